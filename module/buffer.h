@@ -4,6 +4,7 @@
 #define URS_BUFFER_H
 
 #include <linux/mm_types.h>
+#include <linux/topology.h>
 
 #include "ring.h"
 
@@ -12,6 +13,12 @@ struct urs_buffer {
 	unsigned long own_pages;
 	void *address;
 };
+
+/* The node of a CPU that has never been online may not be set up yet. */
+static inline int urs_node_of(unsigned int cpu)
+{
+	return cpu_online(cpu) ? cpu_to_node(cpu) : NUMA_NO_NODE;
+}
 
 /* Sets up @ring. After a failure, too, call urs_buffer_free(). */
 int urs_buffer_alloc(struct urs_buffer *buffer, struct urs_ring *ring, u32 size,

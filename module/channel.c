@@ -60,7 +60,7 @@ static int alloc_memory(struct urs_channel *channel, int node)
 struct urs_channel *urs_channel_create(struct urs_session *session,
 				       unsigned int cpu)
 {
-	int node = cpu_to_node(cpu);
+	int node = urs_node_of(cpu);
 	struct urs_channel *channel;
 	int err;
 

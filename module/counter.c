@@ -258,7 +258,7 @@ static int alloc_cpus(struct counter *counter)
 
 	for_each_cpu(cpu, &session->target.cpus) {
 		struct counter_cpu *state = kzalloc_node(
-			sizeof(*state), GFP_KERNEL, cpu_to_node(cpu));
+			sizeof(*state), GFP_KERNEL, urs_node_of(cpu));
 
 		if (!state)
 			return -ENOMEM;

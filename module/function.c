@@ -5,9 +5,11 @@
  */
 #include <linux/capability.h>
 #include <linux/namei.h>
+#include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 #include <linux/uprobes.h>
+#include <linux/workqueue.h>
 
 #include "error.h"
 #include "sample.h"
@@ -20,6 +22,7 @@ struct function {
 	struct inode *inode;
 	struct uprobe *uprobe;
 	bool registered;
+	struct work_struct unregister;
 	atomic64_t calls;
 };
 
@@ -46,6 +49,11 @@ static int on_entry(struct uprobe_consumer *consumer,
 	     atomic64_inc_return(&function->calls) % period == 0))
 		urs_sample_event(session->channel_of[cpu], frame, period);
 	local_irq_restore(flags);
+
+	/* A child inherits the breakpoint, also where it is no target. */
+	if (thread_group_empty(current) &&
+	    !urs_target_uses_mm(&session->target, current->mm))
+		return UPROBE_HANDLER_REMOVE;
 	return 0;
 }
 
@@ -59,14 +67,25 @@ wants_breakpoint(struct uprobe_consumer *consumer URS_AND_FILTER_CONTEXT,
 	return urs_target_uses_mm(&function->source.session->target, mm);
 }
 
+static void unregister(struct work_struct *work)
+{
+	struct function *function =
+		container_of(work, struct function, unregister);
+
+	urs_uprobe_unregister(function->uprobe, function->inode,
+			      function->source.session->info.event_config,
+			      &function->consumer);
+}
+
+/* By a worker: a task with SIGKILL pending would leave the breakpoints in. */
 static void function_detach(struct urs_source *source)
 {
 	struct function *function = to_function(source);
 
-	if (function->registered)
-		urs_uprobe_unregister(function->uprobe, function->inode,
-				      source->session->info.event_config,
-				      &function->consumer);
+	if (!function->registered)
+		return;
+	queue_work(system_dfl_wq, &function->unregister);
+	flush_work(&function->unregister);
 }
 
 static void function_destroy(struct urs_source *source)
@@ -145,6 +164,7 @@ int urs_function_create(struct urs_session *session,
 	if (!function)
 		return -ENOMEM;
 	function->source = (struct urs_source){ &function_ops, session };
+	INIT_WORK(&function->unregister, unregister);
 	*source = &function->source;
 	err = find_file(function, u64_to_user_ptr(config->probe_path), error);
 	return err ?: plant(function, config->event_config, error);

@@ -62,8 +62,12 @@ static void set_chain(struct urs_hit *hit, unsigned int first, unsigned int end)
  */
 static bool is_on_foreign_stack(struct pt_regs *frame)
 {
+	/* On PREEMPT_RT a softirq has no stack of its own, and can be preempted. */
+	bool on_softirq_stack = !IS_ENABLED(CONFIG_PREEMPT_RT) &&
+				in_serving_softirq();
+
 	return in_nmi() && hardirq_count() == HARDIRQ_OFFSET &&
-	       !in_serving_softirq() &&
+	       !on_softirq_stack &&
 	       !object_is_on_stack((void *)kernel_stack_pointer(frame));
 }
 

@@ -68,7 +68,10 @@ static bool has_listed_user(const struct urs_target *target,
 
 #ifdef CONFIG_MEMCG
 	process = rcu_dereference(mm->owner);
-	return process && has_listed_thread(target, process, mm);
+	/* A fork that fails frees the list of the child's threads at once. */
+	if (!process || pid_task(task_pid(process), PIDTYPE_PID) != process)
+		return false;
+	return has_listed_thread(target, process, mm);
 #else
 	for_each_process(process) {
 		if (has_listed_thread(target, process, mm))

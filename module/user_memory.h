@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Reads the memory of current->mm. Interrupts are off, and this is never an
- * NMI. Nothing faults, and only RAM is read: all else counts as absent.
+ * NMI. No page is faulted in, and only RAM is read: all else counts as absent.
  */
 #ifndef URS_USER_MEMORY_H
 #define URS_USER_MEMORY_H

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Function entry: exact counts, exact arguments, and only in the target. */
 #include <asm/perf_regs.h>
+#include <signal.h>
+#include <sys/syscall.h>
 
 #include "lib/fixture.h"
 
@@ -86,6 +88,57 @@ TEST_F(device, later_children_are_probed_and_stop_removes_the_probe)
 	EXPECT_NE(original, first_instruction());
 	EXPECT_EQ(0, child_wait(child_start(call_five_times, NULL)));
 	expect_every(_metadata, &self->session, 1, 5);
+	EXPECT_EQ(original, first_instruction());
+}
+
+static void lose_the_breakpoint(void *original)
+{
+	probed(0);
+	MUST(first_instruction() == *(uint32_t *)original);
+}
+
+TEST_F(device, child_of_a_listed_thread_traps_only_once)
+{
+	uint32_t original = first_instruction();
+
+	BEGIN(ON_PROBED, ONE_TID(gettid()), SMALL_BUFFERS);
+	EXPECT_EQ(0, child_wait(child_start(lose_the_breakpoint, &original)));
+	call(3);
+	expect_every(_metadata, &self->session, 1, 3);
+}
+
+/* To close descriptor @number will send SIGKILL to this process. */
+static void set_tripwire(int number)
+{
+	int ends[2];
+
+	MUST(!pipe(ends));
+	MUST(!fcntl(ends[0], F_SETOWN, getpid()));
+	MUST(!fcntl(ends[0], F_SETSIG, SIGKILL));
+	MUST(!fcntl(ends[0], F_SETFL, O_ASYNC));
+	MUST(dup2(ends[1], number) == number && !close(ends[1]));
+}
+
+/* Kernels differ in the order in which they release the three files. */
+static void die_while_closing(void *unused)
+{
+	const int middle = 101;
+	struct session session;
+
+	MUST(!session_begin(&session, CONFIG(ON_PROBED, ONE_PID(getppid()),
+					     SMALL_BUFFERS)));
+	set_tripwire(middle - 1);
+	MUST(dup2(session.fd, middle) == middle && !close(session.fd));
+	set_tripwire(middle + 1);
+	syscall(SYS_close_range, middle - 1, middle + 1, 0);
+}
+
+TEST_F(device, reader_that_is_killed_as_it_closes_leaves_no_breakpoint)
+{
+	uint32_t original = first_instruction();
+
+	EXPECT_EQ(128 + SIGKILL,
+		  child_wait(child_start(die_while_closing, NULL)));
 	EXPECT_EQ(original, first_instruction());
 }
 
