@@ -190,8 +190,10 @@ TEST_F(device, data_pages_cannot_be_made_writable)
 	struct session *session = &self->session;
 	const struct uregsample_ring *layout = &session->rings[0].layout;
 	const int writable = PROT_READ | PROT_WRITE;
+	int memory = open("/proc/self/mem", O_RDWR);
 	char *data;
 
+	ASSERT_GE(memory, 0);
 	BEGIN(CPU_CLOCK, SMALL_BUFFERS);
 	ASSERT_EQ(0, session_map(session));
 	data = (char *)session->rings[0].producer;
@@ -208,8 +210,7 @@ TEST_F(device, data_pages_cannot_be_made_writable)
 				    writable, MAP_SHARED));
 
 	EXPECT_EQ(-1, mprotect(data, layout->producer_size, writable));
-	EXPECT_EQ(-1,
-		  pwrite(open("/proc/self/mem", O_RDWR), "x", 1, (off_t)data));
+	EXPECT_EQ(-1, pwrite(memory, "x", 1, (off_t)data));
 	EXPECT_EQ(MAP_FAILED,
 		  mremap(session->rings[0].consumer, layout->consumer_size,
 			 2 * layout->consumer_size, MREMAP_MAYMOVE));

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Fails the first allocation of a session's life, then the second, and so on. */
+#include <sys/stat.h>
+
 #include "lib/stress.h"
 #include "selftests/lib/fixture.h"
 
@@ -90,8 +92,20 @@ static void fail_each(struct __test_metadata *_metadata,
 
 STRESS_TEST(counter_on_tasks)
 {
+	const char *cgroup = CGROUPS "/allocations";
+	int fd;
+
+	ASSERT_EQ(0, mkdir(cgroup, 0700));
+	fd = open(cgroup, O_RDONLY);
 	fail_each(_metadata, &self->session,
-		  CONFIG(ONE_PID(getpid()), ONE_TID(gettid()), TINY_BUFFERS));
+		  CONFIG(ONE_PID(getpid()), ONE_TID(gettid()), .cgroup_fd = fd,
+			 .flags = UREGSAMPLE_CONFIG_CGROUP |
+				  UREGSAMPLE_CONFIG_ON_EXEC,
+			 TINY_BUFFERS));
+	session_close(&self->session);
+	close(fd);
+	EXPECT_EQ(0, rmdir(cgroup));
+	EXPECT_TRUE(removed_cgroups_are_freed());
 }
 
 STRESS_TEST(function_and_waits)

@@ -5,8 +5,8 @@
 #include "lib/stress.h"
 #include "selftests/lib/fixture.h"
 
-/* A thousand sessions that each leaked a page for each CPU would exceed this. */
-#define SLACK_KIB 12288
+/* A thousand cycles that each leaked one page would exceed this. */
+#define SLACK_KIB 3072
 
 static int unload(void)
 {

@@ -11,6 +11,7 @@
 #define RARELY 2000
 
 static char *area; /* ends at an inaccessible page */
+static int cgroup_fd;
 
 struct score {
 	unsigned long configured, started, read, mapped;
@@ -43,7 +44,7 @@ static void *edgy_pointer(void)
 static bool configure(struct session *session)
 {
 	struct uregsample_config config = {
-		.flags = random_below(256) & random_word() & 0xeb,
+		.flags = random_below(256) & random_word(),
 		.event = random_below(UREGSAMPLE_EVENT_NONE + 1),
 		.event_config = random_below(2) ? 0 : random_below(10),
 		TINY_BUFFERS,
@@ -55,6 +56,8 @@ static bool configure(struct session *session)
 		config.pids = (uintptr_t)&self;
 		config.pid_count = 1;
 	}
+	if (config.flags & UREGSAMPLE_CONFIG_CGROUP)
+		config.cgroup_fd = cgroup_fd;
 	memcpy(words, &config, sizeof(config));
 	for (uint64_t i = random_below(4); i; i--)
 		words[random_below(ARRAY_SIZE(words))] = edgy_number();
@@ -159,6 +162,8 @@ STRESS_TEST(random_calls)
 	setting_set(PARAMETER("max_frequency"), 1000);
 	setting_set(PARAMETER("max_memory_mb"), 64);
 	setting_set(PARAMETER("max_cpu_budget"), 250);
+	cgroup_fd = open(CGROUPS, O_RDONLY);
+	ASSERT_GE(cgroup_fd, 0);
 	area = map_anonymous(AREA_SIZE + getpagesize());
 	ASSERT_EQ(0, mprotect(area + AREA_SIZE, getpagesize(), PROT_NONE));
 	for (int i = 0; i < FILES; i++) {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Targets that do their worst while they are sampled. */
 #include <signal.h>
+#include <sys/stat.h>
 #include <sys/time.h>
 
 #include "lib/stress.h"
@@ -71,6 +72,40 @@ static void visit_sleepers_or_die(void)
 STRESS_TEST(sleepers_that_exit)
 {
 	EXPECT_TRUE(watch_children(visit_sleepers_or_die, 4));
+}
+
+static void join_and_exec(void *cgroup_fd)
+{
+	MUST(write(openat(*(int *)cgroup_fd, "cgroup.procs", O_WRONLY), "0",
+		   1) == 1);
+	exec_true(NULL);
+}
+
+static void outlive_a_cgroup(void)
+{
+	struct session session;
+	char path[64];
+	int fd;
+
+	snprintf(path, sizeof(path), CGROUPS "/storm-%d", getpid());
+	MUST(!mkdir(path, 0700));
+	fd = open(path, O_RDONLY);
+	MUST(!session_begin(&session, CONFIG(ON_TRIGGER, .cgroup_fd = fd,
+					     .flags = UREGSAMPLE_CONFIG_CGROUP |
+						      UREGSAMPLE_CONFIG_ON_EXEC,
+					     TINY_BUFFERS)));
+	MUST(!child_wait(child_start(join_and_exec, &fd)));
+	close(fd);
+	MUST(!rmdir(path));
+	trigger();
+	MUST(session_balances(&session) && session.stats.taken);
+	session_close(&session);
+}
+
+STRESS_TEST(cgroups_come_and_go)
+{
+	EXPECT_TRUE(watch_children(outlive_a_cgroup, 3));
+	EXPECT_TRUE(removed_cgroups_are_freed());
 }
 
 static void call_probed(void *unused)

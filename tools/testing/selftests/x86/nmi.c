@@ -148,27 +148,30 @@ static void judge_naive(struct result *result, const struct known_loop *loop,
 		regs->value, marker_of(sample));
 }
 
-typedef void judge_fn(struct result *result, const struct known_loop *loop,
+/* A run ends when it has had so many samples of each kind. */
+struct plan {
+	void (*judge)(struct result *result, const struct known_loop *loop,
 		      const struct sample *sample);
+	unsigned int kernel;
+	unsigned int wrong;
+};
 
-/* The naive read goes on until it is caught, which is rare under KASAN. */
 static struct result run_loop(struct __test_metadata *_metadata,
 			      struct session *session, struct known_loop *loop,
-			      unsigned int quota, judge_fn *judge_sample)
+			      struct plan plan)
 {
 	const struct sample *sample;
 	struct result result = {};
 
 	ASSERT_EQ(0, known_loop_resume(loop));
-	for (unsigned int sent = 0;
-	     result.tally.kernel < quota ||
-	     (judge_sample == judge_naive && !result.tally.wrong);
+	for (unsigned int sent = 0; result.tally.kernel < plan.kernel ||
+				    result.tally.wrong < plan.wrong;
 	     sent += BATCH) {
-		ASSERT_LT(sent, 1000 * quota);
+		ASSERT_LT(sent, 1000 * plan.kernel);
 		ASSERT_EQ(0, nmi_send(BATCH));
 		while ((sample = session_next_sample(session, 0))) {
 			if (sample->record.pid == (uint32_t)loop->pid)
-				judge_sample(&result, loop, sample);
+				plan.judge(&result, loop, sample);
 		}
 	}
 	known_loop_stop(loop);
@@ -197,13 +200,13 @@ static struct result run_path(struct __test_metadata *_metadata,
 	int timer;
 
 	if (strcmp(paths[index].loop, "user") != 0)
-		return run_loop(_metadata, &self->session, loop, self->quota,
-				judge);
+		return run_loop(_metadata, &self->session, loop,
+				(struct plan){ judge, self->quota });
 
 	timer = interrupt_often(single_steps);
 	ASSERT_GE(timer, 0);
-	result = run_loop(_metadata, &self->session, loop, self->quota / 10 + 1,
-			  judge);
+	result = run_loop(_metadata, &self->session, loop,
+			  (struct plan){ judge, self->quota / 10 + 1 });
 	close(timer);
 	return result;
 }
@@ -241,11 +244,12 @@ TEST_F_TIMEOUT(nmi, registers_are_true, TIMEOUT_SECONDS)
 
 TEST_F_TIMEOUT(nmi, naive_read_is_caught, TIMEOUT_SECONDS)
 {
+	/* Under KASAN it takes many tries to catch one. */
+	struct plan plan = { judge_naive, BATCH + self->quota / 4, .wrong = 1 };
 	struct result result;
 
 	begin(_metadata, self, 1, NMI_NAIVE, variant->single_steps);
-	result = run_loop(_metadata, &self->session, &self->loops[0],
-			  BATCH + self->quota / 4, judge_naive);
+	result = run_loop(_metadata, &self->session, &self->loops[0], plan);
 	printf("# task_pt_regs() in the NMI: %u of %u wrong\n",
 	       result.tally.wrong, result.tally.kernel);
 	fflush(stdout);

@@ -89,6 +89,18 @@ long kernel_pages_kib(void)
 	return kernel_kib() - read_kib(MEMINFO, "SUnreclaim:");
 }
 
+bool removed_cgroups_are_freed(void)
+{
+	uint64_t deadline = now_ns() + 3 * MS * SESSION_PATIENCE_MS;
+
+	while (read_kib(CGROUPS "/cgroup.stat", "nr_dying_descendants")) {
+		if (now_ns() > deadline)
+			return false;
+		sleep_ms(100);
+	}
+	return true;
+}
+
 void watchers_begin(struct watchers *watchers)
 {
 	const struct uregsample_config configs[WATCHERS] = {

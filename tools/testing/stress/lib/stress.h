@@ -18,6 +18,7 @@
 #define STRESS_TEST(name) TEST_F_TIMEOUT(device, name, 1000000)
 #define TINY_BUFFERS \
 	.stack_size = 2 * KIB, .ring_size = 16 * KIB, .cache_size = 16 * KIB
+#define CGROUPS "/sys/fs/cgroup"
 
 unsigned long knob(const char *name, unsigned long otherwise);
 uint64_t stress_deadline(void);
@@ -33,6 +34,8 @@ long read_kib(const char *path, const char *field);
 long kernel_kib(void);
 /* Of that, what kmemleak does not watch: whole pages, such as our rings. */
 long kernel_pages_kib(void);
+/* False if something still holds one after a while. */
+bool removed_cgroups_are_freed(void);
 
 /* Sessions of every kind on this process's tree and on the whole system. */
 #define WATCHERS 4

@@ -26,7 +26,6 @@ from .job import Job
 PR_SET_PDEATHSIG = 1
 CONSOLE_LINES_SHOWN = 80
 BOOT_SECONDS = 300
-STREAMS = "console", "stdout", "stderr"
 KERNEL_COMPLAINT = re.compile(
     r"^\[[ \d.]+\] (WARNING:|BUG:|Oops|Internal error|Kernel panic|UBSAN:|"
     r"kernel BUG|general protection|Unable to handle|INFO: task .* blocked|"
@@ -139,7 +138,7 @@ def boot_twice_if_need_be(job: Job, kvm: bool, scratch: Path,
         return boot(job, kvm, scratch, image, show_console)
     except BootHang as hang:
         say(f"{hang}; trying once more")
-        for stream in STREAMS:
+        for stream in qemu.STREAMS:
             (scratch / stream).write_bytes(b"")
         return boot(job, kvm, scratch, image, show_console)
 
@@ -166,7 +165,7 @@ def run(job: Job, kvm: bool, show_console: bool) -> int:
     """Return the command's exit status, or raise Failure."""
     with tempfile.TemporaryDirectory(prefix="uregsample-vm-") as name:
         scratch = Path(name)
-        for stream in STREAMS:
+        for stream in qemu.STREAMS:
             (scratch / stream).touch()
 
         def console() -> str:

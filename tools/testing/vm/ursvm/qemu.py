@@ -10,11 +10,12 @@ from . import emulator
 from .job import Job
 
 KVM_PROBE_SECONDS = 5
+STREAMS = "console", "stdout", "stderr"
 # A loaded host stalls an emulated CPU for long; a real hang meets our timeout.
 KERNEL_ARGUMENTS = [
     "loglevel=5", "printk.time=1", "panic=-1", "oops=panic", "nosoftlockup",
     "rcupdate.rcu_cpu_stall_timeout=300", "cryptomgr.notests",
-    "no_timer_check", "tsc=reliable",
+    "no_timer_check", "tsc=reliable", "secretmem.enable=1",
 ]
 
 
@@ -57,7 +58,7 @@ def command(job: Job, kvm: bool, scratch: Path, initramfs: Path,
         "-chardev", f"socket,id=monitor,fd={monitor}",
         "-mon", "monitor,mode=control",
         "-serial", "chardev:console", "-device", "virtio-serial-pci"]
-    for name in "console", "stdout", "stderr":
+    for name in STREAMS:
         words += ["-chardev", f"file,id={name},path={escaped(scratch / name)}"]
     for number, name in enumerate(("stdout", "stderr", "control"), 1):
         words += ["-device", f"virtserialport,chardev={name},nr={number}"]
