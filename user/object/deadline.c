@@ -50,11 +50,12 @@ static struct debtor *find_debtor(u64 account)
 
 static void charge(u64 place, u64 since)
 {
-	struct debtor *debtor = find_debtor(account_of(place));
 	u64 now = urs_clock_now();
+	struct debtor *debtor;
 
 	if (now - since < SLOW)
 		return;
+	debtor = find_debtor(account_of(place));
 	if (debtor->account != account_of(place) || debtor->paid_at < now)
 		*debtor = (struct debtor){ account_of(place), now };
 	debtor->paid_at += (now - since) * DEBT_FACTOR;
