@@ -263,13 +263,10 @@ u64 urs_perf_ring_lost(const struct urs_perf_rings *rings,
 	return total;
 }
 
-bool urs_perf_ring_has_stopped(const struct urs_perf_rings *rings,
-			       struct urs_perf_ring *ring)
+u64 urs_perf_ring_time_enabled(const struct urs_perf_rings *rings,
+			       const struct urs_perf_ring *ring)
 {
-	u64 before = ring->time_enabled;
-
-	ring->time_enabled = read_extra(rings->fds.items[ring->first_fd]);
-	return before && ring->time_enabled == before;
+	return read_extra(rings->fds.items[ring->first_fd]);
 }
 
 void urs_perf_ring_release(struct urs_perf_ring *ring)

@@ -17,7 +17,6 @@ struct urs_perf_ring {
 	u32 first_fd;
 	u32 nr_fds;
 	u64 told_lost;
-	u64 time_enabled;
 	void *unwrapped; /* a record that wraps is put together here */
 };
 
@@ -51,12 +50,9 @@ const struct perf_event_header *urs_perf_ring_peek(struct urs_perf_ring *ring);
 /* The samples that the kernel has counted as lost; 0 before Linux 6.0. */
 u64 urs_perf_ring_lost(const struct urs_perf_rings *rings,
 		       const struct urs_perf_ring *ring);
-/*
- * Whether its event has not run since the last call, as after its CPU has been
- * offline. Only for a read_format of PERF_FORMAT_TOTAL_TIME_ENABLED.
- */
-bool urs_perf_ring_has_stopped(const struct urs_perf_rings *rings,
-			       struct urs_perf_ring *ring);
+/* Only for a read_format of PERF_FORMAT_TOTAL_TIME_ENABLED. */
+u64 urs_perf_ring_time_enabled(const struct urs_perf_rings *rings,
+			       const struct urs_perf_ring *ring);
 /* Gives the kernel back the room up to the tail. */
 void urs_perf_ring_release(struct urs_perf_ring *ring);
 /* The room that the kernel has for new records right now. */

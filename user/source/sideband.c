@@ -6,20 +6,14 @@
 #include "base/clock.h"
 #include "base/cursor.h"
 #include "base/error.h"
-#include "base/file.h"
 #include "base/map.h"
+#include "source/cpu_watch.h"
 #include "source/host.h"
 #include "source/perf_rings.h"
 #include "source/proc_scan.h"
 
 #define RING_SIZE (512 * KIB)
 #define RECORD_SIZE_MAX (PATH_MAX + 256)
-/* To ask an event whether it is alive interrupts its CPU. */
-#define CHECK_PAUSE_MIN (50 * NSEC_PER_MSEC)
-#define CHECK_PAUSE_PER_CPU (4 * NSEC_PER_MSEC)
-#define CHECK_PAUSE_MAX (10 * NSEC_PER_SEC)
-/* A stopped event shows as two equal readings. */
-#define CHECKS_AFTER_A_SIGN 3
 
 struct urs_sideband {
 	struct urs_perf_layout layout;
@@ -32,9 +26,7 @@ struct urs_sideband {
 	/* The events are those of whole CPUs, and so go offline with them. */
 	bool cpu_wide;
 	int epoll_fd;
-	u64 next_check;
-	u64 last_sign;
-	u32 checks_owed;
+	struct urs_cpu_watch watch;
 	u64 last_round;
 	/* A CPU is without a ring, so no process is known for sure. */
 	bool blind;
@@ -182,50 +174,17 @@ static bool is_wanted(void *context, const struct urs_change *change)
 	return urs_map_get(&sideband->members, change->pid);
 }
 
-/* CPU hotplug sends a uevent, and a suspend moves the time of day. */
-static bool is_check_due(struct urs_sideband *sideband, u64 now)
-{
-	u64 sign = urs_read_number("/sys/kernel/uevent_seqnum", (s64)now) +
-		   (u64)sideband->wall_offset / NSEC_PER_SEC;
-
-	if (sign != sideband->last_sign)
-		sideband->checks_owed = CHECKS_AFTER_A_SIGN;
-	sideband->last_sign = sign;
-	if (!sideband->checks_owed)
-		return now > sideband->next_check + CHECK_PAUSE_MAX;
-	sideband->checks_owed--;
-	return true;
-}
-
-/* A suspend takes all CPUs but one offline, and leaves the same ones online. */
-static bool cpus_have_changed(struct urs_sideband *sideband, u64 now)
-{
-	size_t count = sideband->rings.rings.count;
-	struct urs_ids online = {};
-	bool changed;
-
-	if (!sideband->cpu_wide || now < sideband->next_check ||
-	    !is_check_due(sideband, now))
-		return false;
-	sideband->next_check =
-		now + urs_max(CHECK_PAUSE_MIN, count * CHECK_PAUSE_PER_CPU);
-	changed = !urs_host_online_cpus(&online) && online.list.count > count;
-	urs_vec_free(&online.list);
-	urs_vec_for_each(ring, &sideband->rings.rings)
-		changed |= urs_perf_ring_has_stopped(&sideband->rings, ring);
-	if (changed)
-		sideband->checks_owed = CHECKS_AFTER_A_SIGN;
-	return changed;
-}
-
 /* Opens @fresh if the CPUs have changed. Returns whether it did. */
-static bool renew_rings(struct urs_sideband *sideband, u64 now,
+static bool renew_rings(struct urs_sideband *sideband,
 			struct urs_perf_rings *fresh)
 {
 	static const struct urs_source_config everything;
 	int error;
 
-	if (!cpus_have_changed(sideband, now))
+	if (!sideband->cpu_wide)
+		return false;
+	if (!sideband->blind &&
+	    !urs_cpus_have_changed(&sideband->watch, &sideband->rings))
 		return false;
 	error = urs_perf_rings_open(&sideband->layout.attr, &everything,
 				    RING_SIZE, sideband->epoll_fd, fresh);
@@ -242,7 +201,7 @@ bool urs_sideband_read(struct urs_sideband *sideband, struct urs_round *round)
 	const struct urs_change loss = { .type = URS_CHANGE_LOST,
 					 .time = sideband->last_round + 1 };
 	struct urs_perf_rings fresh = {};
-	bool renewed = renew_rings(sideband, round->time, &fresh);
+	bool renewed = renew_rings(sideband, &fresh);
 	bool whole = !renewed;
 
 	sideband->wall_offset = urs_host_wall_offset();

@@ -7,6 +7,7 @@ import re
 import shutil
 import signal
 import stat
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -14,7 +15,7 @@ import pytest
 
 from daemontest import (TENANT_STACK, busy_fixture, daemon,  # noqa: F401
                         report, stats, tenant)
-from urstest import program, run, wait_for
+from urstest import TIMEOUT, program, run, wait_for
 
 NOBODY = 65534
 CAP_SYS_ADMIN = 21
@@ -142,20 +143,38 @@ def test_binary_that_shrinks_costs_only_its_own_frames():
             running.wait_stacks("--pid", honest.pid)
 
 
-def cycle_a_cpu(running):
-    running.wait_profiles()
+def cycle_a_cpu():
     for state in "01":
         Path("/sys/devices/system/cpu/cpu1/online").write_text(state)
 
 
 def test_a_cpu_that_has_been_offline_is_followed_again():
     with daemon() as running:
-        cycle_a_cpu(running)
+        running.wait_profiles()
+        cycle_a_cpu()
         running.wait_profiles(2)
         shutil.copy(program("tenant"), "later")
         # All of it on that CPU: its fork, its exec and its mappings.
         with tenant("taskset", "-c", "1", "./later") as later:
             running.wait_stacks("--pid", later.pid, "--comm", "later")
+
+
+def test_an_exec_that_a_cpu_did_not_report_leaves_no_old_mappings():
+    shutil.copy(program("tenant"), "later")
+    script = "echo up; read -r _; exec ./later 300"
+    with (daemon() as running,
+          tenant("sh", "-c", script, stdin=subprocess.PIPE) as shell):
+        running.wait_profiles()
+        # All of it falls into one round.
+        running.process.send_signal(signal.SIGSTOP)
+        cycle_a_cpu()
+        os.sched_setaffinity(shell.pid, {1})
+        shell.communicate(b"\n", timeout=TIMEOUT)
+        running.process.send_signal(signal.SIGCONT)
+        running.wait_stacks("--pid", shell.pid, "--comm", "later", holding="")
+    shell_name = Path(shutil.which("sh")).resolve().name
+    assert not report("profiles", "folded", "--comm", "later",
+                      "--executable", shell_name, status=None)
 
 
 @pytest.fixture(name="paranoid")
@@ -198,7 +217,8 @@ def test_no_helper_where_perfmon_is_enough(paranoid):
 def test_stacks_are_cut_while_a_cpu_cannot_be_watched(paranoid, busy):
     with daemon() as running:
         os.kill(int(*helpers_of(running)), signal.SIGKILL)
-        cycle_a_cpu(running)
+        running.wait_profiles()
+        cycle_a_cpu()
         running.wait_log("stacks are cut .* restart the daemon")
 
         def is_all_cut():
