@@ -9,6 +9,7 @@ $(O)/fuzz/recording_fuzz: | $(RECORDING_SEEDS)
 $(RECORDING_SEEDS):
 	$(Q)mkdir -p $@
 	$(Q)cp $(TESTING)/fixtures/*.raw $@
-	-$(Q)$(SEED_PERF) --call-graph dwarf,64 -o $@/plain true
-	-$(Q)$(SEED_PERF) --call-graph dwarf,64 -z -o $@/packed true
-	-$(Q)$(SEED_PERF) -e faults:u -g -s -I -o - true > $@/piped
+	$(Q)$(SEED_PERF) --call-graph dwarf,64 -o $@/plain true && \
+	$(SEED_PERF) --call-graph dwarf,64 -z -o $@/packed true && \
+	$(SEED_PERF) -e faults:u -g -s -I -o - true > $@/piped || \
+	echo 'warning: perf cannot record, so recording_fuzz lacks perf.data seeds' >&2

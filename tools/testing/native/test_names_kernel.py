@@ -32,6 +32,7 @@ def cache(text):
     path.write_text(text)
 
 
+@pytest.mark.threads
 def test_names_move_with_the_kernel():
     cache(KALLSYMS)
     text = TEXT + SLIDE
