@@ -32,7 +32,7 @@ def assert_spins(records, pid=None):
                                                              64)
         assert sample["pid"] == sample["tid"] == (pid or sample["pid"])
         assert sample["frames"][0]["ip"] == sample["regs"]["ip"]
-        assert sample["frames"][0]["file"] == str(program("lifetime"))
+        assert program("lifetime").samefile(sample["frames"][0]["file"])
         assert CALLEE_SAVED | {"sp"} <= set(sample["regs"])
 
 

@@ -16,7 +16,7 @@ from .tally import Tally
 from .tree import Tree
 
 SUITES = ["unit", "native", "selftests", "guest", "matrix", "system", "asan",
-          "tsan", "fuzz"]
+          "tsan", "asan-guest", "fuzz"]
 
 WITH_PROGRAMS = ("5.10", catalog.DEFAULT, "latest")
 
@@ -44,6 +44,8 @@ def host_steps(tree: Tree, options: argparse.Namespace) -> Iterator[Step]:
         "system": partial(on_host.scripts, tree, "system"),
         "asan": partial(on_host.sanitized, tree, "asan"),
         "tsan": partial(on_host.sanitized, tree, "tsan"),
+        "asan-guest": partial(in_guest.sanitized, tree, options.kernel,
+                              "asan"),
         "fuzz": partial(on_host.fuzz, tree, options.fuzz_seconds),
     }
     return ((name, steps[name]) for name in options.suites if name in steps)

@@ -11,6 +11,7 @@ from pathlib import Path
 from ursvm import host
 
 from . import execute
+from .on_host import instrumented
 from .tally import Tally
 from .tree import TESTING, Tree
 
@@ -28,14 +29,17 @@ def other_boots(tree: Tree) -> Iterator[tuple[list[str], list[str]]]:
 
 
 def boot(tree: Tree, kernel: str, options: Sequence[str],
-         tests: Sequence[Path]) -> Tally:
+         tests: Sequence[Path],
+         environment: execute.Environment = {}) -> Tally:
     where = " ".join([tree.arch.name, kernel, *options])
     print(f"== in a guest: {where}", flush=True)
     tally = Tally()
     with tempfile.TemporaryDirectory() as share:
         result = Path(share, "tally").resolve()
-        knobs = [f"--env={name}={value}" for name, value in os.environ.items()
-                 if name.startswith("URS_") and name != "URS_BUILD"]
+        inherited = {name: value for name, value in os.environ.items()
+                     if name.startswith("URS_") and name != "URS_BUILD"}
+        knobs = [f"--env={name}={value}"
+                 for name, value in {**inherited, **environment}.items()]
         status = subprocess.call([
             host.VM / "run", "--arch", tree.arch.name, "--kernel", kernel,
             "--build", tree.base, "--share", share, *knobs,
@@ -70,3 +74,14 @@ def run(tree: Tree, kernel: str, suites: Sequence[str]) -> Tally:
         if again:
             tally.add(boot(tree, kernel, ["--emulate", *options], again))
     return tally
+
+
+def sanitized(plain: Tree, kernel: str, name: str) -> Tally:
+    """The guest tests, for the code that runs only on a live device."""
+    tests = collect(plain, ["guest"])
+    if not tests:
+        return Tally()
+    tree = instrumented(plain, name)
+    tree.make("programs", "test-tools")
+    return boot(plain, kernel, ["--emulate"], tests,
+                {**tree.environment, "URS_SANITIZER": name})

@@ -4,7 +4,7 @@
 import sys
 from pathlib import Path
 
-from . import execute
+from . import execute, sanitizer
 from .tally import Tally
 
 
@@ -15,7 +15,8 @@ def main(result: Path, tests: list[str]) -> None:
         if test not in scripts:
             tally.add(execute.harness(Path(test), {}))
     if scripts:
-        tally.add(execute.pytest(scripts, {}))
+        with sanitizer.reports(tally) as options:
+            tally.add(execute.pytest(scripts, options))
     tally.save(result)
 
 

@@ -3,12 +3,11 @@
 
 import dataclasses
 import re
-import tempfile
 from pathlib import Path
 
 from ursvm import host
 
-from . import execute
+from . import execute, sanitizer
 from .tally import Tally
 from .tree import TESTING, Tree
 
@@ -53,24 +52,15 @@ def instrumented(tree: Tree, name: str) -> Tree:
 
 
 def sanitized(plain: Tree, name: str) -> Tally:
-    """Any report fails the run, even where a test expected an error."""
     plain.make("test-programs")
     tree = instrumented(plain, name)
-    with tempfile.TemporaryDirectory() as logs:
-        Path(logs).chmod(0o777)  # some tests change their user
-        options = f"log_path={logs}/report:allocator_may_return_null=1"
-        environment = {"URS_SANITIZER": name, "ASAN_OPTIONS": options,
-                       "TSAN_OPTIONS": options,
-                       "UBSAN_OPTIONS": f"{options}:print_stacktrace=1"}
-        tally = unit(tree, environment)
+    tally = Tally()
+    with sanitizer.reports(tally) as options:
+        environment = {"URS_SANITIZER": name, **options}
+        tally.add(unit(tree, environment))
         tally.add(scripts(tree, "native",
                           *(["-m", "threads"] if name == "tsan" else []),
                           environment=environment))
-        for report in sorted(Path(logs).iterdir()):
-            text = report.read_text(errors="replace")
-            print(text)
-            tally.failures += [line for line in text.splitlines()
-                               if line.startswith("SUMMARY")][:1]
     return tally
 
 
