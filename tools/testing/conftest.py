@@ -7,6 +7,15 @@ import pytest
 
 import urstest
 
+# A shell starts its background jobs with these ignored, and programs inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGQUIT, signal.SIG_DFL)
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("perf"):
+        urstest.require_perf()
+
 
 @pytest.fixture(autouse=True)
 def in_own_folder(tmp_path, monkeypatch):

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from urstest import (DAEMON, IN_GUEST, UREGSAMPLE, program, run, spawn,
-                     wait_for)
+from urstest import (DAEMON, IN_GUEST, UREGSAMPLE, program, require_perf, run,
+                     spawn, wait_for)
 
 # Nothing here may leave the machine, or speak to its service manager.
 for name in list(os.environ):
@@ -116,6 +116,7 @@ def daemon(*, prefix=(), env=None, **settings):
     settings = {"directory": "profiles", "interval": "200ms",
                 "user_only": "yes"} | settings
     if not IN_GUEST:
+        require_perf()
         assert settings["pids"]
         settings = {"source": "perf"} | settings
     config, log = Path("daemon.conf"), Path("daemon.log")

@@ -2,6 +2,7 @@
 """What all Python tests share: where things are, and how to run them."""
 
 import contextlib
+import functools
 import os
 import platform
 import shlex
@@ -81,3 +82,16 @@ def wait_for(condition, timeout=TIMEOUT):
         assert time.monotonic() < deadline, f"not true after {timeout} s"
         time.sleep(0.05)
     return value
+
+
+@functools.cache
+def perf_is_allowed():
+    """Asks perf, so that no fault of ours can turn tests into skips."""
+    return run("perf", "stat", "-e", "cpu-clock:u", "true",
+               status=None).returncode == 0
+
+
+def require_perf():
+    if not IN_GUEST and not perf_is_allowed():
+        pytest.skip("this user may not call perf_event_open: run as root, or "
+                    "with kernel.perf_event_paranoid at 2 or less")

@@ -143,6 +143,7 @@ def test_errors_name_the_cause_and_keep_the_output(arguments, status, message):
     assert Path("out").read_text() == "precious"
 
 
+@pytest.mark.perf
 def test_recordings_at_two_rates():
     for name, rate, phases in [("a.urs", 499, ["alpha:300", "beta:100"]),
                                ("b.urs", 1999, ["alpha:300", "beta:400"])]:

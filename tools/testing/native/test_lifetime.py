@@ -11,6 +11,8 @@ from live import (CALLERS, RECORD, SECOND, assert_callers, callers_of_spin,
 from reports import folded, stats
 from urstest import program, run, spawn, wait_for
 
+pytestmark = pytest.mark.perf
+
 
 @pytest.mark.threads
 @pytest.mark.parametrize("scenario", CALLERS)

@@ -117,6 +117,7 @@ def test_fifo_in_place_of_a_map(jit_map):
 
 
 @pytest.mark.parametrize("words", [[], ["memfd"]])
+@pytest.mark.perf
 def test_recorded_jit(words):
     done = run(UREGSAMPLE, "record", "--source", "perf", "-o", "p.folded",
                "--", program("names-jit"), *words)

@@ -204,6 +204,7 @@ def test_many_files_take_bounded_memory_and_descriptors():
     assert int(re.search(r"VmHWM:\s*(\d+)", status)[1]) < 60 * 1024
 
 
+@pytest.mark.perf
 def test_report_is_the_same_without_the_binaries(prog):
     def reports():
         return [run(UREGSAMPLE, "report", "--format", name).stdout

@@ -12,13 +12,17 @@ from live import CALLERS, assert_callers, spinning
 from reports import folded, stats
 from urstest import DUMP, UREGSAMPLE, program, run
 
+pytestmark = pytest.mark.perf
+
 DWARF = ["--call-graph", "dwarf,16384"]
 FORKS = [program("lifetime"), "fork"]
 
 
 def perf_record(*options, event="cpu-clock:u", **how):
-    return run("perf", "record", "--no-buildid-cache", "--no-bpf-event", "-F",
-               999, "-o", "perf.data", "-e", event, *options, **how)
+    """New kernels let only root ask for the kernel's part of a chain."""
+    return run("perf", "record", "--no-buildid-cache", "--no-bpf-event",
+               "--user-callchains", "-F", 999, "-o", "perf.data", "-e", event,
+               *options, **how)
 
 
 def perf_count(path="perf.data"):

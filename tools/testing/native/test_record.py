@@ -18,6 +18,8 @@ from live import RECORD, assert_callers, record, spinning
 from reports import report, stats
 from urstest import DUMP, UREGSAMPLE, program, run, spawn, wait_for
 
+pytestmark = pytest.mark.perf
+
 BUSY = {"busy": "_start;main;first_image"}
 PROFILE = Path("uregsample.urs")
 NOBODY = 65534
@@ -40,7 +42,8 @@ def test_summary_agrees_with_the_profile():
 
 
 def test_fallback_says_what_it_costs_in_one_line():
-    lines = run(UREGSAMPLE, "record", "-q", "true").stderr.splitlines()
+    lines = run(UREGSAMPLE, "record", "-q", "--user-only",
+                "true").stderr.splitlines()
     assert len(lines) == 1 and "64 KiB" in lines[0]
 
 
@@ -63,7 +66,9 @@ def test_command_keeps_its_options_streams_and_signals():
     (["/etc/passwd"], 126, "Permission denied"),
     (["-p", "4194303"], 1, "no process 4194303"),
     (["-C", "9999", "true"], 2, "no CPU 9999"),
-    (["-G", "no/such", "true"], 1, "cgroup 'no/such'"),
+    pytest.param(["-G", "no/such", "true"], 1, "cgroup 'no/such'",
+                 marks=pytest.mark.skipif(os.geteuid() != 0,
+                                          reason="-G needs CAP_PERFMON")),
     (["--off-cpu", "true"], 2, "needs the module"),
     (["--stack-size", "1MiB", "true"], 2, "needs the module"),
     (["--source", "device", "true"], 1, "module is not loaded"),

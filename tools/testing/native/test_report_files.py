@@ -136,6 +136,7 @@ def test_a_terminal_gets_no_binary():
         assert "binary" in complaint("-f", "pprof", status=2, stdout=tty)
 
 
+@pytest.mark.perf
 def test_a_terminal_gets_a_progress_line_while_the_input_is_slow():
     data = run("perf", "record", "--no-bpf-event", "-e", "cpu-clock:u", "-o",
                "-", "sh", "-c", "for i in $(seq 99999); do :; done",

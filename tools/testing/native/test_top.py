@@ -10,6 +10,8 @@ import pytest
 from terminal import terminal
 from urstest import UREGSAMPLE, program, run, spawn, wait_for
 
+pytestmark = pytest.mark.perf
+
 TOP = [UREGSAMPLE, "top", "--source", "perf", "--refresh", "100ms"]
 ALPHA, BETA, HOSTILE = "alpha:200000", "beta:200000", "hostile:200000"
 FIGURES = r"^ +[\d.]+% +[\d.]+% +"

@@ -11,6 +11,8 @@ from stack_shapes import (LARGE, SMALL, assert_engines_agree, assert_exact,
                           record)
 from urstest import UREGSAMPLE, program, run
 
+pytestmark = pytest.mark.perf
+
 PERF = ("--source", "perf")
 # libunwind reads only .eh_frame, and is never allowed to guess.
 WITH_EH_FRAME = ("plain", "static", "segments", "split", "noreturn",
