@@ -5,7 +5,7 @@
  */
 #include <linux/capability.h>
 #include <linux/namei.h>
-#include <linux/sched/signal.h>
+#include <linux/sched.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 #include <linux/uprobes.h>
@@ -14,6 +14,7 @@
 #include "error.h"
 #include "sample.h"
 #include "session.h"
+#include "uprobe_nop.h"
 
 struct function {
 	struct urs_source source;
@@ -51,8 +52,8 @@ static int on_entry(struct uprobe_consumer *consumer,
 	local_irq_restore(flags);
 
 	/* A child inherits the breakpoint, also where it is no target. */
-	if (thread_group_empty(current) &&
-	    !urs_target_uses_mm(&session->target, current->mm))
+	if (atomic_read(&current->mm->mm_users) == 1 &&
+	    !urs_target_lists(&session->target, current))
 		return UPROBE_HANDLER_REMOVE;
 	return 0;
 }
@@ -134,6 +135,9 @@ static int plant(struct function *function, u64 offset,
 			error, -EINVAL,
 			"event_config: offset %#llx is beyond the file's end",
 			offset);
+	err = urs_uprobe_refuse_nop(&function->path, offset, error);
+	if (err)
+		return err;
 	function->consumer.handler = on_entry;
 	function->consumer.filter = wants_breakpoint;
 	function->uprobe = uprobe_register(function->inode, offset, 0,

@@ -19,7 +19,7 @@ unsigned long *urs_pid_bitmap_alloc(void)
 	return kvzalloc(PID_MAX_LIMIT / BITS_PER_BYTE, GFP_KERNEL);
 }
 
-static bool is_listed(const struct urs_target *target,
+bool urs_target_lists(const struct urs_target *target,
 		      const struct task_struct *task)
 {
 	if (!target->processes && !target->threads)
@@ -33,7 +33,7 @@ bool urs_target_matches(const struct urs_target *target,
 {
 	bool inside;
 
-	if (!is_listed(target, task) || READ_ONCE(target->awaits_exec) ||
+	if (!urs_target_lists(target, task) || READ_ONCE(target->awaits_exec) ||
 	    (target->no_idle && !task->pid) ||
 	    !cpumask_test_cpu(cpu, &target->cpus))
 		return false;
@@ -51,7 +51,8 @@ static bool has_listed_thread(const struct urs_target *target,
 	struct task_struct *thread;
 
 	for_each_thread(process, thread) {
-		if (READ_ONCE(thread->mm) == mm && is_listed(target, thread))
+		if (READ_ONCE(thread->mm) == mm &&
+		    urs_target_lists(target, thread))
 			return true;
 	}
 	return false;
@@ -87,7 +88,7 @@ bool urs_target_uses_mm(const struct urs_target *target, struct mm_struct *mm)
 
 	if (!target->processes && !target->threads)
 		return true;
-	if (mm == current->mm && is_listed(target, current))
+	if (mm == current->mm && urs_target_lists(target, current))
 		return true;
 	rcu_read_lock();
 	found = has_listed_user(target, mm);
@@ -117,7 +118,7 @@ static void on_exec(void *data, struct task_struct *task, pid_t old_pid,
 	if (target->threads && old_pid != task->pid)
 		assign_bit(task->pid, target->threads,
 			   test_and_clear_bit(old_pid, target->threads));
-	if (is_listed(target, task))
+	if (urs_target_lists(target, task))
 		WRITE_ONCE(target->awaits_exec, false);
 }
 

@@ -38,6 +38,10 @@ void urs_target_detach(struct urs_target *target);
 /* Once the hooks have returned, and nothing samples. */
 void urs_target_free(struct urs_target *target);
 
+/* Whether @task is among the pids and tids, or there are none. Any context. */
+bool urs_target_lists(const struct urs_target *target,
+		      const struct task_struct *task);
+
 /* Whether @task is to be sampled now, on @cpu. Any context. */
 bool urs_target_matches(const struct urs_target *target,
 			struct task_struct *task, unsigned int cpu);

@@ -142,6 +142,36 @@ TEST_F(device, reader_that_is_killed_as_it_closes_leaves_no_breakpoint)
 	EXPECT_EQ(original, first_instruction());
 }
 
+#ifdef __x86_64__
+#define SYS_UPROBE 336
+
+/* As gcc and clang leave room to patch an entry; then the longest and oldest. */
+asm(".pushsection .text; .balign 32; nops:\n"
+    ".byte 0x0f, 0x1f, 0x44, 0, 0; ret; .balign 16\n"
+    ".byte 0x0f, 0x1f, 0x44, 0, 8; ret; .balign 16\n"
+    ".byte 0x66, 0x2e, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0; ret; .balign 16\n"
+    ".byte 0x66, 0x66, 0x66, 0x66, 0x90; ret; .popsection");
+extern const char nops[4][16];
+
+TEST_F(device, long_nop_is_refused_where_the_kernel_would_patch_it)
+{
+	bool patches = syscall(SYS_UPROBE) < 0 && errno != ENOSYS;
+	uint64_t to_offset = probed_offset() - (uintptr_t)probed;
+
+	/* Older kernels refuse a segment prefix by themselves. */
+	for (size_t i = 0; i < (patches ? ARRAY_SIZE(nops) : 2); i++) {
+		struct uregsample_config config =
+			CONFIG(ON_PROBED, ONE_PID(getpid()), SMALL_BUFFERS);
+		struct session session;
+
+		config.event_config = (uintptr_t)nops[i] + to_offset;
+		EXPECT_EQ(patches ? -EOPNOTSUPP : 0,
+			  session_begin(&session, config));
+		session_close(&session);
+	}
+}
+#endif
+
 static void call_for_ever(void *unused)
 {
 	for (;;)
