@@ -130,7 +130,7 @@ static int wait_and_act(struct urs_daemon *daemon, int signal_fd)
 static int serve(struct urs_daemon *daemon, int signal_fd)
 {
 	uint64_t watchdog_usec = 0;
-	u64 fed_at = 0;
+	u64 next_feed = 0;
 	int more;
 
 	sd_watchdog_enabled(0, &watchdog_usec);
@@ -139,9 +139,9 @@ static int serve(struct urs_daemon *daemon, int signal_fd)
 	do {
 		u64 now = urs_clock_now() / NSEC_PER_USEC;
 
-		if (watchdog_usec && now - fed_at >= watchdog_usec / 4) {
+		if (watchdog_usec && now >= next_feed) {
 			sd_notify(0, "WATCHDOG=1");
-			fed_at = now;
+			next_feed = now + watchdog_usec / 4;
 		}
 		more = wait_and_act(daemon, signal_fd);
 	} while (more > 0);

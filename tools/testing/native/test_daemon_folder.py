@@ -104,8 +104,9 @@ def test_systemd_is_told_of_each_state(busy):
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
         manager.bind("notify")
         manager.settimeout(60)
+        # Longer than any uptime: it is fed at the start, and only then.
         env = {"NOTIFY_SOCKET": f"/proc/{os.getpid()}/cwd/notify",
-               "WATCHDOG_USEC": "1000000000"}
+               "WATCHDOG_USEC": str(10**16)}
         with daemon(pids=busy, env=env) as running:
             running.reload()
         told = [manager.recv(99).split()[0] for _ in range(5)]
