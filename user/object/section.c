@@ -12,6 +12,10 @@
 #define ELFCOMPRESS_ZSTD 2
 #endif
 
+/* The best that each can do: 258 bytes in two bits, 128 KiB in four bytes. */
+#define ZLIB_RATIO_MAX 1032
+#define ZSTD_RATIO_MAX 32768
+
 const char *urs_elf_section_name(const struct urs_elf *elf, Elf_Scn *section)
 {
 	const char *name = NULL;
@@ -75,6 +79,14 @@ static u64 size_limit(const struct urs_elf *elf, Elf_Scn *section)
 		       URS_ELF_INFLATED_MAX;
 }
 
+static bool can_inflate_to(const GElf_Chdr *packing, u64 packed_size)
+{
+	u64 ratio = packing->ch_type == ELFCOMPRESS_ZSTD ? ZSTD_RATIO_MAX :
+							   ZLIB_RATIO_MAX;
+
+	return packing->ch_size <= packed_size * ratio;
+}
+
 /* Leaves @data empty if that fails, so that nobody tries again. */
 static void inflate_data(struct urs_elf *elf, Elf_Scn *section, Elf_Data *data,
 			 const GElf_Chdr *packing, struct urs_cursor in)
@@ -83,7 +95,8 @@ static void inflate_data(struct urs_elf *elf, Elf_Scn *section, Elf_Data *data,
 
 	data->d_type = ELF_T_BYTE;
 	data->d_size = 0;
-	if (packing->ch_size <= size_limit(elf, section))
+	if (packing->ch_size <= size_limit(elf, section) &&
+	    can_inflate_to(packing, urs_cursor_left(&in)))
 		bytes = calloc(1, packing->ch_size + 1);
 	if (!bytes ||
 	    !inflate_bytes(packing->ch_type, in.at, urs_cursor_left(&in), bytes,

@@ -77,13 +77,43 @@ def test_section_beyond_the_file(good, section, names):
     check(good, "bad", names, "damaged")
 
 
-@pytest.mark.parametrize("size", [5, 1 << 30, 1 << 60])
-def test_compressed_section_lies_about_its_size(good, size):
-    run("objcopy", "--compress-debug-sections", good[0], "bad")
+def claim_inflated_size(path, method, size):
+    run("objcopy", f"--compress-debug-sections={method}", path, "bad")
     with open("bad", "r+b") as file:
         file.seek(sections_of("bad")[".debug_info"][1] + 8)
         file.write(struct.pack("<Q", size))
+
+
+def peak_address_space(pid):
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(re.search(r"VmPeak:\s+(\d+) kB", status)[1]) << 10
+
+
+@pytest.mark.parametrize("size", [5, 1 << 16, 1 << 30, 1 << 60])
+def test_compressed_section_lies_about_its_size(good, size):
+    claim_inflated_size(good[0], "zlib", size)
     check(good, "bad", BARE, "damaged")
+
+
+@pytest.mark.parametrize("method", ["zlib", "zstd"])
+def test_impossible_size_is_not_allocated(good, method):
+    claim_inflated_size(good[0], method, 2 << 30)
+    with symbolizer() as asked:
+        before = peak_address_space(asked.process.pid)
+        assert asked.names("bad", good[1]) == BARE
+        assert peak_address_space(asked.process.pid) - before < 1 << 30
+
+
+@pytest.mark.parametrize("method, ratio", [("zlib", 1000), ("zstd", 20000)])
+def test_section_that_compresses_best_is_read(good, method, ratio):
+    size = 64 << 20
+    run("objcopy", "--dump-section", ".debug_str=strings", good[0], "padded")
+    os.truncate("strings", size)
+    run("objcopy", "--update-section", ".debug_str=strings", "padded")
+    run("objcopy", f"--compress-debug-sections={method}", "padded")
+    assert sections_of("padded")[".debug_str"][2] * ratio < size
+    with symbolizer() as asked:
+        assert asked.names("padded", good[1]) == INLINED
 
 
 def test_file_shrinks_under_the_reader(good):
