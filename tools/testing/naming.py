@@ -110,6 +110,11 @@ class Symbolizer:
     def jit(self, pid, address):
         return self.ask("jit", pid, address)["names"][0][0]
 
+    def memory(self, field):
+        """A size from its /proc/PID/status, in bytes."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.search(rf"{field}:\s+(\d+) kB", status)[1]) << 10
+
     def warnings(self):
         return self.errors.read_text(errors="replace").splitlines()
 

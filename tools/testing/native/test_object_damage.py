@@ -84,11 +84,6 @@ def claim_inflated_size(path, method, size):
         file.write(struct.pack("<Q", size))
 
 
-def peak_address_space(pid):
-    status = Path(f"/proc/{pid}/status").read_text()
-    return int(re.search(r"VmPeak:\s+(\d+) kB", status)[1]) << 10
-
-
 @pytest.mark.parametrize("size", [5, 1 << 16, 1 << 30, 1 << 60])
 def test_compressed_section_lies_about_its_size(good, size):
     claim_inflated_size(good[0], "zlib", size)
@@ -99,9 +94,9 @@ def test_compressed_section_lies_about_its_size(good, size):
 def test_impossible_size_is_not_allocated(good, method):
     claim_inflated_size(good[0], method, 2 << 30)
     with symbolizer() as asked:
-        before = peak_address_space(asked.process.pid)
+        before = asked.memory("VmPeak")
         assert asked.names("bad", good[1]) == BARE
-        assert peak_address_space(asked.process.pid) - before < 1 << 30
+        assert asked.memory("VmPeak") - before < 1 << 30
 
 
 @pytest.mark.parametrize("method, ratio", [("zlib", 1000), ("zstd", 20000)])

@@ -200,8 +200,7 @@ def test_many_files_take_bounded_memory_and_descriptors():
             assert asked.function(file, offset) == "Py_Main"
             if n % 2:
                 asked.ask("drop", file["handle"])
-        status = Path(f"/proc/{asked.process.pid}/status").read_text()
-    assert int(re.search(r"VmHWM:\s*(\d+)", status)[1]) < 60 * 1024
+        assert asked.memory("VmHWM") < 60 << 20
 
 
 @pytest.mark.perf
