@@ -13,7 +13,7 @@
 #include <linux/types.h>
 #include <asm/barrier.h>
 #else
-#include <unit/lib/kernel_shim.h>
+#include <suites/unit/lib/kernel_shim.h>
 #endif
 
 #include <uregsample.h>

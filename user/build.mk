@@ -17,7 +17,9 @@ USER_CFLAGS = -std=gnu11 -D_GNU_SOURCE -DURS_VERSION='"$(VERSION)"' -pthread \
 
 # A stage adds its libraries, and any generated sources, in its own build.mk.
 USER_LIBS = -Wl,--as-needed $(LDFLAGS) -lyajl -lm
-USER_SOURCES := $(wildcard user/*/*.c user/cmd/common/*.c)
+sources_in = $(sort $(shell find $(1) -name '*.c'))
+USER_SOURCES := $(filter-out user/cmd/%,$(call sources_in,user)) \
+	$(call sources_in,user/cmd/common)
 USER_GENERATED :=
 include $(wildcard user/*/build.mk)
 
@@ -40,10 +42,10 @@ $(USER_LIB): $(USER_OBJECTS)
 	$(Q)rm -f $@ && $(AR) qcs $@ $^
 
 define program_rule
-$(O)/$(1): $(call objects_of,$(wildcard user/cmd/$(1)/*.c)) $(USER_LIB)
+$(O)/$(1): $(call objects_of,$(call sources_in,user/cmd/$(1))) $(USER_LIB)
 	$$(say) LD $$@
 	$$(Q)$$(CC) $$(USER_CFLAGS) -o $$@ $$^ $$(USER_LIBS)
 endef
 $(foreach name,$(PROGRAM_NAMES),$(eval $(call program_rule,$(name))))
 
--include $(wildcard $(O)/obj/user/*/*.d $(O)/obj/user/cmd/*/*.d)
+-include $(patsubst %.c,$(O)/obj/%.d,$(call sources_in,user))

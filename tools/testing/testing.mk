@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# Rules for the tests; Documentation/testing.md says how to use them.
+# Rules for the tests; Documentation/internals/testing.md says how to use them.
 #
-# A file tools/testing/*/*.mk may add to UNIT_TESTS, SELFTESTS, TEST_PROGRAMS
+# A *.mk file in a folder below may add to UNIT_TESTS, SELFTESTS, TEST_PROGRAMS
 # (to profile), TEST_TOOLS (over our library, for scripts) and FUZZERS, take
 # from them with NOT_BUILT, and give one target more prerequisites or its own
 # TEST_CFLAGS, TEST_LIBS, PROGRAM_CC or PROGRAM_CFLAGS.
@@ -15,11 +15,11 @@ TEST_ARCH := $(if $(findstring aarch64,$(TEST_MACHINE)),arm64,x86)
 outputs_of = $(patsubst $(TESTING)/%.c,$(O)/%,$(wildcard $(1:%=$(TESTING)/%)))
 helpers_of = $(addsuffix .o,$(call outputs_of,$(1)/lib/*.c))
 
-UNIT_TESTS := $(call outputs_of,unit/*_test.c)
+UNIT_TESTS := $(call outputs_of,suites/unit/*_test.c)
 SELFTESTS := $(call outputs_of,selftests/*.c selftests/$(TEST_ARCH)/*.c)
 TEST_PROGRAMS := $(call outputs_of,programs/*.c)
 FUZZERS := $(call outputs_of,fuzz/*_fuzz.c)
-UNIT_HELPERS := $(call helpers_of,unit)
+UNIT_HELPERS := $(call helpers_of,suites/unit)
 SELFTEST_HELPERS := $(call helpers_of,selftests)
 
 LINUX_TOOLS := $(O)/linux-tools
@@ -33,7 +33,7 @@ TEST_LINK = $(TEST_COMPILE) -MF $@.d -o $@ $(filter %.c %.S %.o,$^) \
 PROGRAM_CC = $(CROSS_COMPILE)gcc
 PROGRAM_CFLAGS = -O2 -g -fomit-frame-pointer
 
-include $(wildcard $(TESTING)/*/*.mk)
+include $(wildcard $(TESTING)/*/*.mk $(TESTING)/*/*/*.mk)
 
 $(HARNESS):
 	@mkdir -p $(O)
@@ -45,20 +45,20 @@ $(UNIT_HELPERS) $(SELFTEST_HELPERS): $(O)/%.o: $(TESTING)/%.c | $(HARNESS)
 	$(Q)mkdir -p $(@D)
 	$(Q)$(TEST_COMPILE) -c -o $@ $<
 
-$(O)/unit/helpers.a: $(UNIT_HELPERS)
+$(O)/suites/unit/helpers.a: $(UNIT_HELPERS)
 $(O)/selftests/helpers.a: $(SELFTEST_HELPERS)
-$(O)/unit/helpers.a $(O)/selftests/helpers.a:
+$(O)/suites/unit/helpers.a $(O)/selftests/helpers.a:
 	$(say) AR $@
 	$(Q)mkdir -p $(@D)
 	$(Q)rm -f $@ && $(AR) rcs $@ $^
 
-$(O)/unit/%: $(TESTING)/unit/%.c $(O)/unit/helpers.a $(USER_LIB) | $(HARNESS)
+$(O)/suites/unit/%: $(TESTING)/suites/unit/%.c $(O)/suites/unit/helpers.a $(USER_LIB) | $(HARNESS)
 	$(say) CC $@
 	$(Q)mkdir -p $(@D)
 	$(Q)$(TEST_LINK) $(USER_LIBS)
 
 ifeq ($(SANITIZER),asan)
-$(UNIT_TESTS): $(TESTING)/leak_check.c
+$(UNIT_TESTS): $(TESTING)/suites/unit/leak_check.c
 $(UNIT_TESTS): TEST_LDFLAGS := -Wl,--wrap=_exit
 endif
 
@@ -67,7 +67,7 @@ $(O)/selftests/%: $(TESTING)/selftests/%.c $(O)/selftests/helpers.a | $(HARNESS)
 	$(Q)mkdir -p $(@D)
 	$(Q)$(TEST_LINK)
 
-$(O)/fuzz/%: $(TESTING)/fuzz/%.c $(O)/unit/helpers.a $(USER_LIB)
+$(O)/fuzz/%: $(TESTING)/fuzz/%.c $(O)/suites/unit/helpers.a $(USER_LIB)
 	$(say) CC $@
 	$(Q)mkdir -p $(@D)
 	$(Q)$(TEST_LINK) -fsanitize=fuzzer $(USER_LIBS)
@@ -79,7 +79,7 @@ $(O)/programs/%: $(TESTING)/programs/%.c
 		$(PROGRAM_CFLAGS) $(TEST_CFLAGS) -MMD -MP -MF $@.d -o $@ \
 		$(filter %.c %.S %.o,$^) $(TEST_LIBS)
 
--include $(wildcard $(foreach folder,unit selftests fuzz programs, \
+-include $(wildcard $(foreach folder,suites/unit selftests fuzz programs, \
 	$(O)/$(folder)/*.d $(O)/$(folder)/*/*.d))
 
 built = $(filter-out $(NOT_BUILT),$(1))

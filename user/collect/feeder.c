@@ -3,8 +3,8 @@
 
 #include "base/error.h"
 #include "base/thread.h"
-#include "collect/crew.h"
 #include "collect/waits.h"
+#include "collect/worker_pool.h"
 
 #define THREADS_MAX 16
 /* A live source leaves most CPUs to what it samples. */
@@ -30,7 +30,7 @@ struct urs_feeder {
 	pthread_t thread;
 	bool started;
 
-	struct urs_crew *crew;
+	struct urs_worker_pool *crew;
 	u32 nr_workers;
 	struct worker *workers;
 	struct urs_round round;
@@ -140,9 +140,10 @@ static void read_round(struct urs_feeder *feeder, struct urs_batch *batch)
 		if (feeder->cgroups)
 			urs_cgroups_update(feeder->cgroups, round);
 		feeder->next_lane = 0;
-		urs_crew_run(feeder->crew,
-			     urs_min(round->nr_lanes,
-				     1 + round->bytes / BYTES_FOR_A_THREAD));
+		urs_worker_pool_run(
+			feeder->crew,
+			urs_min(round->nr_lanes,
+				1 + round->bytes / BYTES_FOR_A_THREAD));
 		gather(feeder, batch);
 		batch->time = round->time;
 		batch->position = round->position;
@@ -200,7 +201,8 @@ int urs_feeder_start(struct urs_source *source,
 			.tracer = { &source->info, feeder->processes },
 			.part = urs_new(struct urs_batch),
 		};
-	feeder->crew = urs_crew_new(feeder->nr_workers, read_lanes, feeder);
+	feeder->crew =
+		urs_worker_pool_new(feeder->nr_workers, read_lanes, feeder);
 	error = urs_thread_start(&feeder->thread, "urs-read", feed, feeder);
 	feeder->started = !error;
 	if (error)
@@ -218,7 +220,7 @@ void urs_feeder_free(struct urs_feeder *feeder)
 		return;
 	if (feeder->started)
 		pthread_join(feeder->thread, NULL);
-	urs_crew_free(feeder->crew);
+	urs_worker_pool_free(feeder->crew);
 	for (u32 i = 0; i < feeder->nr_workers; i++) {
 		struct worker *worker = &feeder->workers[i];
 

@@ -3,7 +3,7 @@
 #define URS_COLLECT_TRACE_H
 
 #include "maps/processes.h"
-#include "source/arguments.h"
+#include "model/arguments.h"
 #include "unwind/unwind.h"
 
 /* A record that is unwound, and no longer needs its source. */

@@ -10,11 +10,11 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "daemon/checks.h"
-#include "daemon/perf_helper.h"
-#include "daemon/privileges.h"
+#include "daemon/config/checks.h"
+#include "daemon/privileges/perf_helper.h"
+#include "daemon/privileges/privileges.h"
 #include "daemon/state.h"
-#include "daemon/store.h"
+#include "daemon/store/store.h"
 #include "source/host.h"
 
 /* Before any thread starts, so that all of them inherit the mask. */

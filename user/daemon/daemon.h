@@ -2,7 +2,7 @@
 #ifndef URS_DAEMON_DAEMON_H
 #define URS_DAEMON_DAEMON_H
 
-#include "daemon/config_file.h"
+#include "daemon/config/file.h"
 
 /*
  * Runs until SIGTERM or SIGINT. @config is what @origin gave; SIGHUP asks

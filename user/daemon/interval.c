@@ -3,19 +3,19 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "daemon/outbox.h"
-#include "daemon/retention.h"
 #include "daemon/state.h"
-#include "daemon/store.h"
+#include "daemon/store/outbox.h"
+#include "daemon/store/retention.h"
+#include "daemon/store/store.h"
 
 /* A sweep looks at every file, so a crowded folder gets fewer of them. */
 #define SWEEP_PAUSE_PER_FILE NSEC_PER_MSEC
 
 void urs_interval_sweep(struct urs_daemon *daemon)
 {
-	urs_trouble_update(&daemon->sweeping,
-			   urs_retention_enforce(daemon->config,
-						 &daemon->stats));
+	urs_log_limit_update(&daemon->sweeping,
+			     urs_retention_enforce(daemon->config,
+						   &daemon->stats));
 	daemon->next_sweep =
 		urs_clock_now() + daemon->stats.stored * SWEEP_PAUSE_PER_FILE;
 }
@@ -44,15 +44,15 @@ static void keep(struct urs_daemon *daemon, struct urs_profile *profile)
 	int error = reclaim_folder(daemon);
 
 	error = error ?: urs_store_write(config->directory, profile, &name);
-	urs_trouble_update(&daemon->writing, error);
+	urs_log_limit_update(&daemon->writing, error);
 	if (error) {
 		daemon->stats.write_failures++;
 		return;
 	}
 	daemon->stats.written++;
 	if (to_push)
-		urs_trouble_update(&daemon->queueing,
-				   urs_outbox_add(config->directory, &name));
+		urs_log_limit_update(&daemon->queueing,
+				     urs_outbox_add(config->directory, &name));
 }
 
 void urs_interval_end(struct urs_daemon *daemon)

@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "daemon/state.h"
-#include "daemon/store.h"
+#include "daemon/store/store.h"
 #include "source/host.h"
 
 struct change {
@@ -105,8 +105,8 @@ static int commit(struct urs_daemon *daemon, struct change *change)
 				       change->config->interval;
 	urs_config_unref(daemon->config);
 	daemon->config = urs_config_ref(change->config);
-	urs_source_lower_patience(daemon->sampler.source,
-				  urs_config_patience(daemon->config));
+	urs_source_lower_max_wait(daemon->sampler.source,
+				  urs_config_max_wait(daemon->config));
 	urs_interval_sweep(daemon);
 	urs_pusher_configure(daemon->pusher, daemon->config);
 	return error;

@@ -15,7 +15,7 @@ int urs_sampler_open(struct urs_sampler *sampler,
 {
 	struct urs_source_config sampling = config->sampling;
 
-	sampling.patience = urs_config_patience(config);
+	sampling.max_wait = urs_config_max_wait(config);
 	return urs_source_open_live(&sampling, &sampler->source);
 }
 

@@ -3,7 +3,7 @@
 #define URS_DAEMON_SAMPLER_H
 
 #include "collect/collector.h"
-#include "daemon/config.h"
+#include "daemon/config/config.h"
 #include "daemon/stats.h"
 
 /* One session of the source, cut into profiles. All zeroes is a closed one. */

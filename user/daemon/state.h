@@ -2,11 +2,11 @@
 #ifndef URS_DAEMON_STATE_H
 #define URS_DAEMON_STATE_H
 
-#include "daemon/config_file.h"
-#include "daemon/exporter.h"
-#include "daemon/pusher.h"
+#include "daemon/config/file.h"
+#include "daemon/log_limit.h"
+#include "daemon/metrics/exporter.h"
+#include "daemon/push/pusher.h"
 #include "daemon/sampler.h"
-#include "daemon/trouble.h"
 
 /* The running daemon. It belongs to the main thread. */
 struct urs_daemon {
@@ -21,9 +21,9 @@ struct urs_daemon {
 
 	u64 interval_end; /* reached when the samples reach it, not the clock */
 	u64 next_sweep;
-	struct urs_trouble writing;
-	struct urs_trouble queueing;
-	struct urs_trouble sweeping;
+	struct urs_log_limit writing;
+	struct urs_log_limit queueing;
+	struct urs_log_limit sweeping;
 };
 
 /* interval.c. Failures are logged and counted, and the daemon goes on. */

@@ -2,8 +2,8 @@
 #ifndef URS_DAEMON_STATS_H
 #define URS_DAEMON_STATS_H
 
-#include "source/end.h"
-#include "source/info.h"
+#include "model/end.h"
+#include "model/info.h"
 
 /*
  * What has happened since the daemon started. Each field has one thread that

@@ -5,12 +5,12 @@ USER_LIBS += -lprotobuf-c -lz
 USER_SOURCES += $(O)/gen/pprof.pb-c.c
 USER_GENERATED += $(O)/gen/pprof.pb-c.h
 
-$(O)/gen/%.pb-c.c $(O)/gen/%.pb-c.h: user/format/%.proto
+$(O)/gen/%.pb-c.c $(O)/gen/%.pb-c.h: user/format/export/%.proto
 	$(say) PROTOC $<
 	$(Q)mkdir -p $(@D)
 	$(Q)$(PROTOC_C) --proto_path=$(<D) --c_out=$(@D) $(<F)
 
 # The assembler includes these, so the compiler does not list them.
-$(O)/obj/user/format/flamegraph.o: $(wildcard user/format/flamegraph/*)
+$(O)/obj/user/format/html/flamegraph.o: $(wildcard user/format/html/page/*)
 # Link-time optimization would part them from the code that uses them.
-$(O)/obj/user/format/flamegraph.o: USER_CFLAGS += -fno-lto
+$(O)/obj/user/format/html/flamegraph.o: USER_CFLAGS += -fno-lto

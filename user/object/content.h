@@ -2,7 +2,7 @@
 #ifndef URS_OBJECT_CONTENT_H
 #define URS_OBJECT_CONTENT_H
 
-#include "object/elf.h"
+#include "object/elf/elf.h"
 #include "object/object.h"
 
 /* For the stages that read an object. Any thread may call these. */

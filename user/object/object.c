@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "object/debug_file.h"
+#include "object/find/debug_file.h"
 #include "object/internal.h"
 
 struct layout {

@@ -2,7 +2,7 @@
 #ifndef URS_OBJECT_OBJECT_H
 #define URS_OBJECT_OBJECT_H
 
-#include "source/file_ref.h"
+#include "model/file_ref.h"
 
 /*
  * An object is one ELF file, or a vDSO, shared by every process that maps

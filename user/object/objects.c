@@ -3,8 +3,8 @@
 #include <zlib.h>
 
 #include "base/map.h"
+#include "object/find/locate.h"
 #include "object/internal.h"
-#include "object/locate.h"
 
 #define IDLE_MAX 128
 

@@ -4,7 +4,7 @@
 #include <errno.h>
 
 #include "base/error.h"
-#include "profile/schema.h"
+#include "profile/file/schema.h"
 
 struct merge {
 	struct urs_profile *into;

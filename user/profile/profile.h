@@ -3,9 +3,9 @@
 #define URS_PROFILE_PROFILE_H
 
 #include "base/table.h"
-#include "source/arguments.h"
-#include "source/end.h"
-#include "source/info.h"
+#include "model/arguments.h"
+#include "model/end.h"
+#include "model/info.h"
 
 /*
  * A profile holds all that a report needs, and no stack bytes. Everything

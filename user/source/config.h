@@ -43,7 +43,7 @@ struct urs_source_config {
 	u64 stack_size;
 	u64 buffer_size; /* of each CPU */
 	/* How long samples may wait to be read, in ns, for fewer wake-ups. */
-	u64 patience;
+	u64 max_wait;
 	bool no_deltas;
 	u64 max_rate; /* samples a second on each CPU */
 	double cpu_budget; /* percent */

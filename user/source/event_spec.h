@@ -2,7 +2,7 @@
 #ifndef URS_SOURCE_EVENT_SPEC_H
 #define URS_SOURCE_EVENT_SPEC_H
 
-#include "source/info.h"
+#include "model/info.h"
 
 /* An event as perf's -e names it. */
 struct urs_event_spec {

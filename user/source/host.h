@@ -3,8 +3,8 @@
 #define URS_SOURCE_HOST_H
 
 #include "base/parse.h"
+#include "model/info.h"
 #include "source/config.h"
-#include "source/info.h"
 
 /* Facts about the running machine that every live source needs. */
 

@@ -21,7 +21,7 @@ int urs_live_init(struct urs_live *live, const struct urs_source_ops *ops,
 {
 	struct epoll_event ready = { .events = EPOLLIN };
 
-	live->source.patience = config->patience;
+	live->source.max_wait = config->max_wait;
 	live->source.ops = ops;
 	live->source.info.name = name;
 	live->source.info.live = true;
@@ -46,14 +46,14 @@ bool urs_live_begin_round(struct urs_live *live,
 			  void (*stop)(struct urs_live *live),
 			  struct urs_round *round)
 {
-	u64 patience =
-		__atomic_load_n(&live->source.patience, __ATOMIC_RELAXED);
+	u64 max_wait =
+		__atomic_load_n(&live->source.max_wait, __ATOMIC_RELAXED);
 	struct epoll_event ready[READY_MAX];
 
 	if (live->ended)
 		return false;
 	epoll_wait(live->epoll_fd, ready, READY_MAX,
-		   (int)urs_max(ROUND_MS, patience / NSEC_PER_MSEC));
+		   (int)urs_max(ROUND_MS, max_wait / NSEC_PER_MSEC));
 	live->ended = urs_source_is_stopping(&live->source);
 	if (live->ended)
 		stop(live);

@@ -2,7 +2,7 @@
 #ifndef URS_SOURCE_LIVE_H
 #define URS_SOURCE_LIVE_H
 
-#include "source/sideband.h"
+#include "source/tracking/sideband.h"
 
 /* What the two live sources have in common. */
 struct urs_live {

@@ -19,8 +19,8 @@ void urs_source_stop(struct urs_source *source)
 	errno = saved_errno;
 }
 
-void urs_source_lower_patience(struct urs_source *source, u64 patience)
+void urs_source_lower_max_wait(struct urs_source *source, u64 max_wait)
 {
-	if (patience < __atomic_load_n(&source->patience, __ATOMIC_RELAXED))
-		__atomic_store_n(&source->patience, patience, __ATOMIC_RELAXED);
+	if (max_wait < __atomic_load_n(&source->max_wait, __ATOMIC_RELAXED))
+		__atomic_store_n(&source->max_wait, max_wait, __ATOMIC_RELAXED);
 }

@@ -3,8 +3,8 @@
 #define URS_SOURCE_SOURCE_H
 
 #include "base/vec.h"
+#include "model/record.h"
 #include "source/config.h"
-#include "source/record.h"
 
 /*
  * A source is read in rounds. A round has changes, in time order, and lanes
@@ -36,7 +36,7 @@ struct urs_source {
 	const struct urs_source_ops *ops;
 	struct urs_source_info info;
 	u64 start_time; /* 0 for a recording */
-	u64 patience; /* as in struct urs_source_config */
+	u64 max_wait; /* as in struct urs_source_config */
 	bool stopping;
 	int stop_fd; /* an eventfd that ends a wait for input */
 };
@@ -58,7 +58,7 @@ void urs_source_free(struct urs_source *source);
 /* The rounds end once what is left is read. Safe in a signal handler. */
 void urs_source_stop(struct urs_source *source);
 /* From any thread. It never rises, since the rings were sized for it. */
-void urs_source_lower_patience(struct urs_source *source, u64 patience);
+void urs_source_lower_max_wait(struct urs_source *source, u64 max_wait);
 
 static inline bool urs_source_is_stopping(const struct urs_source *source)
 {

@@ -3,10 +3,10 @@
 
 #include "base/map.h"
 #include "object/content.h"
-#include "object/debuginfod.h"
+#include "object/find/debuginfod.h"
 #include "symbols/demangle.h"
-#include "symbols/mini_debug.h"
-#include "symbols/plt.h"
+#include "symbols/elf/mini_debug.h"
+#include "symbols/elf/plt.h"
 #include "unwind/function.h"
 
 struct urs_names {

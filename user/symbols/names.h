@@ -2,7 +2,7 @@
 #ifndef URS_SYMBOLS_NAMES_H
 #define URS_SYMBOLS_NAMES_H
 
-#include "symbols/dwarf.h"
+#include "symbols/dwarf/dwarf.h"
 
 /* All that can name the code of one object. It holds no reference to that. */
 struct urs_names;

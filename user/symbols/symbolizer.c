@@ -3,10 +3,10 @@
 
 #include "base/clock.h"
 #include "base/map.h"
-#include "object/guard.h"
+#include "object/io/guard.h"
 #include "symbols/demangle.h"
-#include "symbols/jit.h"
-#include "symbols/kernel.h"
+#include "symbols/jit/jit.h"
+#include "symbols/kernel/kernel.h"
 #include "symbols/names.h"
 
 /* Past these, the tables of the files that were used longest ago go. */

@@ -2,7 +2,7 @@
 #ifndef URS_UNWIND_ABI_H
 #define URS_UNWIND_ABI_H
 
-#include "base/machine.h"
+#include "model/machine.h"
 
 #define URS_NO_REG 0xff
 

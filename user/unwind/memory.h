@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-#include "source/end.h"
-#include "source/user_state.h"
+#include "model/end.h"
+#include "model/user_state.h"
 
 /* A part of a window without holes. */
 struct urs_span {

@@ -2,7 +2,7 @@
 #ifndef URS_UNWIND_ROW_H
 #define URS_UNWIND_ROW_H
 
-#include "source/end.h"
+#include "model/end.h"
 #include "unwind/abi.h"
 
 /* How to get the caller's value of one register. */

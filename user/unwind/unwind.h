@@ -3,8 +3,8 @@
 #define URS_UNWIND_UNWIND_H
 
 #include "maps/space.h"
-#include "source/end.h"
-#include "source/user_state.h"
+#include "model/end.h"
+#include "model/user_state.h"
 
 enum urs_engine {
 	URS_ENGINE_FAST,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* arm64 registers. Documentation/registers.md explains the entry paths. */
+/* arm64 registers. Documentation/internals/registers.md explains the entry paths. */
 #include <linux/bits.h>
 #include <linux/compat.h>
 #include <linux/elf-em.h>

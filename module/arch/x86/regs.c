@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* x86-64 registers. Documentation/registers.md explains the entry paths. */
+/* x86-64 registers. Documentation/internals/registers.md explains the entry paths. */
 #include <linux/bits.h>
 #include <linux/elf-em.h>
 #include <linux/perf_regs.h>

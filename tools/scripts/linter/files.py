@@ -36,11 +36,11 @@ def is_python(path: Path) -> bool:
 
 
 def is_kernel(path: Path) -> bool:
-    return under(path, "module", "tools/testing/modules")
+    return under(path, "module", "tools/testing/selftests/modules")
 
 
 def is_test(path: Path) -> bool:
     """Tests get the linters, but not the strictest compilers or types."""
     return under(path, "tools/testing") and not under(
-        path, "tools/testing/vm", "tools/testing/runner",
+        path, "tools/testing/vm", "tools/testing/pylib/runner",
         "tools/testing/bench")

@@ -32,7 +32,7 @@ def checkpatch(path: Path) -> Check:
     ignored = list(CHECKPATCH_LAYOUT)
     if not files.is_kernel(path):
         ignored += CHECKPATCH_KERNEL_ONLY + CHECKPATCH_MISREADS_USER_CODE
-    if files.under(path, "module/compat", "tools/testing/modules"):
+    if files.under(path, "module/compat", "tools/testing/selftests/modules"):
         ignored += CHECKPATCH_OUT_OF_TREE
     return Check(f"checkpatch {path}", [
         "perl", linux_source.tools() / "checkpatch.pl", "--no-tree", "--terse",
@@ -44,8 +44,9 @@ def mypy(paths: Sequence[Path], build: Path) -> Iterator[Check]:
     """A folder at a time, since scripts in two folders may share a name."""
     for folder in sorted({path.parent for path in paths}):
         yield Check(f"mypy {folder}", [
-            "env", "MYPYPATH=tools/testing/vm", "/usr/bin/python3", "-m",
-            "mypy", "--strict", "--scripts-are-modules",
+            "env", "MYPYPATH=tools/testing/vm:tools/testing/pylib",
+            "/usr/bin/python3", "-m", "mypy",
+            "--strict", "--scripts-are-modules",
             f"--cache-dir={build}/mypy/{folder}",
             *(path for path in paths if path.parent == folder)])
 

@@ -7,7 +7,8 @@ BENCHMARKS := $(call outputs_of,bench/*.c)
 bench:
 	@tools/scripts/install-packages build libraries vm test bench
 	@$(MAKE) -s -j"$$(nproc)" bench-programs >/dev/null
-	@PYTHONPATH=$(TESTING):$(TESTING)/vm /usr/bin/python3 -P -m bench.cli \
+	@PYTHONPATH=$(TESTING):$(TESTING)/pylib:$(TESTING)/vm \
+		/usr/bin/python3 -P -m bench.cli \
 		--build $(O) $(T)
 
 bench-programs: programs $(BENCHMARKS) $(O)/programs/lifetime $(O)/programs/tenant

@@ -16,7 +16,7 @@
 #include "base/error.h"
 #include "base/map.h"
 #include "source/source.h"
-#include "unit/lib/native_ring.h"
+#include "suites/unit/lib/native_ring.h"
 
 #define RED_ZONE 128
 #define REGISTERS 18

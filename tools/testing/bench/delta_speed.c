@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "unit/lib/native_ring.h"
+#include "suites/unit/lib/native_ring.h"
 
 #define STACK_WORDS (16 * KIB / 8)
 #define INNER_WORDS (KIB / 8)

@@ -123,7 +123,8 @@ PARTS = {"ring-bytes": ring_bytes, "whole-stacks": whole_stacks,
 def figures(part: str, build: Path) -> Iterator[Figure]:
     for fields in json_lines([
             TESTING / "vm/run", "--build", build, "--memory", "6G",
-            "--timeout", 3600, "--env", f"PYTHONPATH={TESTING}", "--",
+            "--timeout", 3600,
+            "--env", f"PYTHONPATH={TESTING}:{TESTING}/pylib", "--",
             "python3", "-m", __name__, part]):
         yield Figure(**fields)
 

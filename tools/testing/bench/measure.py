@@ -31,30 +31,30 @@ def words(command: Command) -> list[str]:
     return [str(word) for word in command]
 
 
-def cost(command: Command, patience: float = 3600) -> Cost:
-    """With its output thrown away. It is ended after `patience` seconds."""
+def cost(command: Command, timeout: float = 3600) -> Cost:
+    """With its output thrown away. It is ended after `timeout` seconds."""
     with tempfile.TemporaryFile("w+", errors="replace") as errors:
         start = time.perf_counter()
         child = subprocess.Popen(words(command), stdin=subprocess.DEVNULL,
                                  stdout=subprocess.DEVNULL, stderr=errors)
-        timer = threading.Timer(patience, child.kill)
+        timer = threading.Timer(timeout, child.kill)
         timer.start()
         _, child.returncode, usage = os.wait4(child.pid, 0)
         wall = time.perf_counter() - start
         timer.cancel()
-        if child.returncode and wall < patience:
+        if child.returncode and wall < timeout:
             errors.seek(0)
             raise SystemExit(f"bench: {shlex.join(words(command))} failed:\n"
                              + errors.read()[-2000:])
     return Cost(wall, usage.ru_utime + usage.ru_stime,
-                usage.ru_maxrss * 1024 / 1e6, wall < patience)
+                usage.ru_maxrss * 1024 / 1e6, wall < timeout)
 
 
-def best(command: Command, runs: int, patience: float = 3600) -> Cost:
+def best(command: Command, runs: int, timeout: float = 3600) -> Cost:
     """The fastest run, as noise only ever adds time."""
-    costs = [cost(command, patience)]
+    costs = [cost(command, timeout)]
     while len(costs) < runs and costs[0].finished:
-        costs.append(cost(command, patience))
+        costs.append(cost(command, timeout))
     return min(costs, key=lambda each: each.wall)
 
 

@@ -24,11 +24,11 @@ def report(recordings: Recordings, path: Path, *options: str) -> Cost:
 def perf_script(path: Path, *options: str) -> tuple[Cost, str]:
     """The faster perf. The other gets three times as long to show its time."""
     costs: dict[str, Cost] = {}
-    patience = 3600.0
+    timeout = 3600.0
     for name, perf in reversed(peers.perfs().items()):
         costs[name] = best([*perf, "script", "-i", path, *options], PEER_RUNS,
-                           patience)
-        patience = 3 * costs[name].wall
+                           timeout)
+        timeout = 3 * costs[name].wall
     return (min(costs.values(), key=lambda each: each.wall),
             ", ".join(f"{name} {each}" for name, each in costs.items()))
 

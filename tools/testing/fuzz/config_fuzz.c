@@ -2,7 +2,7 @@
 /* Any file gives settings that are fit for use, or an error that names it. */
 #include "base/error.h"
 #include "base/text.h"
-#include "daemon/config_file.h"
+#include "daemon/config/file.h"
 
 int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size);
 

@@ -2,7 +2,7 @@
 # Seeds: small libraries, whose code starts near the top of the file.
 
 ELF_SEEDS := $(O)/fuzz/elf_names_fuzz.seeds
-ELF_SEED_SOURCES := $(abspath $(addprefix $(TESTING)/symbols/,inlines.c stubs.S))
+ELF_SEED_SOURCES := $(abspath $(addprefix $(TESTING)/programs/names/,inlines.c stubs.S))
 ELF_SEED_BUILD := clang -O2 -g -fPIC -fuse-ld=lld -shared \
 	-nostdlib -ffunction-sections -Wl,--no-rosegment
 

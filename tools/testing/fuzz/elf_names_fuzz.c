@@ -9,7 +9,7 @@
 #include "base/file.h"
 #include "object/content.h"
 #include "symbols/demangle.h"
-#include "symbols/lookup.h"
+#include "symbols/elf/lookup.h"
 #include "symbols/symbolizer.h"
 
 #define OFFSETS_MAX 2048

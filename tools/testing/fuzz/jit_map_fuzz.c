@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 
 #include "base/file.h"
-#include "symbols/jit_map.h"
+#include "symbols/jit/map.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 

@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 
 #include "base/file.h"
-#include "symbols/kallsyms.h"
+#include "symbols/kernel/kallsyms.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 

@@ -4,7 +4,7 @@
 
 #include "base/alloc.h"
 #include "maps/cgroup_path.h"
-#include "source/proc_scan.h"
+#include "source/tracking/proc_scan.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 

@@ -11,9 +11,9 @@
 #include "format/format.h"
 #include "profile/filter.h"
 #include "profile/merge.h"
-#include "profile/reader.h"
-#include "profile/section.h"
-#include "unit/lib/random_profile.h"
+#include "profile/file/reader.h"
+#include "profile/file/section.h"
+#include "suites/unit/lib/random_profile.h"
 
 int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size);
 

@@ -8,7 +8,7 @@ $(O)/fuzz/recording_fuzz: | $(RECORDING_SEEDS)
 # Without the right to use perf, the fuzzer has to find that format by itself.
 $(RECORDING_SEEDS):
 	$(Q)mkdir -p $@
-	$(Q)cp $(TESTING)/fixtures/*.raw $@
+	$(Q)cp $(TESTING)/suites/fixtures/*.raw $@
 	$(Q)$(SEED_PERF) --call-graph dwarf,64 -o $@/plain true && \
 	$(SEED_PERF) --call-graph dwarf,64 -z -o $@/packed true && \
 	$(SEED_PERF) -e faults:u -g -s -I -o - true > $@/piped || \

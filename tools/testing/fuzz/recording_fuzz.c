@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "source/arguments.h"
+#include "model/arguments.h"
 #include "source/source.h"
 
 #define SNIFFED_BYTES 16

@@ -9,7 +9,7 @@
 #include <uregsample.h>
 
 #include "base/types.h"
-#include "source/stack_decoder.h"
+#include "source/device/stack_decoder.h"
 
 /* Each sample may ask for 16 MiB of zeroes, and the time for them. */
 #define MAX_SAMPLES 16

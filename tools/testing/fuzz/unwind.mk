@@ -2,7 +2,7 @@
 # Seeds: libraries of under a page for each machine, with each kind of CFI.
 
 UNWIND_SEEDS := $(O)/fuzz/unwind_fuzz.seeds
-UNWIND_SEED_SOURCES := $(abspath $(TESTING)/symbols/inlines.c \
+UNWIND_SEED_SOURCES := $(abspath $(TESTING)/programs/names/inlines.c \
 	$(TESTING)/programs/stacks/assembly.S)
 
 $(O)/fuzz/unwind_fuzz: | $(UNWIND_SEEDS)

@@ -82,5 +82,5 @@ $(STACKS)/goroutine-stripped: $(STACKS)/goroutine
 	$(say) STRIP $@
 	$(Q)$(CROSS_COMPILE)strip -o $@ $<
 
-$(O)/unit/unwind_step_test: | $(filter-out %/goroutine %/goroutine-stripped, \
+$(O)/suites/unit/unwind_step_test: | $(filter-out %/goroutine %/goroutine-stripped, \
 	$(filter $(STACKS)/%,$(TEST_PROGRAMS)))

@@ -47,7 +47,7 @@ TEST_F(device, resolves_defaults)
 	EXPECT_EQ(4 * MIB, info->ring_size);
 	EXPECT_EQ(sysconf(_SC_NPROCESSORS_ONLN), info->ring_count);
 	spin_ms(20);
-	EXPECT_TRUE(session_next_sample(&self->session, SESSION_PATIENCE_MS));
+	EXPECT_TRUE(session_next_sample(&self->session, SESSION_TIMEOUT_MS));
 }
 
 TEST_F(device, read_alone_starts_a_session_on_the_parameters)
@@ -58,7 +58,7 @@ TEST_F(device, read_alone_starts_a_session_on_the_parameters)
 	setting_set(PARAMETER("stack_size"), 8192);
 	setting_set(PARAMETER("ring_size"), 65536);
 	ASSERT_EQ(0, session_open(&self->session));
-	first = (const void *)session_next(&self->session, SESSION_PATIENCE_MS);
+	first = (const void *)session_next(&self->session, SESSION_TIMEOUT_MS);
 	ASSERT_TRUE(first);
 	ASSERT_EQ(UREGSAMPLE_RECORD_INFO, first->header.type);
 	EXPECT_EQ(UREGSAMPLE_MAGIC, first->info.magic);
@@ -66,7 +66,7 @@ TEST_F(device, read_alone_starts_a_session_on_the_parameters)
 	EXPECT_EQ(8192, first->info.stack_size);
 	EXPECT_EQ(65536, first->info.ring_size);
 	spinner_start(-1);
-	EXPECT_TRUE(session_next_sample(&self->session, SESSION_PATIENCE_MS));
+	EXPECT_TRUE(session_next_sample(&self->session, SESSION_TIMEOUT_MS));
 }
 
 struct refusal {

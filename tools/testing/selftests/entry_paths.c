@@ -68,7 +68,7 @@ static void check_path(struct __test_metadata *_metadata,
 	while ((stays_outside ? tally.samples : tally.in_syscall) < ENOUGH ||
 	       (self->loop.signals && !tally.busy)) {
 		const struct sample *sample =
-			session_next_sample(session, SESSION_PATIENCE_MS);
+			session_next_sample(session, SESSION_TIMEOUT_MS);
 
 		ASSERT_NE(NULL, sample);
 		ASSERT_LT(tally.samples, TOO_MANY);

@@ -201,8 +201,8 @@ TEST_F(device, other_sessions_see_no_half_handled_probe)
 	sleep_ms(200);
 	BEGIN(CPU_CLOCK, ONE_PID(child), SMALL_BUFFERS);
 	for (int i = 0; i < 500; i++) {
-		sample = session_next_sample(&self->session,
-					     SESSION_PATIENCE_MS);
+		sample =
+			session_next_sample(&self->session, SESSION_TIMEOUT_MS);
 		ASSERT_TRUE(sample);
 		if (sample->record.user == UREGSAMPLE_USER_FRAME_BUSY)
 			busy++;

@@ -142,7 +142,7 @@ TEST_F(device, throttling_is_reported)
 	spinner_start(0);
 	BEGIN(CPU_CLOCK, .frequency = 5000, SMALL_BUFFERS);
 	do {
-		record = session_next(&self->session, SESSION_PATIENCE_MS);
+		record = session_next(&self->session, SESSION_TIMEOUT_MS);
 		ASSERT_TRUE(record);
 		ASSERT_LT(self->session.seen.records[UREGSAMPLE_RECORD_SAMPLE],
 			  2000);

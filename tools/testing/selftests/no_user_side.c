@@ -54,7 +54,7 @@ static const struct sample *next_named(struct session *session,
 	const struct sample *sample;
 
 	do
-		sample = session_next_sample(session, SESSION_PATIENCE_MS);
+		sample = session_next_sample(session, SESSION_TIMEOUT_MS);
 	while (sample && !is_named(sample, prefix));
 	return sample;
 }

@@ -215,7 +215,7 @@ TEST_F(device, register_that_a_tracer_borrows_is_withheld)
 	ASSERT_EQ(0, ptrace(PTRACE_SYSCALL, child, NULL, NULL));
 	ASSERT_EQ(child, waitpid(child, NULL, 0));
 	BEGIN(WAITS_ONLY, ONE_PID(child));
-	sample = session_next_sample(&self->session, SESSION_PATIENCE_MS);
+	sample = session_next_sample(&self->session, SESSION_TIMEOUT_MS);
 	ASSERT_TRUE(sample);
 	EXPECT_EQ(1 << 6, sample->user.mask & 3 << 6);
 }

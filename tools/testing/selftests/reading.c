@@ -146,12 +146,12 @@ TEST_F(device, poll_reports_an_old_record)
 	      .wakeup_ms = 20);
 	count_triggered(&self->session);
 	trigger();
-	EXPECT_EQ(POLLIN, poll_for(&self->session, SESSION_PATIENCE_MS));
+	EXPECT_EQ(POLLIN, poll_for(&self->session, SESSION_TIMEOUT_MS));
 }
 
 TEST_F(device, sigio_reports_a_record)
 {
-	const struct timespec patience = { SESSION_PATIENCE_MS / 1000 };
+	const struct timespec timeout = { SESSION_TIMEOUT_MS / 1000 };
 	sigset_t signals;
 
 	sigemptyset(&signals);
@@ -161,7 +161,7 @@ TEST_F(device, sigio_reports_a_record)
 	ASSERT_EQ(0, fcntl(self->session.fd, F_SETOWN, getpid()));
 	ASSERT_EQ(0, fcntl(self->session.fd, F_SETFL, O_NONBLOCK | O_ASYNC));
 	trigger();
-	EXPECT_EQ(SIGIO, sigtimedwait(&signals, NULL, &patience));
+	EXPECT_EQ(SIGIO, sigtimedwait(&signals, NULL, &timeout));
 	EXPECT_EQ(1, count_triggered(&self->session));
 }
 

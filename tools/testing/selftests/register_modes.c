@@ -70,8 +70,8 @@ static void check_samples(struct __test_metadata *_metadata,
 	ASSERT_EQ(0, session_configure(&self->session, config));
 	ASSERT_EQ(0, session_start(&self->session));
 	while (user < ENOUGH || (!user_only && kernel < ENOUGH)) {
-		const struct sample *sample = session_next_sample(
-			&self->session, SESSION_PATIENCE_MS);
+		const struct sample *sample =
+			session_next_sample(&self->session, SESSION_TIMEOUT_MS);
 
 		ASSERT_NE(NULL, sample);
 		if (sample->record.user == UREGSAMPLE_USER_SWITCHED)

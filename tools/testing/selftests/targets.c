@@ -90,8 +90,8 @@ TEST_F(device, kernel_sample_has_both_contexts)
 
 	BEGIN(CPU_CLOCK, ONE_PID(child_start(read_zeros, NULL)), SMALL_BUFFERS);
 	do {
-		sample = session_next_sample(&self->session,
-					     SESSION_PATIENCE_MS);
+		sample =
+			session_next_sample(&self->session, SESSION_TIMEOUT_MS);
 		ASSERT_TRUE(sample);
 		depth = sample->record.chain[UREGSAMPLE_CONTEXT_KERNEL];
 	} while (sample->record.syscall != SYS_read || depth < 3);
@@ -109,8 +109,8 @@ TEST_F(device, user_only_has_nothing_of_the_kernel)
 	spinner_start(-1);
 	BEGIN(CPU_CLOCK, .flags = UREGSAMPLE_CONFIG_USER_ONLY, SMALL_BUFFERS);
 	for (int i = 0; i < 50; i++) {
-		const struct sample *sample = session_next_sample(
-			&self->session, SESSION_PATIENCE_MS);
+		const struct sample *sample =
+			session_next_sample(&self->session, SESSION_TIMEOUT_MS);
 
 		ASSERT_TRUE(sample);
 		EXPECT_FALSE(sample->record.flags & UREGSAMPLE_SAMPLE_KERNEL);
@@ -129,8 +129,8 @@ TEST_F(device, idle_can_be_left_out)
 					  SMALL_BUFFERS)));
 	BEGIN(CPU_CLOCK, SMALL_BUFFERS);
 	for (int idle = 0; idle < 20;) {
-		sample = session_next_sample(&self->session,
-					     SESSION_PATIENCE_MS);
+		sample =
+			session_next_sample(&self->session, SESSION_TIMEOUT_MS);
 		ASSERT_TRUE(sample);
 		idle += sample->record.user == UREGSAMPLE_USER_IDLE;
 	}
@@ -273,7 +273,7 @@ TEST_F(device, cgroup_selects_and_labels)
 
 static bool samples_cpu_1_after(struct session *session, uint64_t time)
 {
-	uint64_t deadline = time + SESSION_PATIENCE_MS * MS;
+	uint64_t deadline = time + SESSION_TIMEOUT_MS * MS;
 
 	pin_to_cpu(1);
 	while (now_ns() < deadline) {

@@ -5,11 +5,11 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "object/elf.h"
-#include "object/library_path.h"
-#include "object/path.h"
-#include "source/proc_scan.h"
-#include "symbols/lookup.h"
+#include "object/elf/elf.h"
+#include "object/find/library_path.h"
+#include "object/io/path.h"
+#include "source/tracking/proc_scan.h"
+#include "symbols/elf/lookup.h"
 
 /* 0 for what is not an ELF file. */
 static int machine_of(const char *path)

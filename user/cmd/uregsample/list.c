@@ -5,9 +5,9 @@
 #include "base/file.h"
 #include "cmd/common/options.h"
 #include "cmd/uregsample/commands.h"
-#include "source/device_session.h"
+#include "source/device/session.h"
 #include "source/event_spec.h"
-#include "source/perf_rings.h"
+#include "source/perf/rings.h"
 
 static const struct argp list_argp = {
 	.doc = "Shows what this machine can sample."

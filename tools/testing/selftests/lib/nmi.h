@@ -3,7 +3,7 @@
 #ifndef SELFTESTS_NMI_H
 #define SELFTESTS_NMI_H
 
-#include "modules/nmi/urs_test_nmi.h"
+#include "selftests/modules/nmi/urs_test_nmi.h"
 #include "session.h"
 
 /* The CPU that takes the NMIs. The caller is moved to another. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Judges samples of a known_regs loop by Documentation/registers.md. */
+/* Judges samples of a known_regs loop by Documentation/internals/registers.md. */
 #ifndef SELFTESTS_REGS_TALLY_H
 #define SELFTESTS_REGS_TALLY_H
 

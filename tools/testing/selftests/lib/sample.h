@@ -9,7 +9,7 @@
 
 #include <uregsample.h>
 
-#include "source/stack_decoder.h"
+#include "source/device/stack_decoder.h"
 
 /* value[N] is perf's register N, or 0 if mask lacks bit N. */
 struct sample_regs {

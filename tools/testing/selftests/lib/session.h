@@ -15,7 +15,7 @@
 
 #define SESSION_MAX_CPUS 64
 /* For what must come: long enough for a loaded emulator. */
-#define SESSION_PATIENCE_MS 20000
+#define SESSION_TIMEOUT_MS 20000
 
 /* Designated initializers for a struct uregsample_config. */
 #define CPU_CLOCK                           \

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The user's registers under real NMIs; Documentation/registers.md has the
+ * The user's registers under real NMIs; Documentation/internals/registers.md has the
  * method. URS_NMIS sets how many must land in the kernel on each path with
  * QEMU's usual blocks; a quarter as many follow one instruction at a time.
  * URS_NMI_PATH picks the paths whose title contains it.

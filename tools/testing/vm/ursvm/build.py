@@ -85,4 +85,5 @@ def ask_make(build: Path, arch: Arch, words: Sequence[str]) -> list[str]:
 
 def modules(build: Path, kernel: Kernel) -> list[Path]:
     top = module_folder(build, kernel)
-    return [*top.glob("*.ko"), *top.glob("tools/testing/modules/*/*.ko")]
+    return [*top.glob("*.ko"),
+            *top.glob("tools/testing/selftests/modules/*/*.ko")]

@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from . import initramfs, qemu
-from .host import Failure, say
+from .host import CACHE, Failure, locked, say
 from .job import Job
 
 PR_SET_PDEATHSIG = 1
@@ -163,7 +163,9 @@ def excerpt(console: str) -> str:
 
 def run(job: Job, kvm: bool, show_console: bool) -> int:
     """Return the command's exit status, or raise Failure."""
-    with tempfile.TemporaryDirectory(prefix="uregsample-vm-") as name:
+    # Two emulated guests at once slow each other into their timeouts.
+    with (locked(CACHE / "locks/guest"),
+          tempfile.TemporaryDirectory(prefix="uregsample-vm-") as name):
         scratch = Path(name)
         for stream in qemu.STREAMS:
             (scratch / stream).touch()

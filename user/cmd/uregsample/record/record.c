@@ -1,0 +1,281 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "cmd/common/options.h"
+#include "cmd/common/progress.h"
+#include "cmd/uregsample/commands.h"
+#include "cmd/uregsample/record/summary.h"
+#include "format/format.h"
+#include "profile/file/output.h"
+#include "profile/file/writer.h"
+
+#define DEFAULT_PATH "uregsample.urs"
+#define EXIT_INCOMPLETE 3
+/* With a round's delay, a kill costs less than the last second. */
+#define FLUSH_INTERVAL (700 * NSEC_PER_MSEC)
+#define STEP_MS 100
+
+enum {
+	OPTION_FORMAT = 0x300,
+	OPTION_MIN_COMPLETE
+};
+
+struct recorder {
+	struct urs_session_options sampling;
+	struct urs_collect_options collect;
+	const char *path;
+	const struct urs_format *format; /* NULL: a profile file */
+	double min_complete;
+	bool quiet;
+
+	struct urs_session *session;
+	struct urs_collector *collector;
+	struct urs_output output;
+	struct urs_writer *writer;
+	struct urs_profile *profile;
+	struct urs_summary summary;
+	bool failed; /* and the reason has been printed */
+	int open_error;
+};
+
+static const struct argp_option options[] = {
+	{ NULL, 0, NULL, 0, "Output:", 4 },
+	{ "output", 'o', "FILE", 0,
+	  "Write here (default: " DEFAULT_PATH
+	  "). An extension such as .html, .folded or .pb.gz gives that report instead of a profile" },
+	{ "format", OPTION_FORMAT, "NAME", 0,
+	  "Write this report, whatever the extension" },
+	{ "min-complete", OPTION_MIN_COMPLETE, "PERCENT", 0,
+	  "Exit with status 3 if fewer stacks are complete" },
+	{ "quiet", 'q', NULL, 0, "Print no progress and no summary" },
+	{},
+};
+
+static void settle_options(struct recorder *recorder)
+{
+	if (!urs_session_has_target(&recorder->sampling))
+		urs_usage_error(
+			"nothing to record: give a command, -p PID or -a");
+	if (!recorder->path)
+		recorder->path = recorder->format ? "-" : DEFAULT_PATH;
+	if (!recorder->format)
+		recorder->format = urs_format_by_path(recorder->path);
+	if (!recorder->format && urs_text_ends_with(recorder->path, ".svg"))
+		urs_usage_error(
+			"-o: there is no SVG output: the flame graph is .html");
+	recorder->collect.min_block = recorder->sampling.source.min_block;
+	recorder->sampling.away_from_stdout =
+		!strcmp(recorder->path, "-") ||
+		!strcmp(recorder->path, "/dev/stdout");
+	if (recorder->sampling.away_from_stdout && isatty(STDOUT_FILENO) &&
+	    (!recorder->format || recorder->format->binary))
+		urs_usage_error("-o: binary output does not go to a terminal");
+}
+
+static error_t parse(int key, char *value, struct argp_state *state)
+{
+	struct recorder *recorder = state->input;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &recorder->sampling;
+		state->child_inputs[1] = &recorder->collect;
+		return 0;
+	case 'o':
+		recorder->path = value;
+		return 0;
+	case OPTION_FORMAT:
+		urs_option_check("--format",
+				 urs_format_by_name(value, &recorder->format));
+		return 0;
+	case OPTION_MIN_COMPLETE:
+		urs_option_check("--min-complete",
+				 urs_parse_percent(value,
+						   &recorder->min_complete));
+		return 0;
+	case 'q':
+		recorder->quiet = true;
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static const struct argp record_argp = {
+	options,
+	parse,
+	"[--] COMMAND [ARGUMENT...]\n-p PID,... | -a",
+	"Samples, unwinds as it goes, and writes a profile for 'uregsample report'."
+	"\vThe exit status is the command's. Ctrl-C ends the recording and leaves a whole profile.",
+	urs_live_argps,
+};
+
+static void note_failure(struct recorder *recorder, int error)
+{
+	if (error && !recorder->failed)
+		urs_print_error();
+	recorder->failed |= !!error;
+}
+
+static void describe_command(struct urs_profile *profile, char **command)
+{
+	URS_VEC(char) line = {};
+
+	for (; command && *command; command++) {
+		size_t length = strlen(*command);
+
+		memcpy(urs_vec_extend(&line, length), *command, length);
+		*urs_vec_push(&line) = command[1] ? ' ' : '\0';
+	}
+	profile->command = urs_strings_intern(&profile->strings, line.items);
+	urs_vec_free(&line);
+}
+
+/* The file that was there makes way only once the command has started. */
+static int begin_profile_file(struct recorder *recorder)
+{
+	struct urs_output *output = &recorder->output;
+	int error = urs_writer_new(fileno(output->file), output->name,
+				   &recorder->writer);
+
+	error = error ?: urs_writer_flush(recorder->writer, recorder->profile);
+	return error ?: urs_output_commit(output);
+}
+
+/* A full disk ends the profile, but is no reason to end the command. */
+static void flush(struct recorder *recorder)
+{
+	if (!recorder->failed)
+		note_failure(recorder, urs_writer_flush(recorder->writer,
+							recorder->profile));
+	recorder->profile->samples.count = 0;
+	if (recorder->failed && !recorder->sampling.command)
+		urs_source_stop(urs_session_source(recorder->session));
+}
+
+static void show_progress(const struct recorder *recorder)
+{
+	const struct urs_profile *profile = recorder->profile;
+
+	if (!recorder->quiet && !recorder->failed)
+		urs_progress_show(
+			"recording: %llu s, %llu samples, %llu lost, %.1f%% complete",
+			(profile->end_time - profile->start_time) /
+				NSEC_PER_SEC,
+			recorder->summary.samples, recorder->summary.lost,
+			urs_summary_percent_complete(&recorder->summary));
+}
+
+static int collect(struct recorder *recorder)
+{
+	struct urs_profile *profile = recorder->profile;
+	u64 flushed_at = urs_clock_now();
+	int more;
+
+	do {
+		size_t first = profile->samples.count;
+
+		more = urs_collector_step(recorder->collector, profile,
+					  STEP_MS);
+		urs_summary_add(&recorder->summary, profile, first);
+		show_progress(recorder);
+		if (!recorder->format &&
+		    urs_clock_now() >= flushed_at + FLUSH_INTERVAL) {
+			flush(recorder);
+			flushed_at = urs_clock_now();
+		}
+	} while (more > 0);
+	urs_progress_clear();
+	return more;
+}
+
+static int finish_output(struct recorder *recorder)
+{
+	struct urs_output *output = &recorder->output;
+	int error;
+
+	if (!recorder->format)
+		return urs_writer_finish(recorder->writer, recorder->profile);
+	error = urs_format_write(recorder->format, recorder->profile, NULL,
+				 output->file, output->name);
+	return error ?: urs_output_commit(output);
+}
+
+static int start(struct recorder *recorder)
+{
+	int error = urs_output_open(recorder->path,
+				    recorder->format ? URS_REPORT_MODE :
+						       URS_PROFILE_MODE,
+				    &recorder->output);
+
+	if (error)
+		return error;
+	error = urs_session_open(&recorder->sampling, &recorder->session);
+	recorder->open_error = error;
+	if (error)
+		return error;
+	error = urs_collector_new(urs_session_source(recorder->session),
+				  &recorder->collect, &recorder->collector);
+	return error ?: urs_session_run(recorder->session);
+}
+
+static void record(struct recorder *recorder)
+{
+	bool writable;
+	int error;
+
+	if (!recorder->format)
+		note_failure(recorder, begin_profile_file(recorder));
+	error = collect(recorder);
+	/* What came before a source broke off is still worth having. */
+	writable = !recorder->failed;
+	note_failure(recorder, error);
+	if (writable)
+		note_failure(recorder, finish_output(recorder));
+}
+
+static int judge(const struct recorder *recorder)
+{
+	const struct urs_summary *summary = &recorder->summary;
+
+	if (recorder->failed)
+		return urs_session_exit_status(recorder->open_error);
+	if (!recorder->quiet)
+		urs_record_summarize(recorder->profile, summary,
+				     recorder->output.name);
+	if (recorder->min_complete <= 0 ||
+	    (summary->samples &&
+	     urs_summary_percent_complete(summary) >= recorder->min_complete))
+		return 0;
+	urs_note(
+		"%llu of %llu stacks are complete, which is below --min-complete %g%%",
+		summary->complete, summary->samples, recorder->min_complete);
+	return EXIT_INCOMPLETE;
+}
+
+int urs_cmd_record(int argc, char **argv)
+{
+	struct recorder recorder = {};
+	int command_status, status;
+
+	urs_options_parse(&record_argp, argc, argv, &recorder);
+	settle_options(&recorder);
+	recorder.profile = urs_profile_new();
+	describe_command(recorder.profile, recorder.sampling.command);
+
+	note_failure(&recorder, start(&recorder));
+	if (!recorder.failed)
+		record(&recorder);
+	urs_collector_free(recorder.collector);
+	command_status = urs_session_close(recorder.session);
+	status = judge(&recorder);
+
+	urs_writer_free(recorder.writer);
+	urs_output_close(&recorder.output);
+	urs_profile_free(recorder.profile);
+	urs_session_options_free(&recorder.sampling);
+	return command_status ?: status;
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef URS_CMD_UREGSAMPLE_REPORT_INPUT_H
+#define URS_CMD_UREGSAMPLE_REPORT_INPUT_H
+
+#include "cmd/common/options.h"
+#include "profile/filter.h"
+
+/* Start with all zeroes. */
+struct urs_input_options {
+	struct urs_filter filter;
+	struct urs_collect_options collect;
+};
+
+/* Input: struct urs_input_options. The filters, and urs_unwinding_argp. */
+extern const struct argp urs_input_argp;
+
+/*
+ * Loads and filters a profile, a perf.data file, a raw capture, "-" (one of
+ * those on standard input) or a folder of profiles, merged.
+ */
+int urs_input_load(const char *path, const struct urs_input_options *options,
+		   struct urs_profile **profile);
+
+/* Ends the program with a usage error if @output would replace @input. */
+void urs_input_protect(const char *input, const char *output);
+
+/* For when the reader has seen enough, as in "report | head". */
+void urs_end_quietly_on_sigpipe(void);
+
+#endif

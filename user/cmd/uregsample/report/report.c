@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <signal.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "cmd/uregsample/commands.h"
+#include "cmd/uregsample/report/input.h"
+#include "format/format.h"
+#include "profile/file/output.h"
+#include "profile/file/writer.h"
+#include "profile/merge.h"
+
+#define DEFAULT_INPUT "uregsample.urs"
+#define TERMINAL_ROWS 40
+
+enum {
+	OPTION_CALLERS = 0x100,
+	OPTION_DEPTH,
+	OPTION_MIN_PERCENT,
+	OPTION_OFFSETS,
+	OPTION_STDIO,
+	OPTION_TITLE,
+};
+
+struct report {
+	const char *input;
+	const char *output;
+	const struct urs_format *format;
+	struct urs_format_options options;
+	struct urs_input_options load;
+	bool has_limit;
+	bool has_min_percent;
+};
+
+static const struct argp_option options[] = {
+	{ "input", 'i', "FILE", 0,
+	  "A profile (" DEFAULT_INPUT
+	  "), perf.data, a raw capture, a folder of profiles, or - for standard input" },
+	{ "output", 'o', "FILE", 0,
+	  "Write there, in the format of its extension: .html, .folded, .pb.gz, .json (firefox), .speedscope.json, .script, .txt, .urs" },
+	{ "format", 'f', "NAME", 0,
+	  "top (the default), tree, callers, lines, folded, script, pprof, firefox, speedscope, flamegraph or stats" },
+	{ "callers", OPTION_CALLERS, "FUNCTION", 0,
+	  "Show who calls this function" },
+	{ "function", 0, NULL, OPTION_ALIAS | OPTION_HIDDEN },
+	{ "limit", 'n', "ROWS", 0,
+	  "Rows of a table; 0 for all (40 on a terminal)" },
+	{ "min-percent", OPTION_MIN_PERCENT, "PERCENT", 0,
+	  "Leave out what has a smaller total (0.5 for tree)" },
+	{ "percent-limit", 0, NULL, OPTION_ALIAS | OPTION_HIDDEN },
+	{ "depth", OPTION_DEPTH, "LEVELS", 0,
+	  "Levels of a tree (all; 8 for callers)" },
+	{ "offsets", OPTION_OFFSETS, NULL, 0,
+	  "folded: name code without a symbol [FILE+OFFSET], not [FILE]" },
+	{ "title", OPTION_TITLE, "TEXT", 0, "Instead of the command" },
+	/* What perf needs to print text, as we always do. */
+	{ "stdio", OPTION_STDIO, NULL, OPTION_HIDDEN },
+	{}
+};
+
+static bool is_format(const struct report *report, urs_format_fn *write)
+{
+	return report->format && report->format->write == write;
+}
+
+/* A word that is no option is the function of "callers", or the input. */
+static void take_word(struct report *report, const char *word)
+{
+	if (is_format(report, urs_write_callers) && !report->options.function &&
+	    (report->input || access(word, F_OK)))
+		report->options.function = word;
+	else if (!report->input)
+		report->input = word;
+	else
+		urs_usage_error("unexpected argument \"%s\": the input is %s",
+				word, report->input);
+}
+
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+	struct report *report = state->input;
+	struct urs_format_options *chosen = &report->options;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &report->load;
+		break;
+	case 'i':
+		if (report->input)
+			urs_usage_error(
+				"--input: only one; a folder of profiles is merged");
+		report->input = text;
+		break;
+	case 'o':
+		report->output = text;
+		break;
+	case 'f':
+		urs_option_check("--format",
+				 urs_format_by_name(text, &report->format));
+		break;
+	case 'n':
+		urs_option_check("--limit",
+				 urs_parse_count(text, &chosen->limit));
+		report->has_limit = true;
+		break;
+	case OPTION_MIN_PERCENT:
+		urs_option_check("--min-percent",
+				 urs_parse_percent(text, &chosen->min_percent));
+		report->has_min_percent = true;
+		break;
+	case OPTION_DEPTH:
+		urs_option_check("--depth",
+				 urs_parse_count(text, &chosen->depth));
+		break;
+	case OPTION_CALLERS:
+		chosen->function = text;
+		break;
+	case OPTION_OFFSETS:
+		chosen->offsets = true;
+		break;
+	case OPTION_TITLE:
+		chosen->title = text;
+		break;
+	case OPTION_STDIO:
+		break;
+	case ARGP_KEY_ARG:
+		take_word(report, text);
+		break;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+	return 0;
+}
+
+static const struct argp_child children[] = {
+	{ &urs_input_argp, 0,
+	  "Filters keep only (lists have commas; names may be shell patterns):",
+	  2 },
+	{}
+};
+
+static const struct argp report_argp = {
+	.options = options,
+	.parser = parse_option,
+	.args_doc = "[FILE]",
+	.doc = "Show a profile, or convert it for another tool.",
+	.children = children,
+};
+
+/* Leaves no format if the output is to be a profile. */
+static void choose_format(struct report *report)
+{
+	const char *name = urs_text_basename(report->output);
+
+	if (!report->format && urs_text_ends_with(name, ".urs"))
+		return;
+	report->format = report->format ?: urs_format_by_path(name);
+	if (!report->format && strchr(name, '.'))
+		urs_usage_error(
+			"--output: no format has the extension of \"%s\": name one with --format",
+			name);
+	if (!report->format ||
+	    (report->options.function && urs_text_ends_with(name, ".txt")))
+		urs_format_by_name(report->options.function ? "callers" : "top",
+				   &report->format);
+}
+
+static void complete_options(struct report *report)
+{
+	const struct urs_patterns *symbols =
+		&report->load.filter.patterns[URS_FILTER_SYMBOL];
+	bool on_terminal;
+
+	report->input = report->input ?: DEFAULT_INPUT;
+	report->output = report->output ?: "-";
+	on_terminal = !strcmp(report->output, "-") && isatty(STDOUT_FILENO);
+	choose_format(report);
+	urs_input_protect(report->input, report->output);
+	if (on_terminal && report->format->binary)
+		urs_usage_error("--format %s is binary: use -o FILE or a pipe",
+				report->format->name);
+	if (report->options.function && !is_format(report, urs_write_callers))
+		urs_usage_error("--callers goes only with --format callers");
+	if (report->has_limit && is_format(report, urs_write_tree))
+		urs_usage_error(
+			"--limit is for tables: cut a tree with --depth or --min-percent");
+	if (!report->options.function && symbols->list.count == 1)
+		report->options.function = symbols->list.items[0];
+	if (!report->has_limit && on_terminal)
+		report->options.limit = TERMINAL_ROWS;
+	if (!report->has_min_percent && report->format)
+		report->options.min_percent = report->format->min_percent;
+}
+
+/* A copy holds no names but those that the filters left. */
+static int write_profile(const struct urs_profile *profile,
+			 const struct urs_output *output)
+{
+	struct urs_profile *copy = urs_profile_new();
+	struct urs_writer *writer = NULL;
+	int error = urs_profile_merge(copy, profile, 0);
+
+	if (!error)
+		error = urs_writer_new(fileno(output->file), output->name,
+				       &writer);
+	if (!error)
+		error = urs_writer_finish(writer, copy);
+	urs_writer_free(writer);
+	urs_profile_free(copy);
+	return error;
+}
+
+static int run(const struct report *report, struct urs_output *output)
+{
+	struct urs_profile *profile;
+	int error = urs_input_load(report->input, &report->load, &profile);
+
+	if (error)
+		return error;
+	if (!profile->samples.count)
+		urs_warn("%s: no samples%s", report->input,
+			 urs_filter_is_set(&report->load.filter) ?
+				 " pass the filters" :
+				 "");
+	urs_end_quietly_on_sigpipe();
+	if (report->format)
+		error = urs_format_write(report->format, profile,
+					 &report->options, output->file,
+					 output->name);
+	else
+		error = write_profile(profile, output);
+	urs_profile_free(profile);
+	return error ?: urs_output_commit(output);
+}
+
+int urs_cmd_report(int argc, char **argv)
+{
+	struct report report = {};
+	struct urs_output output;
+	int error;
+
+	urs_options_parse(&report_argp, argc, argv, &report);
+	complete_options(&report);
+	signal(SIGXFSZ, SIG_IGN);
+	error = urs_output_open(
+		report.output,
+		report.format ? URS_REPORT_MODE : URS_PROFILE_MODE, &output);
+	if (!error)
+		error = run(&report, &output);
+	urs_output_close(&output);
+	urs_filter_free(&report.load.filter);
+	if (!error)
+		return 0;
+	urs_print_error();
+	return URS_EXIT_FAILURE;
+}

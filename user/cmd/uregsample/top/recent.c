@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cmd/uregsample/top/recent.h"
+
+#include "profile/merge.h"
+
+/* Samples and nodes. Past this, the view covers less than its span. */
+#define GENERATION_RECORDS_MAX 500000
+
+void urs_recent_init(struct urs_recent *recent, u64 span, u64 now)
+{
+	*recent = (struct urs_recent){
+		.current = urs_profile_new(),
+		.older = urs_profile_new(),
+		.span = span,
+		.current_since = now,
+		.older_since = now,
+	};
+}
+
+void urs_recent_free(struct urs_recent *recent)
+{
+	urs_profile_free(recent->current);
+	urs_profile_free(recent->older);
+}
+
+void urs_recent_rotate(struct urs_recent *recent,
+		       struct urs_collector *collector, u64 now)
+{
+	const struct urs_profile *current = recent->current;
+
+	if (now - recent->current_since < recent->span &&
+	    current->samples.count + current->nodes.count <
+		    GENERATION_RECORDS_MAX)
+		return;
+	recent->lost_earlier += urs_counters_lost(&recent->older->counters);
+	urs_profile_free(recent->older);
+	recent->older = recent->current;
+	recent->older_since = recent->current_since;
+	recent->current = urs_profile_new();
+	recent->current_since = now;
+	urs_collector_restart(collector);
+}
+
+/* Of a wait that began before @since, the rest counts. */
+static void forget_before(struct urs_profile *profile, u64 since)
+{
+	size_t kept = 0;
+
+	urs_vec_for_each(sample, &profile->samples) {
+		if (sample->time < since) {
+			if (urs_profile_event(profile, sample->event)->unit !=
+				    URS_UNIT_OFF_CPU_NS ||
+			    sample->weight <= since - sample->time)
+				continue;
+			sample->weight -= since - sample->time;
+			sample->time = since;
+		}
+		profile->samples.items[kept++] = *sample;
+	}
+	profile->samples.count = kept;
+}
+
+int urs_recent_snapshot(struct urs_recent *recent, u64 now,
+			struct urs_profile **snapshot)
+{
+	u64 since =
+		urs_max(now - urs_min(now, recent->span), recent->older_since);
+	struct urs_profile *merged = urs_profile_new();
+	int error;
+
+	forget_before(recent->older, since);
+	forget_before(recent->current, since);
+	error = urs_profile_merge(merged, recent->older, 0);
+	error = error ?: urs_profile_merge(merged, recent->current, 0);
+	if (error) {
+		urs_profile_free(merged);
+		return error;
+	}
+	merged->start_time = since;
+	merged->end_time = now;
+	merged->counters.lost[URS_LOSS_OTHER] += recent->lost_earlier;
+	*snapshot = merged;
+	return 0;
+}

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef URS_CMD_UREGSAMPLE_TOP_VIEW_H
+#define URS_CMD_UREGSAMPLE_TOP_VIEW_H
+
+#include "format/model/sums.h"
+#include "profile/summary.h"
+
+#define URS_VIEW_FILTER_MAX 64
+
+/* A function, in a form that outlives a profile. NULL names none. */
+struct urs_view_function {
+	char *name;
+	char *file;
+};
+
+/* What the live view shows: all functions, or the callers of one. */
+struct urs_view {
+	const char *target; /* for the heading */
+	const char *source;
+	bool paused;
+	bool by_total;
+	bool editing_filter;
+	char filter[URS_VIEW_FILTER_MAX];
+
+	struct urs_profile *profile;
+	struct urs_call_tree *tree;
+	struct urs_summary summary;
+
+	/* The functions that were opened; the rows are the last one's callers. */
+	URS_VEC(struct urs_view_function) opened;
+	struct urs_sums rows;
+	/* Once it has been moved, the cursor stays with its function. */
+	struct urs_view_function followed;
+	size_t cursor_row;
+	size_t first_row;
+	size_t page_rows;
+};
+
+/* Takes over @profile. */
+void urs_view_show(struct urs_view *view, struct urs_profile *profile);
+void urs_view_free(struct urs_view *view);
+
+/* @key is from getch(). Returns false if it means to quit. */
+bool urs_view_press(struct urs_view *view, int key);
+
+void urs_view_draw(struct urs_view *view);
+
+#endif

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef URS_DAEMON_METRICS_EXPORTER_H
+#define URS_DAEMON_METRICS_EXPORTER_H
+
+#include "daemon/config/address.h"
+#include "daemon/stats.h"
+
+/* Answers GET /metrics, in a thread of its own. */
+struct urs_exporter;
+
+/* For an @address that is nowhere, *@exporter is NULL. */
+int urs_exporter_start(const struct urs_address *address,
+		       const struct urs_stats *stats,
+		       struct urs_exporter **exporter);
+/* Takes NULL too. */
+void urs_exporter_stop(struct urs_exporter *exporter);
+
+#endif

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef URS_DAEMON_PUSH_HTTP_H
+#define URS_DAEMON_PUSH_HTTP_H
+
+#include "base/types.h"
+
+/* An HTTP and HTTPS client for one thread, which keeps its connection. */
+struct urs_http;
+
+/* Text that does not apply is NULL. */
+struct urs_http_request {
+	const char *url;
+	const char *const *headers; /* ends with NULL */
+	const char *user; /* with it, @secret is a password */
+	const char *secret; /* else a bearer token */
+	const char *ca_file;
+	const void *body;
+	size_t size;
+	u64 timeout; /* ns */
+};
+
+struct urs_http_response {
+	long status;
+	u64 retry_after; /* ns, or 0 */
+	char text[200]; /* how the body starts */
+};
+
+/* Call it before the process has threads that use the network. */
+struct urs_http *urs_http_new(void);
+void urs_http_free(struct urs_http *http);
+
+/* Returns 0 if there was a response, whatever its status. */
+int urs_http_post(struct urs_http *http, const struct urs_http_request *request,
+		  struct urs_http_response *response);
+
+/* From any thread: this request, and every later one, fails at once. */
+void urs_http_cancel(struct urs_http *http);
+
+#endif

@@ -1,0 +1,258 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "daemon/push/pusher.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/map.h"
+#include "base/thread.h"
+#include "daemon/log_limit.h"
+#include "daemon/push/pyroscope.h"
+#include "daemon/store/outbox.h"
+#include "profile/file/reader.h"
+
+#define FIRST_BACKOFF NSEC_PER_SEC
+#define STOP_GRACE (2 * NSEC_PER_SEC)
+#define NEVER UINT64_MAX
+
+struct urs_pusher {
+	pthread_t thread;
+	struct urs_http *http;
+	struct urs_stats *stats;
+
+	pthread_mutex_t lock;
+	pthread_cond_t changed;
+	struct urs_config *config;
+	bool news;
+	bool reconfigured;
+	bool stopping;
+	bool stopped;
+
+	/* The rest is the thread's own. */
+	struct urs_profile_names queue;
+	struct urs_log_limit trouble;
+	u64 backoff; /* 0 unless the last attempt failed */
+	u64 next_attempt;
+	/* Passes over profiles that the server fails on: they block no other. */
+	size_t turn;
+};
+
+static bool may_pass(int error)
+{
+	return error == -EMFILE || error == -ENFILE || error == -ENOMEM ||
+	       error == -EIO || error == -ESTALE;
+}
+
+static int send_profile(struct urs_pusher *pusher,
+			const struct urs_config *config, const char *path,
+			struct urs_http_response *response)
+{
+	struct urs_profile *profile;
+	int error = urs_profile_load(path, &profile);
+
+	if (error)
+		return may_pass(error) ? error : -EBADMSG;
+	error = urs_pyroscope_send(pusher->http, &config->push, profile,
+				   response);
+	urs_profile_free(profile);
+	return error;
+}
+
+/* Between half the back-off and all of it, so that a fleet spreads out. */
+static void back_off(struct urs_pusher *pusher, const struct urs_config *config,
+		     int error, u64 asked)
+{
+	u64 most = config->push.max_backoff, now = urs_clock_now(), wait;
+
+	if (error == -ECANCELED)
+		return;
+	pusher->stats->push_failures++;
+	urs_log_limit_update(&pusher->trouble, error);
+	pusher->backoff = urs_min(pusher->backoff * 2 ?: FIRST_BACKOFF, most);
+	wait = pusher->backoff - urs_hash_u64(now) % (pusher->backoff / 2);
+	pusher->next_attempt = now + urs_max(wait, urs_min(asked, most));
+}
+
+/* Returns 0 if the profile need not be sent again. */
+static int deliver(struct urs_pusher *pusher, const struct urs_config *config,
+		   const struct urs_profile_name *name,
+		   struct urs_http_response *response)
+{
+	urs_autofree char *path =
+		urs_format("%s/%s", config->directory, name->text);
+	int error = send_profile(pusher, config, path, response);
+
+	/* Retention has been quicker, and has counted it. */
+	if (error && access(path, F_OK) && errno == ENOENT) {
+		urs_outbox_remove(config->directory, name);
+		return 0;
+	}
+	if (error == -EBADMSG) {
+		urs_warn("%s will not be pushed: %s", name->text,
+			 urs_error_text());
+		pusher->stats->push_rejected++;
+	} else if (!error) {
+		urs_log_limit_update(&pusher->trouble, 0);
+		pusher->stats->pushed++;
+	} else {
+		return error;
+	}
+	error = urs_outbox_remove(config->directory, name);
+	return error == -ENOENT ? 0 : error;
+}
+
+static bool attempt(struct urs_pusher *pusher, const struct urs_config *config)
+{
+	size_t index = pusher->turn % pusher->queue.list.count;
+	struct urs_http_response response = {};
+	int error = deliver(pusher, config, &pusher->queue.list.items[index],
+			    &response);
+
+	if (error) {
+		pusher->turn += response.status == 500;
+		back_off(pusher, config, error, response.retry_after);
+		return false;
+	}
+	urs_vec_remove(&pusher->queue.list, index, 1);
+	if (index == pusher->queue.list.count)
+		pusher->turn = 0;
+	pusher->backoff = 0;
+	return true;
+}
+
+static void read_outbox(struct urs_pusher *pusher,
+			const struct urs_config *config)
+{
+	int error = 0;
+
+	pusher->queue.list.count = 0;
+	if (config->push.url)
+		error = urs_outbox_list(config->directory, &pusher->queue);
+	if (error)
+		urs_log_limit_update(&pusher->trouble, error);
+}
+
+static void wait_until(struct urs_pusher *pusher, u64 time)
+{
+	struct timespec until = { (time_t)(time / NSEC_PER_SEC),
+				  (long)(time % NSEC_PER_SEC) };
+
+	pthread_cond_timedwait(&pusher->changed, &pusher->lock, &until);
+}
+
+/* When the next attempt is due. */
+static u64 due(const struct urs_pusher *pusher)
+{
+	if (!pusher->queue.list.count)
+		return NEVER;
+	return pusher->backoff ? pusher->next_attempt : 0;
+}
+
+/* Called with the lock, which it drops meanwhile. False: time to end. */
+static bool work(struct urs_pusher *pusher)
+{
+	urs_autounref_config struct urs_config *config =
+		urs_config_ref(pusher->config);
+	bool news = pusher->news, stopping = pusher->stopping, sent = false;
+
+	if (pusher->reconfigured)
+		pusher->backoff = 0;
+	pusher->news = false;
+	pusher->reconfigured = false;
+	pthread_mutex_unlock(&pusher->lock);
+	if (news)
+		read_outbox(pusher, config);
+	pusher->stats->push_waiting = pusher->queue.list.count;
+	if (pusher->queue.list.count && due(pusher) <= urs_clock_now())
+		sent = attempt(pusher, config);
+	pusher->stats->push_waiting = pusher->queue.list.count;
+	pthread_mutex_lock(&pusher->lock);
+	return sent || !stopping;
+}
+
+static void *run(void *context)
+{
+	struct urs_pusher *pusher = context;
+
+	pthread_mutex_lock(&pusher->lock);
+	while (work(pusher))
+		if (!pusher->news && !pusher->stopping)
+			wait_until(pusher, due(pusher));
+	pusher->stopped = true;
+	pthread_cond_broadcast(&pusher->changed);
+	pthread_mutex_unlock(&pusher->lock);
+	return NULL;
+}
+
+static void free_pusher(struct urs_pusher *pusher)
+{
+	urs_http_free(pusher->http);
+	urs_config_unref(pusher->config);
+	urs_vec_free(&pusher->queue.list);
+	pthread_cond_destroy(&pusher->changed);
+	pthread_mutex_destroy(&pusher->lock);
+	free(pusher);
+}
+
+int urs_pusher_start(struct urs_config *config, struct urs_stats *stats,
+		     struct urs_pusher **pusher)
+{
+	struct urs_pusher *new = urs_new(struct urs_pusher);
+	pthread_condattr_t monotonic;
+	int error;
+
+	new->http = urs_http_new();
+	new->stats = stats;
+	new->config = urs_config_ref(config);
+	new->news = true;
+	new->trouble.activity = "pushing";
+	pthread_mutex_init(&new->lock, NULL);
+	pthread_condattr_init(&monotonic);
+	pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+	pthread_cond_init(&new->changed, &monotonic);
+	error = urs_thread_start(&new->thread, "urs-push", run, new);
+	if (error)
+		free_pusher(new);
+	else
+		*pusher = new;
+	return error;
+}
+
+void urs_pusher_stop(struct urs_pusher *pusher)
+{
+	u64 deadline = urs_clock_now() + STOP_GRACE;
+
+	if (!pusher)
+		return;
+	pthread_mutex_lock(&pusher->lock);
+	pusher->stopping = true;
+	pthread_cond_broadcast(&pusher->changed);
+	while (!pusher->stopped && urs_clock_now() < deadline)
+		wait_until(pusher, deadline);
+	pthread_mutex_unlock(&pusher->lock);
+	urs_http_cancel(pusher->http);
+	pthread_join(pusher->thread, NULL);
+	free_pusher(pusher);
+}
+
+void urs_pusher_configure(struct urs_pusher *pusher, struct urs_config *config)
+{
+	pthread_mutex_lock(&pusher->lock);
+	urs_config_unref(pusher->config);
+	pusher->config = urs_config_ref(config);
+	pusher->reconfigured = true;
+	pusher->news = true;
+	pthread_cond_broadcast(&pusher->changed);
+	pthread_mutex_unlock(&pusher->lock);
+}
+
+void urs_pusher_notify(struct urs_pusher *pusher)
+{
+	pthread_mutex_lock(&pusher->lock);
+	pusher->news = true;
+	pthread_cond_broadcast(&pusher->changed);
+	pthread_mutex_unlock(&pusher->lock);
+}

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "daemon/store/retention.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "daemon/store/outbox.h"
+
+struct sweep {
+	const struct urs_config *config;
+	struct urs_stats *stats;
+	int folder_fd;
+	u64 now;
+	u64 kept;
+	u64 kept_bytes;
+	bool full; /* all that is older goes, however small */
+};
+
+static bool must_go(struct sweep *sweep, const struct stat *status)
+{
+	const struct urs_config *config = sweep->config;
+	u64 written =
+		status->st_mtim.tv_sec * NSEC_PER_SEC + status->st_mtim.tv_nsec;
+
+	if (written + config->retention_age < sweep->now)
+		return true;
+	if (sweep->kept &&
+	    sweep->kept_bytes + status->st_size > config->retention_size)
+		sweep->full = true;
+	return sweep->full;
+}
+
+static int visit(struct sweep *sweep, const struct urs_profile_name *name)
+{
+	const char *folder = sweep->config->directory;
+	struct stat status;
+
+	if (fstatat(sweep->folder_fd, name->text, &status,
+		    AT_SYMLINK_NOFOLLOW) ||
+	    !S_ISREG(status.st_mode))
+		return 0;
+	if (!must_go(sweep, &status)) {
+		sweep->kept++;
+		sweep->kept_bytes += status.st_size;
+		return 0;
+	}
+	if (!urs_outbox_remove(folder, name))
+		sweep->stats->push_expired++;
+	if (unlinkat(sweep->folder_fd, name->text, 0) && errno != ENOENT)
+		return urs_fail_errno("cannot delete %s/%s", folder,
+				      name->text);
+	sweep->stats->deleted++;
+	return 0;
+}
+
+int urs_retention_enforce(const struct urs_config *config,
+			  struct urs_stats *stats)
+{
+	urs_autoclose int fd =
+		open(config->directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	struct sweep sweep = { config, stats, fd,
+			       .now = urs_clock_read(CLOCK_REALTIME) };
+	struct urs_profile_names names = {};
+	int error;
+
+	if (fd < 0)
+		return urs_fail_errno("%s", config->directory);
+	error = urs_folder_list(config->directory, &names);
+	/* One file that will not go must not keep the others. */
+	for (size_t i = names.list.count; i > 0; i--)
+		error = visit(&sweep, &names.list.items[i - 1]) ?: error;
+	urs_vec_free(&names.list);
+	stats->stored = sweep.kept;
+	stats->stored_bytes = sweep.kept_bytes;
+	return error;
+}

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "daemon/store/store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "profile/file/output.h"
+#include "profile/file/writer.h"
+
+#define FOLDER_MODE 0750
+#define PROFILE_MODE 0640
+
+static void make_parents(const char *folder)
+{
+	urs_autofree char *path = urs_strdup(folder);
+
+	for (char *slash = strchr(path + 1, '/');
+	     slash && slash[strspn(slash, "/")];
+	     slash = strchr(slash + 1, '/')) {
+		*slash = '\0';
+		/* A failure shows when the folder itself is made. */
+		mkdir(path, 0755);
+		*slash = '/';
+	}
+}
+
+int urs_store_claim(const char *folder, uid_t uid, gid_t gid, int *lock)
+{
+	urs_autoclose int fd = -1;
+	bool made;
+
+	make_parents(folder);
+	made = !mkdir(folder, FOLDER_MODE);
+	if (!made && errno != EEXIST)
+		return urs_fail_errno("cannot create %s", folder);
+	fd = open(folder,
+		  O_RDONLY | O_DIRECTORY | O_CLOEXEC | (made ? O_NOFOLLOW : 0));
+	if (fd < 0 || (made && fchown(fd, uid, gid)))
+		return urs_fail_errno("%s", folder);
+	/* Some network file systems have no locks: do without. */
+	if (flock(fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
+		return urs_fail(-EBUSY, "%s: another uregsampled writes here",
+				folder);
+	/* The lock belongs to the open file, so it stays with the copy. */
+	*lock = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	return *lock < 0 ? urs_fail_errno("%s", folder) : 0;
+}
+
+bool urs_store_holds(int lock, const char *folder)
+{
+	struct stat locked, named;
+
+	return !fstat(lock, &locked) && !stat(folder, &named) &&
+	       locked.st_dev == named.st_dev && locked.st_ino == named.st_ino;
+}
+
+int urs_store_check_writable(const char *folder)
+{
+	if (faccessat(AT_FDCWD, folder, W_OK | X_OK, AT_EACCESS))
+		return urs_fail_errno("user %u cannot write to %s", geteuid(),
+				      folder);
+	return 0;
+}
+
+/* The clock may have been set back: never replace a profile. */
+static char *choose_path(const char *folder, u64 time,
+			 struct urs_profile_name *name)
+{
+	for (;; time += NSEC_PER_MSEC) {
+		struct stat status;
+		char *path;
+
+		*name = urs_profile_name_at(time);
+		path = urs_format("%s/%s", folder, name->text);
+		if (lstat(path, &status))
+			return path;
+		free(path);
+	}
+}
+
+static int fill(struct urs_output *output, struct urs_profile *profile)
+{
+	struct urs_writer *writer;
+	int fd = fileno(output->file);
+	int error = urs_writer_new(fd, output->name, &writer);
+
+	if (error)
+		return error;
+	error = urs_writer_finish(writer, profile);
+	urs_writer_free(writer);
+	if (!error && fdatasync(fd))
+		return urs_fail_errno("%s", output->name);
+	return error;
+}
+
+int urs_store_write(const char *folder, struct urs_profile *profile,
+		    struct urs_profile_name *name)
+{
+	urs_autofree char *path = choose_path(
+		folder, profile->start_time + profile->wall_offset, name);
+	struct urs_output output = {};
+	int error = urs_output_open(path, PROFILE_MODE, &output);
+
+	error = error ?: fill(&output, profile);
+	error = error ?: urs_output_commit(&output);
+	urs_output_close(&output);
+	return error;
+}

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0
+/* speedscope's own JSON: a sampled profile for each measure and thread. */
+#include "base/json.h"
+#include "base/text.h"
+#include "format/format.h"
+#include "format/model/timeline.h"
+
+#define SCHEMA "https://www.speedscope.app/file-format-schema.json"
+
+struct shared_frame {
+	u32 name;
+	u32 file;
+};
+
+struct speedscope {
+	struct urs_json *json;
+	/* The frames of all profiles. Their index is their id less one. */
+	struct urs_strings text;
+	struct urs_table frames;
+	u64 nr_profiles;
+	u64 heaviest_profile; /* of the first measure */
+	u64 heaviest;
+
+	/* Of the measure being written. */
+	struct urs_timeline timeline;
+	u32 *shared_ids;
+	URS_VEC(u32) path;
+};
+
+static u32 share(struct speedscope *scope, const char *name, const char *file)
+{
+	struct shared_frame frame;
+
+	frame.name = urs_strings_intern(&scope->text, name);
+	frame.file = urs_strings_intern(&scope->text, file);
+	return urs_table_intern(&scope->frames, &frame);
+}
+
+static u32 shared_id(struct speedscope *scope, u32 frame)
+{
+	const struct urs_frames *frames = &scope->timeline.tree->frames;
+
+	if (!scope->shared_ids[frame]) {
+		urs_autofree char *label = urs_frame_label(frames, frame);
+
+		scope->shared_ids[frame] =
+			share(scope, label, urs_frame_file(frames, frame));
+	}
+	return scope->shared_ids[frame];
+}
+
+static void put_stack(struct speedscope *scope, const struct urs_moment *moment)
+{
+	const struct urs_call_tree *tree = scope->timeline.tree;
+
+	if (moment->blocked && tree->measure.wall)
+		*urs_vec_push(&scope->path) =
+			share(scope, URS_OFF_CPU_FRAME, NULL);
+	for (u32 call = moment->leaf; call != moment->thread;
+	     call = tree->calls.items[call].parent)
+		*urs_vec_push(&scope->path) =
+			shared_id(scope, tree->calls.items[call].frame);
+	urs_json_open_array(scope->json, NULL);
+	for (; scope->path.count; scope->path.count--)
+		urs_json_u64(scope->json, NULL,
+			     *urs_vec_last(&scope->path) - 1);
+	urs_json_close_array(scope->json);
+}
+
+static u64 weigh(const struct urs_measure *measure,
+		 const struct urs_moment *moment)
+{
+	u64 weight = urs_measure_weigh(measure, moment->sample);
+
+	return urs_measure_is_time(measure) ?
+		       weight :
+		       urs_measure_count(measure, weight);
+}
+
+/* Returns the thread's weight. */
+static u64 put_thread(struct speedscope *scope,
+		      const struct urs_moment *moments, size_t count)
+{
+	const struct urs_call_tree *tree = scope->timeline.tree;
+	urs_autofree char *event = urs_text_printable(tree->measure.name);
+	urs_autofree char *name = urs_format(
+		"%s (%s)",
+		urs_frame_name(&tree->frames,
+			       tree->calls.items[moments->thread].frame),
+		event);
+	struct urs_json *json = scope->json;
+	u64 total = 0;
+
+	urs_json_open_object(json, NULL);
+	urs_json_string(json, "type", "sampled");
+	urs_json_string(json, "name", name);
+	urs_json_string(json, "unit",
+			urs_measure_is_time(&tree->measure) ? "nanoseconds" :
+							      "none");
+	urs_json_open_array(json, "samples");
+	for (size_t i = 0; i < count; i++)
+		put_stack(scope, &moments[i]);
+	urs_json_close_array(json);
+	urs_json_open_array(json, "weights");
+	for (size_t i = 0; i < count; i++) {
+		urs_json_u64(json, NULL, weigh(&tree->measure, &moments[i]));
+		total += weigh(&tree->measure, &moments[i]);
+	}
+	urs_json_close_array(json);
+	urs_json_u64(json, "startValue", 0);
+	urs_json_u64(json, "endValue", total);
+	urs_json_close_object(json);
+	return total;
+}
+
+static void put_measure(struct speedscope *scope,
+			const struct urs_profile *profile,
+			const struct urs_measure *measure)
+{
+	struct urs_timeline *timeline = &scope->timeline;
+	bool is_first = !scope->nr_profiles;
+
+	urs_timeline_init(timeline, profile, measure);
+	scope->shared_ids =
+		urs_alloc(timeline->tree->frames.table.count, sizeof(u32));
+	for (size_t at = 0, count; (count = urs_timeline_run(timeline, at));
+	     at += count) {
+		u64 total =
+			put_thread(scope, &timeline->moments.items[at], count);
+
+		if (is_first && total > scope->heaviest) {
+			scope->heaviest = total;
+			scope->heaviest_profile = scope->nr_profiles;
+		}
+		scope->nr_profiles++;
+	}
+	free(scope->shared_ids);
+	urs_timeline_free(timeline);
+}
+
+static void put_shared(const struct speedscope *scope)
+{
+	struct urs_json *json = scope->json;
+
+	urs_json_open_object(json, "shared");
+	urs_json_open_array(json, "frames");
+	for (u32 id = 1; id < scope->frames.count; id++) {
+		const struct shared_frame *frame =
+			urs_table_get(&scope->frames, id);
+
+		urs_json_open_object(json, NULL);
+		urs_json_string(json, "name",
+				urs_strings_get(&scope->text, frame->name));
+		if (frame->file)
+			urs_json_string(json, "file",
+					urs_strings_get(&scope->text,
+							frame->file));
+		urs_json_close_object(json);
+	}
+	urs_json_close_array(json);
+	urs_json_close_object(json);
+}
+
+int urs_write_speedscope(const struct urs_profile *profile,
+			 const struct urs_format_options *options, FILE *out)
+{
+	struct urs_json *json = urs_json_new(out, 0);
+	struct speedscope scope = { .json = json };
+	struct urs_measures measures;
+
+	urs_strings_init(&scope.text);
+	urs_table_init(&scope.frames, sizeof(struct shared_frame));
+	urs_measures_find(profile, &measures);
+	urs_json_open_object(json, NULL);
+	urs_json_string(json, "$schema", SCHEMA);
+	urs_json_string(json, "exporter", "uregsample@" URS_VERSION);
+	urs_json_string(json, "name", urs_format_title(profile, options));
+	urs_json_open_array(json, "profiles");
+	urs_vec_for_each(measure, &measures.list)
+		put_measure(&scope, profile, measure);
+	urs_json_close_array(json);
+	urs_json_u64(json, "activeProfileIndex", scope.heaviest_profile);
+	put_shared(&scope);
+	urs_json_close_object(json);
+	urs_json_end_line(json);
+	urs_json_free(json);
+	urs_vec_free(&measures.list);
+	urs_vec_free(&scope.path);
+	urs_table_free(&scope.frames);
+	urs_strings_free(&scope.text);
+	return 0;
+}

@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "format/model/call_tree.h"
+
+/*
+ * The same stack hangs under several tops: the calls of tasks and of
+ * truncations. Most nodes have one top, and most calls one child, so the
+ * first of each is found without hashing.
+ */
+struct placement {
+	u32 top;
+	u32 call;
+};
+
+struct builder {
+	struct urs_call_tree *tree;
+	const struct urs_profile *profile;
+	enum urs_grouping grouping;
+	struct placement *first_placements; /* by node */
+	struct urs_map later_placements;
+	struct urs_map later_children;
+	u32 *thread_calls;
+	u32 end_frames[UINT8_MAX + 1];
+	URS_VEC(u32) unplaced;
+};
+
+static u64 pair(u32 high, u32 low)
+{
+	return (u64)high << 32 | low;
+}
+
+static u32 child_call(struct builder *builder, u32 parent, u32 frame)
+{
+	struct urs_call_tree *tree = builder->tree;
+	u32 first = tree->calls.items[parent].first_child, id;
+	struct urs_call call = { .parent = parent, .frame = frame };
+
+	if (first && tree->calls.items[first].frame == frame)
+		return first;
+	id = first ? urs_map_get(&builder->later_children,
+				 pair(parent, frame)) :
+		     0;
+	if (id)
+		return id;
+	id = tree->calls.count;
+	if (first) {
+		urs_map_set(&builder->later_children, pair(parent, frame), id);
+		call.next_sibling = tree->calls.items[first].next_sibling;
+		tree->calls.items[first].next_sibling = id;
+	} else {
+		tree->calls.items[parent].first_child = id;
+	}
+	*urs_vec_push(&tree->calls) = call;
+	return id;
+}
+
+static u32 placed_call(const struct builder *builder, u32 top, u32 node)
+{
+	const struct placement *first = &builder->first_placements[node];
+
+	if (!first->call || first->top == top)
+		return first->call;
+	return urs_map_get(&builder->later_placements, pair(top, node));
+}
+
+static u32 place_node(struct builder *builder, u32 top, u32 parent, u32 node)
+{
+	u32 location = urs_profile_node(builder->profile, node)->location;
+	u32 call = child_call(builder, parent,
+			      urs_frame_of_location(&builder->tree->frames,
+						    location));
+
+	if (builder->first_placements[node].call)
+		urs_map_set(&builder->later_placements, pair(top, node), call);
+	else
+		builder->first_placements[node] =
+			(struct placement){ top, call };
+	return call;
+}
+
+static u32 place_stack(struct builder *builder, u32 top, u32 node)
+{
+	u32 call = 0;
+
+	for (; node; node = urs_profile_node(builder->profile, node)->parent) {
+		call = placed_call(builder, top, node);
+		if (call)
+			break;
+		*urs_vec_push(&builder->unplaced) = node;
+	}
+	for (call = call ?: top; builder->unplaced.count;
+	     builder->unplaced.count--)
+		call = place_node(builder, top, call,
+				  *urs_vec_last(&builder->unplaced));
+	return call;
+}
+
+static u32 place_top(struct builder *builder,
+		     const struct urs_profile_sample *sample)
+{
+	struct urs_frames *frames = &builder->tree->frames;
+	u32 *thread = &builder->thread_calls[sample->thread];
+	u32 *end = &builder->end_frames[sample->end];
+	bool ids = builder->grouping == URS_GROUP_BY_THREAD;
+
+	if (!*thread && builder->grouping != URS_GROUP_NONE)
+		*thread = child_call(builder, 0,
+				     urs_frame_of_thread(frames, sample->thread,
+							 ids));
+	if (urs_end_is_complete(sample->end))
+		return *thread;
+	if (!*end)
+		*end = urs_frame_of_end(frames, sample->end);
+	return child_call(builder, *thread, *end);
+}
+
+static u32 add_sample(struct builder *builder,
+		      const struct urs_profile_sample *sample)
+{
+	struct urs_call_tree *tree = builder->tree;
+	u64 weight = urs_measure_weigh(&tree->measure, sample);
+	u32 id =
+		place_stack(builder, place_top(builder, sample), sample->stack);
+
+	tree->calls.items[id].self += weight;
+	if (urs_profile_event(builder->profile, sample->event)->unit ==
+	    URS_UNIT_OFF_CPU_NS)
+		tree->calls.items[id].off_cpu += weight;
+	return id;
+}
+
+static void add_totals(struct urs_call_tree *tree)
+{
+	for (size_t id = tree->calls.count; id--;) {
+		struct urs_call *call = &tree->calls.items[id];
+
+		call->total += call->self;
+		if (id)
+			tree->calls.items[call->parent].total += call->total;
+	}
+}
+
+struct urs_call_tree *urs_call_tree_trace(const struct urs_profile *profile,
+					  const struct urs_measure *measure,
+					  enum urs_naming naming,
+					  enum urs_grouping grouping,
+					  u32 *leaves)
+{
+	struct urs_call_tree *tree = urs_new(struct urs_call_tree);
+	struct builder builder = {
+		.tree = tree,
+		.profile = profile,
+		.grouping = grouping,
+		.first_placements = urs_alloc(profile->nodes.count,
+					      sizeof(struct placement)),
+		.thread_calls = urs_alloc(profile->threads.count, sizeof(u32)),
+	};
+
+	urs_frames_init(&tree->frames, profile, naming);
+	tree->measure = *measure;
+	urs_vec_reserve(&tree->calls, profile->nodes.count);
+	*urs_vec_push(&tree->calls) = (struct urs_call){};
+	urs_vec_for_each(sample, &profile->samples) {
+		u32 leaf = 0;
+
+		if (measure->has_event[sample->event])
+			leaf = add_sample(&builder, sample);
+		if (leaves)
+			*leaves++ = leaf;
+	}
+	add_totals(tree);
+	free(builder.first_placements);
+	free(builder.thread_calls);
+	urs_map_free(&builder.later_placements);
+	urs_map_free(&builder.later_children);
+	urs_vec_free(&builder.unplaced);
+	return tree;
+}
+
+struct urs_call_tree *urs_call_tree_new(const struct urs_profile *profile,
+					const struct urs_measure *measure,
+					enum urs_naming naming,
+					enum urs_grouping grouping)
+{
+	return urs_call_tree_trace(profile, measure, naming, grouping, NULL);
+}
+
+void urs_call_tree_free(struct urs_call_tree *tree)
+{
+	if (!tree)
+		return;
+	urs_frames_free(&tree->frames);
+	urs_vec_free(&tree->calls);
+	free(tree);
+}
+
+struct sibling {
+	u64 total; /* 0 when ordering by name */
+	const char *name;
+	u32 id;
+};
+
+static int compare_siblings(const void *left, const void *right)
+{
+	const struct sibling *a = left, *b = right;
+
+	if (a->total != b->total)
+		return urs_compare(b->total, a->total);
+	return strcmp(a->name, b->name) ?: urs_compare(a->id, b->id);
+}
+
+void urs_call_tree_sort(struct urs_call_tree *tree, enum urs_call_order order)
+{
+	struct urs_call *calls = tree->calls.items;
+	URS_VEC(struct sibling) siblings = {};
+
+	urs_vec_for_each(parent, &tree->calls) {
+		u32 *link = &parent->first_child;
+
+		if (!*link || !calls[*link].next_sibling)
+			continue;
+		siblings.count = 0;
+		for (u32 id = *link; id; id = calls[id].next_sibling)
+			*urs_vec_push(&siblings) = (struct sibling){
+				order == URS_ORDER_BY_TOTAL ? calls[id].total :
+							      0,
+				urs_frame_name(&tree->frames, calls[id].frame),
+				id,
+			};
+		urs_vec_sort(&siblings, compare_siblings);
+		urs_vec_for_each(sibling, &siblings) {
+			*link = sibling->id;
+			link = &calls[sibling->id].next_sibling;
+		}
+		*link = 0;
+	}
+	urs_vec_free(&siblings);
+}
+
+bool urs_call_tree_walk(const struct urs_call_tree *tree, struct urs_walk *walk,
+			bool descend)
+{
+	const struct urs_call *calls = tree->calls.items;
+
+	if (descend && calls[walk->call].first_child) {
+		walk->call = calls[walk->call].first_child;
+		walk->depth++;
+		return true;
+	}
+	for (; walk->call && !calls[walk->call].next_sibling; walk->depth--)
+		walk->call = calls[walk->call].parent;
+	walk->call = calls[walk->call].next_sibling;
+	return walk->call;
+}

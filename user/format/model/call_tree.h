@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef URS_FORMAT_MODEL_CALL_TREE_H
+#define URS_FORMAT_MODEL_CALL_TREE_H
+
+#include "format/model/frames.h"
+#include "format/model/measure.h"
+
+/*
+ * The stacks of one measure as a tree of frames. Call 0 is the root, which
+ * has no frame; a parent comes before its children. A stack that is not
+ * complete hangs under its "[truncated: ...]" frame.
+ */
+struct urs_call {
+	u32 parent;
+	u32 frame;
+	u32 first_child; /* 0 if none */
+	u32 next_sibling;
+	/* Sums of urs_measure_weigh(). */
+	u64 self;
+	u64 total;
+	u64 off_cpu; /* the part of @self that was spent blocked */
+};
+
+/* What the children of the root are. */
+enum urs_grouping {
+	URS_GROUP_NONE,
+	URS_GROUP_BY_COMM,
+	URS_GROUP_BY_THREAD,
+};
+
+struct urs_call_tree {
+	struct urs_frames frames;
+	struct urs_measure measure;
+	URS_VEC(struct urs_call) calls;
+};
+
+/* Takes time by the distinct nodes of @profile, not by the depth of stacks. */
+struct urs_call_tree *urs_call_tree_new(const struct urs_profile *profile,
+					const struct urs_measure *measure,
+					enum urs_naming naming,
+					enum urs_grouping grouping);
+/* The same; @leaves gets the call of each sample, or 0 if it is not in. */
+struct urs_call_tree *urs_call_tree_trace(const struct urs_profile *profile,
+					  const struct urs_measure *measure,
+					  enum urs_naming naming,
+					  enum urs_grouping grouping,
+					  u32 *leaves);
+void urs_call_tree_free(struct urs_call_tree *tree);
+
+enum urs_call_order {
+	URS_ORDER_BY_NAME,
+	URS_ORDER_BY_TOTAL, /* heaviest first */
+};
+
+/* Orders the children of every call. Ids stay. */
+void urs_call_tree_sort(struct urs_call_tree *tree, enum urs_call_order order);
+
+/* Depth first, without recursion. Start with all zeroes. */
+struct urs_walk {
+	u32 call;
+	u32 depth; /* 1 for the root's children */
+};
+
+/* Steps to the next call, past this one's children unless @descend. */
+bool urs_call_tree_walk(const struct urs_call_tree *tree, struct urs_walk *walk,
+			bool descend);
+
+#endif

@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "format/model/frames.h"
+
+#include "base/text.h"
+
+#define CALL_FLAGS (URS_LOCATION_INLINED | URS_LOCATION_GUESSED)
+#define KNOWN_FLAGS (CALL_FLAGS | URS_LOCATION_KERNEL | URS_LOCATION_JIT)
+
+void urs_frames_init(struct urs_frames *frames,
+		     const struct urs_profile *profile, enum urs_naming naming)
+{
+	*frames = (struct urs_frames){
+		.profile = profile,
+		.naming = naming,
+		.of_location = urs_alloc(profile->locations.count, sizeof(u32)),
+	};
+	urs_strings_init(&frames->text);
+	urs_table_init(&frames->table, sizeof(struct urs_shown_frame));
+}
+
+void urs_frames_free(struct urs_frames *frames)
+{
+	urs_strings_free(&frames->text);
+	urs_table_free(&frames->table);
+	urs_map_free(&frames->of_function);
+	free(frames->of_location);
+}
+
+static bool is_folded(const struct urs_frames *frames)
+{
+	return frames->naming >= URS_NAMING_FOLDED;
+}
+
+static bool is_plain_ascii(const char *text)
+{
+	while (*text >= ' ' && *text <= '~' && *text != ';')
+		text++;
+	return !*text;
+}
+
+static u32 add_text(struct urs_frames *frames, const char *text)
+{
+	urs_autofree char *clean = NULL;
+
+	if (is_plain_ascii(text))
+		return urs_strings_intern(&frames->text, text);
+	clean = urs_text_printable(text);
+	for (char *at = clean; is_folded(frames) && *at; at++)
+		if (*at == ';')
+			*at = ':';
+	return urs_strings_intern(&frames->text, clean);
+}
+
+char *urs_function_name(const struct urs_profile *profile, u32 id, bool offset)
+{
+	const struct urs_function *function = urs_profile_function(profile, id);
+	const char *file = urs_text_basename(urs_profile_text(
+		profile, urs_profile_file(profile, function->file)->path));
+	int length = (int)strlen(file);
+
+	if (function->name)
+		return urs_strdup(urs_profile_text(profile, function->name));
+	if (!length)
+		return urs_strdup("[unknown]");
+	if (file[0] == '[' && file[length - 1] == ']') {
+		file++;
+		length -= 2;
+	}
+	if (!offset)
+		return urs_format("[%.*s]", length, file);
+	return urs_format("[%.*s+0x%llx]", length, file, function->start);
+}
+
+/* Readers of the format know a mark only at the end of the name. */
+static u32 add_folded(struct urs_frames *frames, const char *name, u32 flags)
+{
+	urs_autofree char *marked = NULL;
+	struct urs_shown_frame frame = {};
+	const char *kind = "";
+
+	if (flags & URS_LOCATION_INLINED)
+		kind = "_[i]";
+	else if (flags & URS_LOCATION_KERNEL)
+		kind = "_[k]";
+	else if (flags & URS_LOCATION_JIT)
+		kind = "_[j]";
+	if (flags)
+		marked = urs_format("%s%s%s", name,
+				    flags & URS_LOCATION_GUESSED ? "_[g]" : "",
+				    kind);
+	frame.name = add_text(frames, marked ?: name);
+	return urs_table_intern(&frames->table, &frame);
+}
+
+static u32 add_code(struct urs_frames *frames, struct urs_shown_frame frame)
+{
+	struct urs_shown_frame plain = frame;
+
+	plain.flags &= ~CALL_FLAGS;
+	plain.plain = 0;
+	if (frame.flags & CALL_FLAGS)
+		frame.plain = urs_table_intern(&frames->table, &plain);
+	return urs_table_intern(&frames->table, &frame);
+}
+
+static u32 add_function(struct urs_frames *frames, u32 id, u32 flags)
+{
+	const struct urs_profile *profile = frames->profile;
+	urs_autofree char *name = urs_function_name(
+		profile, id, frames->naming != URS_NAMING_FOLDED);
+	u32 file = urs_profile_function(profile, id)->file;
+	struct urs_shown_frame frame = { .flags = flags };
+
+	if (is_folded(frames))
+		return add_folded(frames, name, flags);
+	frame.name = add_text(frames, name);
+	frame.file = add_text(
+		frames,
+		urs_profile_text(profile,
+				 urs_profile_file(profile, file)->path));
+	return add_code(frames, frame);
+}
+
+static u32 add_location(struct urs_frames *frames,
+			const struct urs_location *location)
+{
+	u32 flags = location->flags & KNOWN_FLAGS;
+	u64 key = (u64)flags << 32 | location->function;
+	u32 id = urs_map_get(&frames->of_function, key);
+	struct urs_shown_frame frame;
+
+	if (!id) {
+		id = add_function(frames, location->function, flags);
+		urs_map_set(&frames->of_function, key, id);
+	}
+	if (frames->naming != URS_NAMING_LINES || !location->source)
+		return id;
+	frame = *urs_frame_get(frames, id);
+	frame.source = add_text(frames, urs_profile_text(frames->profile,
+							 location->source));
+	frame.line = location->line;
+	return add_code(frames, frame);
+}
+
+u32 urs_frame_of_location(struct urs_frames *frames, u32 location)
+{
+	if (unlikely(!frames->of_location[location]))
+		frames->of_location[location] = add_location(
+			frames,
+			urs_profile_location(frames->profile, location));
+	return frames->of_location[location];
+}
+
+static u32 add_label(struct urs_frames *frames, const char *text, u32 flags)
+{
+	struct urs_shown_frame frame = { .name = add_text(frames, text),
+					 .flags = flags };
+
+	return urs_table_intern(&frames->table, &frame);
+}
+
+/* Readers of text formats take a line that starts with a blank for a frame. */
+u32 urs_frame_of_thread(struct urs_frames *frames, u32 thread, bool ids)
+{
+	const struct urs_thread *task =
+		urs_profile_thread(frames->profile, thread);
+	const char *comm = urs_profile_text(frames->profile, task->comm);
+	urs_autofree char *name = NULL;
+
+	if (!*comm)
+		comm = "[unknown]";
+	name = ids ? urs_format("%s %u/%u", comm, task->pid, task->tid) :
+		     urs_strdup(comm);
+	if (name[0] == ' ')
+		name[0] = '_';
+	return add_label(frames, name, URS_FRAME_TASK);
+}
+
+u32 urs_frame_of_end(struct urs_frames *frames, unsigned int end)
+{
+	urs_autofree char *name =
+		urs_format("[truncated: %s]", urs_end_describe(end)->text);
+
+	return add_label(frames, name, URS_FRAME_TRUNCATED);
+}
+
+char *urs_frame_label(const struct urs_frames *frames, u32 id)
+{
+	bool guessed = urs_frame_get(frames, id)->flags & URS_LOCATION_GUESSED;
+
+	return urs_format("%s%s", urs_frame_name(frames, id),
+			  guessed ? URS_GUESSED_MARK : "");
+}

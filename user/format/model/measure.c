@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "format/model/measure.h"
+
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+
+static struct urs_measure *measure_of(const struct urs_profile *profile,
+				      const struct urs_event_type *event,
+				      struct urs_measures *measures)
+{
+	const char *name = urs_profile_text(profile, event->name);
+	struct urs_measure *added;
+
+	if (!*name)
+		name = "unknown";
+	urs_vec_for_each(measure, &measures->list) {
+		if (measure->unit != event->unit ||
+		    strcmp(measure->name, name) != 0)
+			continue;
+		/* Profiles at different rates were merged. */
+		measure->by_weight = true;
+		return measure;
+	}
+	added = urs_vec_push(&measures->list);
+	*added = (struct urs_measure){ .name = name, .unit = event->unit };
+	return added;
+}
+
+static struct urs_measure *first_of_unit(struct urs_measures *measures,
+					 enum urs_unit unit)
+{
+	urs_vec_for_each(measure, &measures->list)
+		if (measure->unit == unit)
+			return measure;
+	return NULL;
+}
+
+static void join_wall(struct urs_measures *measures)
+{
+	struct urs_measure *on = first_of_unit(measures, URS_UNIT_CPU_NS);
+	struct urs_measure *off = first_of_unit(measures, URS_UNIT_OFF_CPU_NS);
+
+	if (!on || !off)
+		return;
+	on->name = "wall";
+	on->wall = true;
+	on->samples += off->samples;
+	on->weight += off->weight;
+	for (size_t id = 0; id < ARRAY_SIZE(on->has_event); id++)
+		on->has_event[id] |= off->has_event[id];
+	urs_vec_remove(&measures->list, off - measures->list.items, 1);
+}
+
+static void choose_count_unit(struct urs_measure *measure)
+{
+	measure->count_unit = "samples";
+	measure->weight_per_count = 1;
+	if (measure->wall || measure->unit == URS_UNIT_OFF_CPU_NS) {
+		measure->count_unit = "microseconds";
+		measure->weight_per_count = NSEC_PER_USEC;
+		measure->by_weight = true;
+	} else if (measure->unit == URS_UNIT_CALLS) {
+		measure->count_unit = "calls";
+		measure->by_weight = true;
+	} else if (measure->samples &&
+		   (measure->unit == URS_UNIT_CPU_NS || measure->by_weight)) {
+		measure->weight_per_count =
+			urs_max(measure->weight / measure->samples, 1);
+	}
+}
+
+void urs_measures_find(const struct urs_profile *profile,
+		       struct urs_measures *measures)
+{
+	u64 samples[UINT8_MAX + 1] = {}, weights[UINT8_MAX + 1] = {};
+	u32 nr_events = urs_min(profile->events.count, ARRAY_SIZE(samples));
+
+	*measures = (struct urs_measures){};
+	urs_vec_for_each(sample, &profile->samples) {
+		samples[sample->event] += sample->count ?: 1;
+		weights[sample->event] += sample->weight;
+	}
+	for (u32 id = samples[0] ? 0 : 1; id < nr_events; id++) {
+		struct urs_measure *measure = measure_of(
+			profile, urs_profile_event(profile, id), measures);
+
+		measure->has_event[id] = true;
+		measure->samples += samples[id];
+		measure->weight += weights[id];
+	}
+	if (!measures->list.items)
+		measure_of(profile, urs_profile_event(profile, 0), measures);
+	join_wall(measures);
+	for (size_t i = measures->list.count; i--;) {
+		choose_count_unit(&measures->list.items[i]);
+		if (!measures->list.items[i].samples &&
+		    measures->list.count > 1)
+			urs_vec_remove(&measures->list, i, 1);
+	}
+}
+
+void urs_measure_main(const struct urs_profile *profile, bool warn,
+		      struct urs_measure *measure)
+{
+	struct urs_measures measures;
+
+	urs_measures_find(profile, &measures);
+	*measure = measures.list.items[0];
+	for (size_t i = 1; warn && i < measures.list.count; i++)
+		urs_warn("showing %s and not %s: choose with --event",
+			 measure->name, measures.list.items[i].name);
+	urs_vec_free(&measures.list);
+}
+
+u64 urs_measure_count(const struct urs_measure *measure, u64 sum)
+{
+	u64 unit = measure->weight_per_count;
+
+	if (!sum)
+		return 0;
+	return urs_max(sum / unit + (sum % unit >= unit - unit / 2), 1);
+}
+
+struct urs_amount urs_measure_amount(const struct urs_measure *measure, u64 sum)
+{
+	struct urs_amount amount;
+	size_t room = sizeof(amount.text);
+
+	if (!urs_measure_is_time(measure))
+		snprintf(amount.text, room, "%llu",
+			 urs_measure_count(measure, sum));
+	else if (sum >= NSEC_PER_SEC)
+		snprintf(amount.text, room, "%.2f s",
+			 (double)sum / NSEC_PER_SEC);
+	else if (sum >= NSEC_PER_MSEC)
+		snprintf(amount.text, room, "%.1f ms",
+			 (double)sum / NSEC_PER_MSEC);
+	else
+		snprintf(amount.text, room, "%llu us", sum / NSEC_PER_USEC);
+	return amount;
+}

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "format/model/sums.h"
+
+/* The row that a call adds to, plus one; 0 for none. */
+typedef u32 row_fn(const struct urs_call_tree *tree,
+		   const struct urs_call *call, u32 function);
+
+static u32 row_of_function(const struct urs_call_tree *tree,
+			   const struct urs_call *call, u32 function)
+{
+	if (urs_frame_get(&tree->frames, call->frame)->flags &
+	    (URS_FRAME_TASK | URS_FRAME_TRUNCATED))
+		return 0;
+	return urs_frame_function(&tree->frames, call->frame) + 1;
+}
+
+static u32 row_of_caller(const struct urs_call_tree *tree,
+			 const struct urs_call *call, u32 function)
+{
+	u32 caller = tree->calls.items[call->parent].frame;
+
+	if (urs_frame_function(&tree->frames, call->frame) != function)
+		return 0;
+	return urs_frame_function(&tree->frames, caller) + 1;
+}
+
+static u64 *off_cpu_totals(const struct urs_call_tree *tree)
+{
+	u64 *totals = urs_alloc(tree->calls.count, sizeof(*totals));
+
+	for (size_t id = tree->calls.count - 1; id; id--) {
+		totals[id] += tree->calls.items[id].off_cpu;
+		totals[tree->calls.items[id].parent] += totals[id];
+	}
+	return totals;
+}
+
+static bool is_guessed(const struct urs_call_tree *tree,
+		       const struct urs_call *call, u32 function)
+{
+	if (function)
+		call = &tree->calls.items[call->parent];
+	return urs_frame_get(&tree->frames, call->frame)->flags &
+	       URS_LOCATION_GUESSED;
+}
+
+/* Only the outermost call of a row on each path adds to its total. */
+static void add_up(const struct urs_call_tree *tree, row_fn *row_of,
+		   u32 function, struct urs_sums *sums)
+{
+	size_t nr_rows = tree->frames.table.count + 1;
+	urs_autofree u32 *indexes = urs_alloc(nr_rows, sizeof(u32));
+	urs_autofree u32 *on_path = urs_alloc(nr_rows, sizeof(u32));
+	urs_autofree u64 *off_cpu = off_cpu_totals(tree);
+	struct urs_walk walk = {};
+	URS_VEC(u32) path = {};
+
+	sums->list.count = 0;
+	while (urs_call_tree_walk(tree, &walk, true)) {
+		const struct urs_call *call = &tree->calls.items[walk.call];
+		u32 row = row_of(tree, call, function);
+		struct urs_sum *sum;
+
+		while (path.count >= walk.depth && path.count)
+			on_path[path.items[--path.count]]--;
+		*urs_vec_push(&path) = row;
+		on_path[row]++;
+		if (!row)
+			continue;
+		if (!indexes[row]) {
+			*urs_vec_push(&sums->list) =
+				(struct urs_sum){ .frame = row - 1 };
+			indexes[row] = sums->list.count;
+		}
+		sum = &sums->list.items[indexes[row] - 1];
+		sum->guessed |= is_guessed(tree, call, function);
+		sum->self += call->self;
+		if (on_path[row] == 1) {
+			sum->total += call->total;
+			sum->off_cpu += off_cpu[walk.call];
+		}
+	}
+	urs_vec_free(&path);
+}
+
+int urs_sum_by_total(const void *left, const void *right)
+{
+	const struct urs_sum *a = left, *b = right;
+
+	if (a->total != b->total)
+		return urs_compare(b->total, a->total);
+	return urs_compare(a->frame, b->frame);
+}
+
+static int compare_selves(const void *left, const void *right)
+{
+	const struct urs_sum *a = left, *b = right;
+
+	return urs_compare(b->self, a->self) ?: urs_sum_by_total(a, b);
+}
+
+void urs_sums_of_functions(const struct urs_call_tree *tree,
+			   struct urs_sums *sums)
+{
+	add_up(tree, row_of_function, 0, sums);
+	urs_vec_sort(&sums->list, compare_selves);
+}
+
+void urs_sums_of_callers(const struct urs_call_tree *tree, u32 frame,
+			 struct urs_sums *sums)
+{
+	add_up(tree, row_of_caller, frame, sums);
+	urs_vec_sort(&sums->list, urs_sum_by_total);
+}

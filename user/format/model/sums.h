@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef URS_FORMAT_MODEL_SUMS_H
+#define URS_FORMAT_MODEL_SUMS_H
+
+#include "format/model/call_tree.h"
+
+/* A sample counts once in a total, however often the function recurses. */
+struct urs_sum {
+	u32 frame; /* as from urs_frame_function(), in the tree's frames */
+	bool guessed; /* in some of the samples */
+	u64 self;
+	u64 total;
+	u64 off_cpu; /* the part of @total that was spent blocked */
+};
+
+/* Start with all zeroes, and free with urs_vec_free(). */
+struct urs_sums {
+	URS_VEC(struct urs_sum) list;
+};
+
+/* One for each frame of code, by self and then total, heaviest first. */
+void urs_sums_of_functions(const struct urs_call_tree *tree,
+			   struct urs_sums *sums);
+
+/*
+ * One for each direct caller of the function @frame, heaviest total first.
+ * Self and total are those of @frame when called from there. Where it is
+ * outermost, the caller is the frame of the task or the truncation, or 0.
+ */
+void urs_sums_of_callers(const struct urs_call_tree *tree, u32 frame,
+			 struct urs_sums *sums);
+
+/* For urs_vec_sort(): the largest first. */
+int urs_sum_by_total(const void *left, const void *right);
+
+#endif

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef URS_FORMAT_MODEL_TIMELINE_H
+#define URS_FORMAT_MODEL_TIMELINE_H
+
+#include "format/model/call_tree.h"
+
+struct urs_moment {
+	const struct urs_profile_sample *sample;
+	u32 thread; /* a child of the tree's root */
+	u32 leaf; /* @thread itself if the stack is empty */
+	bool blocked;
+};
+
+/* The samples of one measure: each thread's together, and those by time. */
+struct urs_timeline {
+	struct urs_call_tree *tree;
+	URS_VEC(struct urs_moment) moments;
+};
+
+void urs_timeline_init(struct urs_timeline *timeline,
+		       const struct urs_profile *profile,
+		       const struct urs_measure *measure);
+void urs_timeline_free(struct urs_timeline *timeline);
+
+/* How many moments from index @first on are of the same thread. */
+size_t urs_timeline_run(const struct urs_timeline *timeline, size_t first);
+
+#endif

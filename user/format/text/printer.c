@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "format/text/printer.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "profile/summary.h"
+
+#define FILE_WIDTH_MAX 28
+/* Deeper levels show their number, or the text would grow as depth squared. */
+#define INDENT_MAX 80
+
+static void print_heading(const struct urs_printer *printer)
+{
+	const struct urs_profile *profile = printer->profile;
+	urs_autofree char *title =
+		urs_text_printable(urs_format_title(profile, printer->options));
+	struct urs_summary summary = {};
+
+	urs_summary_add(&summary, profile, 0);
+	if (profile->command || printer->options->title)
+		fprintf(printer->out, "# %s\n", title);
+	fprintf(printer->out, "# %llu samples", summary.samples);
+	if (profile->end_time > profile->start_time)
+		fprintf(printer->out, " in %.2f s",
+			(double)(profile->end_time - profile->start_time) /
+				NSEC_PER_SEC);
+	fprintf(printer->out, ", %llu lost", summary.lost);
+	if (summary.samples)
+		fprintf(printer->out, ", %llu with a complete stack (%.2f%%)",
+			summary.complete,
+			urs_summary_percent_complete(&summary));
+	fputc('\n', printer->out);
+}
+
+static void print_measure(const struct urs_printer *printer)
+{
+	const struct urs_measure *measure = &printer->tree->measure;
+	urs_autofree char *name = urs_text_printable(measure->name);
+	const char *what = measure->count_unit;
+
+	if (measure->wall)
+		what = "on and off the CPU";
+	else if (measure->unit == URS_UNIT_CPU_NS)
+		what = "on the CPU";
+	else if (measure->unit == URS_UNIT_OFF_CPU_NS)
+		what = "blocked";
+	fprintf(printer->out, "\n# %s: %s %s\n", name,
+		urs_measure_amount(measure, printer->tree->calls.items[0].total)
+			.text,
+		what);
+}
+
+int urs_printer_run(const struct urs_profile *profile,
+		    const struct urs_format_options *options, FILE *out,
+		    enum urs_naming naming, enum urs_grouping grouping,
+		    urs_printer_fn *print)
+{
+	struct urs_printer printer = { profile, options, NULL, out };
+	struct urs_measures measures;
+	int error = 0;
+
+	print_heading(&printer);
+	urs_measures_find(profile, &measures);
+	urs_vec_for_each(measure, &measures.list) {
+		if (error || !measure->samples)
+			continue;
+		printer.tree =
+			urs_call_tree_new(profile, measure, naming, grouping);
+		print_measure(&printer);
+		error = print(&printer);
+		urs_call_tree_free(printer.tree);
+	}
+	urs_vec_free(&measures.list);
+	return error;
+}
+
+double urs_printer_percent(const struct urs_printer *printer, u64 sum)
+{
+	u64 all = printer->tree->calls.items[0].total;
+
+	return all ? 100.0 * (double)sum / (double)all : 0;
+}
+
+const char *urs_printer_amount_name(const struct urs_printer *printer)
+{
+	if (urs_measure_is_time(&printer->tree->measure))
+		return "time";
+	return printer->tree->measure.count_unit;
+}
+
+static const char *short_file(const struct urs_printer *printer, u32 frame)
+{
+	return urs_text_basename(urs_frame_file(&printer->tree->frames, frame));
+}
+
+static void print_sum(const struct urs_printer *printer,
+		      const struct urs_sum *sum, int file_width)
+{
+	const struct urs_frames *frames = &printer->tree->frames;
+	const struct urs_shown_frame *frame = urs_frame_get(frames, sum->frame);
+	const struct urs_measure *measure = &printer->tree->measure;
+	FILE *out = printer->out;
+
+	fprintf(out, "%6.2f%% %6.2f%% %11s %11s",
+		urs_printer_percent(printer, sum->self),
+		urs_printer_percent(printer, sum->total),
+		urs_measure_amount(measure, sum->self).text,
+		urs_measure_amount(measure, sum->total).text);
+	if (measure->wall)
+		fprintf(out, " %11s",
+			urs_measure_amount(measure, sum->off_cpu).text);
+	fprintf(out, "  %-*s  ", file_width, short_file(printer, sum->frame));
+	if (frame->source)
+		fprintf(out, "%s:%u  ",
+			urs_strings_get(&frames->text, frame->source),
+			frame->line);
+	fprintf(out, "%s%s\n",
+		sum->frame ? urs_frame_name(frames, sum->frame) : "[root]",
+		sum->guessed ? URS_GUESSED_MARK : "");
+}
+
+static bool is_light(const struct urs_printer *printer, u64 total)
+{
+	return urs_printer_percent(printer, total) <
+	       printer->options->min_percent;
+}
+
+void urs_printer_sums(const struct urs_printer *printer,
+		      const struct urs_sums *sums, const char *heading)
+{
+	u64 limit = printer->options->limit ?: UINT64_MAX;
+	URS_VEC(struct urs_sum) shown = {};
+	size_t width = strlen("file");
+
+	urs_vec_for_each(sum, &sums->list) {
+		if (shown.count == limit || is_light(printer, sum->total))
+			continue;
+		*urs_vec_push(&shown) = *sum;
+		width = urs_max(width, strlen(short_file(printer, sum->frame)));
+	}
+	width = urs_min(width, FILE_WIDTH_MAX);
+	fprintf(printer->out, "#  self   total %11s %11s%s  %-*s  %s\n", "self",
+		"total", printer->tree->measure.wall ? "     off-cpu" : "",
+		(int)width, "file", heading);
+	urs_vec_for_each(sum, &shown)
+		print_sum(printer, sum, (int)width);
+	if (shown.count < sums->list.count)
+		fprintf(printer->out,
+			"# %zu more: see --limit and --min-percent\n",
+			sums->list.count - shown.count);
+	urs_vec_free(&shown);
+}
+
+static void print_call(const struct urs_printer *printer,
+		       const struct urs_call_tree *tree,
+		       const struct urs_walk *walk)
+{
+	const struct urs_call *call = &tree->calls.items[walk->call];
+	u32 flags = urs_frame_get(&tree->frames, call->frame)->flags;
+	FILE *out = printer->out;
+
+	fprintf(out, "%6.2f%% %6.2f%% %11s  %*s",
+		urs_printer_percent(printer, call->total),
+		urs_printer_percent(printer, call->self),
+		urs_measure_amount(&tree->measure, call->total).text,
+		(int)urs_min(walk->depth - 1, INDENT_MAX), "");
+	if (walk->depth - 1 > INDENT_MAX)
+		fprintf(out, "(%u) ", walk->depth - 1);
+	fprintf(out, "%s%s%s%s", urs_frame_name(&tree->frames, call->frame),
+		flags & URS_LOCATION_KERNEL ? " [kernel]" : "",
+		flags & URS_LOCATION_INLINED ? " [inlined]" : "",
+		flags & URS_LOCATION_GUESSED ? URS_GUESSED_MARK : "");
+	if (tree->measure.wall && call->off_cpu)
+		fprintf(out, " [off-cpu %s]",
+			urs_measure_amount(&tree->measure, call->off_cpu).text);
+	fputc('\n', out);
+}
+
+void urs_printer_tree(const struct urs_printer *printer,
+		      struct urs_call_tree *tree, u64 depth)
+{
+	struct urs_walk walk = {};
+	bool descend = true;
+	u64 nr_light = 0;
+
+	urs_call_tree_sort(tree, URS_ORDER_BY_TOTAL);
+	fprintf(printer->out, "# total    self %11s  function\n",
+		urs_printer_amount_name(printer));
+	while (urs_call_tree_walk(tree, &walk, descend)) {
+		bool light =
+			is_light(printer, tree->calls.items[walk.call].total);
+
+		if (!light)
+			print_call(printer, tree, &walk);
+		nr_light += light;
+		descend = !light && walk.depth != depth;
+	}
+	if (nr_light)
+		fprintf(printer->out,
+			"# %llu branches under %g%% left out: see --min-percent\n",
+			nr_light, printer->options->min_percent);
+}

@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The formats top, lines and tree. */
+#include "base/error.h"
+#include "format/text/printer.h"
+
+static void print_functions(const struct urs_printer *printer,
+			    const char *heading)
+{
+	struct urs_sums sums = {};
+
+	urs_sums_of_functions(printer->tree, &sums);
+	urs_printer_sums(printer, &sums, heading);
+	urs_vec_free(&sums.list);
+}
+
+static int print_top(const struct urs_printer *printer)
+{
+	if (printer->tree->measure.unit == URS_UNIT_CALLS)
+		return urs_printer_calls(printer);
+	print_functions(printer, "function");
+	return 0;
+}
+
+int urs_write_top(const struct urs_profile *profile,
+		  const struct urs_format_options *options, FILE *out)
+{
+	return urs_printer_run(profile, options, out, URS_NAMING_FUNCTIONS,
+			       URS_GROUP_NONE, print_top);
+}
+
+static int print_lines(const struct urs_printer *printer)
+{
+	const struct urs_frames *frames = &printer->tree->frames;
+	bool any = false;
+
+	for (u32 id = 1; id < frames->table.count; id++)
+		any |= urs_frame_get(frames, id)->source != 0;
+	if (!any)
+		urs_warn(
+			"no source lines are known: install debug files or build with -g, and leave out --no-inline");
+	print_functions(printer, "line and function");
+	return 0;
+}
+
+int urs_write_lines(const struct urs_profile *profile,
+		    const struct urs_format_options *options, FILE *out)
+{
+	return urs_printer_run(profile, options, out, URS_NAMING_LINES,
+			       URS_GROUP_NONE, print_lines);
+}
+
+static int print_tree(const struct urs_printer *printer)
+{
+	urs_printer_tree(printer, printer->tree, printer->options->depth);
+	return 0;
+}
+
+int urs_write_tree(const struct urs_profile *profile,
+		   const struct urs_format_options *options, FILE *out)
+{
+	return urs_printer_run(profile, options, out, URS_NAMING_FUNCTIONS,
+			       URS_GROUP_BY_COMM, print_tree);
+}

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef URS_MODEL_INFO_H
+#define URS_MODEL_INFO_H
+
+#include "model/file_ref.h"
+#include "model/machine.h"
+
+/* Of a perf.data that was recorded without --sample-cpu. Profiles store it. */
+#define URS_NO_CPU UINT16_MAX
+
+/* What a sample's weight counts. Profiles store these numbers: only append. */
+enum urs_unit {
+	URS_UNIT_EVENTS,
+	URS_UNIT_CPU_NS,
+	URS_UNIT_OFF_CPU_NS,
+	URS_UNIT_CALLS,
+};
+
+/* Why samples were lost. Profiles store these numbers: only append. */
+enum urs_loss {
+	URS_LOSS_RING_FULL,
+	URS_LOSS_BUSY, /* the CPU was still taking the sample before */
+	URS_LOSS_OTHER,
+	URS_LOSS_COUNT
+};
+
+/* "ring-full", ... */
+const char *urs_loss_name(enum urs_loss loss);
+
+struct urs_counters {
+	u64 lost[URS_LOSS_COUNT];
+	u64 ring_bytes;
+	u64 throttles; /* times that the rate was held back or lowered */
+	u64 lost_map_events;
+};
+
+u64 urs_counters_lost(const struct urs_counters *counters);
+void urs_counters_add(struct urs_counters *total,
+		      const struct urs_counters *more);
+
+struct urs_event_info {
+	char name[128];
+	enum urs_unit unit;
+	u64 frequency;
+	u64 period;
+};
+
+#define URS_EVENTS_MAX 64
+
+/* What a source knows as soon as it is open. */
+struct urs_source_info {
+	const char *name; /* "device", "perf", "perf.data" or "capture" */
+	bool live;
+	enum urs_machine machine; /* the kernel's */
+	struct urs_kernel_ref kernel;
+	char hostname[65];
+	char command[256]; /* of a recording, if it says */
+	s64 wall_offset; /* add it to a time for ns since the epoch; or 0 */
+	u64 size; /* of a recording, if it is known */
+	u32 nr_events;
+	struct urs_event_info events[URS_EVENTS_MAX];
+};
+
+#endif

@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef URS_MODEL_RECORD_H
+#define URS_MODEL_RECORD_H
+
+#include "model/end.h"
+#include "model/info.h"
+#include "model/user_state.h"
+
+/* What every source yields. */
+
+#define URS_COMM_SIZE 16
+
+enum urs_context {
+	URS_CONTEXT_HYPERVISOR,
+	URS_CONTEXT_KERNEL,
+	URS_CONTEXT_USER,
+	URS_CONTEXT_COUNT
+};
+
+/* The part of a call chain in one context, innermost first. */
+struct urs_chain {
+	const u64 *addresses;
+	u32 count;
+};
+
+struct urs_sample {
+	u32 event; /* index in the source's events */
+	char comm[URS_COMM_SIZE]; /* "" if only the changes tell */
+	u64 period; /* off-CPU: how long it had waited already */
+	u32 count; /* samples that it stands for: more at a lowered rate */
+	u64 cgroup; /* its id, or 0 */
+	struct urs_chain chains[URS_CONTEXT_COUNT];
+
+	/* URS_END_ROOT if @user can be unwound, else why not. */
+	enum urs_end no_user;
+	struct urs_user_state user;
+	bool compat_syscall;
+	s32 syscall; /* if user.in_syscall */
+
+	struct urs_regs interrupted;
+	struct urs_regs precise;
+	bool exact;
+	bool preempted; /* off-CPU: the thread was still runnable */
+};
+
+enum urs_throttle {
+	URS_THROTTLE_KERNEL, /* perf paused the event until the next tick */
+	URS_THROTTLE_MAX_RATE,
+	URS_THROTTLE_CPU_BUDGET,
+	URS_THROTTLE_RECOVERED,
+};
+
+enum urs_record_type {
+	URS_RECORD_SAMPLE,
+	URS_RECORD_SWITCH_IN, /* ends the wait of an off-CPU sample */
+	URS_RECORD_LOST,
+	URS_RECORD_THROTTLE,
+};
+
+struct urs_record {
+	enum urs_record_type type;
+	u32 size; /* bytes that it took in its ring */
+	u32 cpu; /* or URS_NO_CPU */
+	u32 pid;
+	u32 tid;
+	u64 time;
+	union {
+		struct urs_sample sample;
+		u64 lost[URS_LOSS_COUNT];
+		struct {
+			enum urs_throttle reason;
+			u32 divisor; /* of the rate from now on, or 0 */
+		} throttle;
+	};
+};
+
+/* Something that happened to a process, and matters to its later samples. */
+enum urs_change_type {
+	URS_CHANGE_MAP,
+	URS_CHANGE_FORK, /* a new process or thread */
+	URS_CHANGE_EXEC,
+	URS_CHANGE_COMM,
+	URS_CHANGE_EXIT, /* of one thread */
+	URS_CHANGE_CGROUP, /* a new control group; it has no pid */
+	URS_CHANGE_LOST, /* changes are missing: nothing is known any more */
+};
+
+struct urs_change {
+	enum urs_change_type type;
+	u32 pid;
+	u32 tid;
+	u64 time;
+	union {
+		struct {
+			struct urs_file_ref file; /* no path: anonymous */
+			u64 offset;
+			bool is_program; /* unset: the first after an exec is */
+		} map;
+		struct {
+			u32 pid;
+			u32 tid;
+		} parent;
+		struct {
+			u64 id;
+			const char *path;
+		} cgroup;
+		char comm[URS_COMM_SIZE]; /* also for an exec */
+	};
+};
+
+#endif

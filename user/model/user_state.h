@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef URS_MODEL_USER_STATE_H
+#define URS_MODEL_USER_STATE_H
+
+#include "model/machine.h"
+
+/* What a sample knows of its task's user side: the input of unwinding. */
+
+/* The addresses from @start up to, but not including, @end. */
+struct urs_range {
+	u64 start;
+	u64 end;
+};
+
+/* A copy of the task's memory. The bytes in its holes mean nothing. */
+struct urs_window {
+	u64 start;
+	u64 size;
+	const u8 *bytes;
+	const struct urs_range *holes; /* ascending */
+	u32 nr_holes;
+	/* The stack goes on above the window, which met a size limit. */
+	bool cut;
+};
+
+/* The stack in use, and the one that a handler on sigaltstack interrupted. */
+#define URS_WINDOWS_MAX 2
+
+struct urs_user_state {
+	struct urs_regs regs;
+	/* In a system call, ip follows the instruction that made it. */
+	bool in_syscall;
+	u32 nr_windows;
+	struct urs_window windows[URS_WINDOWS_MAX];
+};
+
+#endif

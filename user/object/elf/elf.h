@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef URS_OBJECT_ELF_ELF_H
+#define URS_OBJECT_ELF_ELF_H
+
+#include <gelf.h>
+
+#include "base/vec.h"
+#include "model/file_ref.h"
+#include "object/io/image.h"
+
+#define URS_ELF_SECTIONS_MAX 131072
+/* How large a compressed section may become. */
+#define URS_ELF_DWARF_MAX (2 * GIB)
+#define URS_ELF_INFLATED_MAX (32 * MIB)
+
+/*
+ * One reader's handle on an ELF file, for one thread at a time. It keeps the
+ * image alive, and shares no state with other handles. The image's bytes may
+ * be read from any thread; an offset into them needs a bounds check.
+ */
+struct urs_elf {
+	Elf *elf;
+	struct urs_image *image;
+	GElf_Ehdr header;
+	bool damaged; /* a section that was asked for could not be read */
+	size_t inflated; /* bytes of memory that its sections take */
+
+	bool lost_sections;
+	void *view;
+	URS_VEC(void *) buffers;
+};
+
+/* NULL unless it is an ELF file in this machine's byte order. */
+struct urs_elf *urs_elf_open(struct urs_image *image);
+/* The same, but takes over the reference to @image, which may be NULL. */
+struct urs_elf *urs_elf_adopt(struct urs_image *image);
+void urs_elf_close(struct urs_elf *elf);
+
+/* Whether it ends before its headers say that it does. */
+bool urs_elf_is_cut(const struct urs_elf *elf);
+void urs_elf_build_id(const struct urs_elf *elf, struct urs_build_id *id);
+
+/* "" if it has none. */
+const char *urs_elf_section_name(const struct urs_elf *elf, Elf_Scn *section);
+/* The first of that name with bytes in the file, or NULL. @header may be. */
+Elf_Scn *urs_elf_section(const struct urs_elf *elf, const char *name,
+			 GElf_Shdr *header);
+/* The first of that type, or NULL. */
+Elf_Scn *urs_elf_section_of_type(const struct urs_elf *elf, u32 type,
+				 GElf_Shdr *header);
+/*
+ * A section's bytes, inflated if need be, or NULL. They hold until the handle
+ * is closed, and libdw will see the same. @section may be NULL.
+ */
+Elf_Data *urs_elf_section_data(struct urs_elf *elf, Elf_Scn *section);
+
+static inline Elf_Data *urs_elf_named_data(struct urs_elf *elf,
+					   const char *name)
+{
+	return urs_elf_section_data(elf, urs_elf_section(elf, name, NULL));
+}
+
+/* The first program header of @type. */
+bool urs_elf_segment(const struct urs_elf *elf, u32 type, GElf_Phdr *header);
+
+struct urs_segment {
+	u64 offset;
+	u64 address;
+	u64 size; /* in the file */
+	bool executable;
+};
+
+struct urs_segments {
+	URS_VEC(struct urs_segment) list; /* loadable ones, code first */
+};
+
+void urs_elf_segments(const struct urs_elf *elf, struct urs_segments *segments);
+int urs_segments_address(const struct urs_segments *segments, u64 offset,
+			 u64 *address);
+int urs_segments_offset(const struct urs_segments *segments, u64 address,
+			u64 *offset);
+
+bool urs_build_id_equal(const struct urs_build_id *a,
+			const struct urs_build_id *b);
+/* Looks through ELF notes, each padded to @align. */
+void urs_build_id_from_notes(const void *notes, size_t size, size_t align,
+			     struct urs_build_id *id);
+/* Whether @image is an ELF file with that build ID. */
+bool urs_image_has_build_id(struct urs_image *image,
+			    const struct urs_build_id *id);
+/* Passes such an image on. Drops the reference to any other, and gives NULL. */
+struct urs_image *urs_image_if_build_id(struct urs_image *image,
+					const struct urs_build_id *id);
+
+#endif

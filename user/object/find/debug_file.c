@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "object/find/debug_file.h"
+
+#include <zlib.h>
+
+#include "base/cursor.h"
+#include "base/text.h"
+#include "object/find/locate.h"
+#include "object/io/guard.h"
+#include "object/io/path.h"
+
+#define SYSTEM_FOLDER "/usr/lib/debug"
+#define CHECKSUMMED_MAX (256 * MIB)
+#define CHECKSUM_STEP (4 * MIB)
+
+struct search {
+	struct urs_build_id id;
+	u32 checksum; /* decides where there is no build ID */
+	u32 pid;
+	const struct urs_image *original;
+	struct urs_image *found;
+};
+
+static u32 checksum_of(const struct urs_image *image)
+{
+	u32 sum = 0;
+
+	for (size_t at = 0; at < image->size; at += CHECKSUM_STEP) {
+		sum = crc32_z(sum, image->bytes + at,
+			      urs_min(image->size - at, CHECKSUM_STEP));
+		urs_guard_trim();
+	}
+	return sum;
+}
+
+static bool is_wanted(const struct search *search, struct urs_image *image)
+{
+	/* A link may bear the name of the stripped file itself. */
+	if (search->original && image->size == search->original->size &&
+	    image->stamp == search->original->stamp)
+		return false;
+	if (search->id.size)
+		return urs_image_has_build_id(image, &search->id);
+	return image->size <= CHECKSUMMED_MAX &&
+	       checksum_of(image) == search->checksum;
+}
+
+static void try_in_root(struct search *search, u32 pid, const char *path)
+{
+	struct urs_image *image;
+
+	if (search->found)
+		return;
+	image = urs_path_map(pid, path);
+	if (!image || !is_wanted(search, image)) {
+		urs_image_unref(image);
+		return;
+	}
+	/* Links in it count from where it really is. */
+	image->path = pid ? NULL : realpath(path, NULL);
+	if (!image->path)
+		image->path = urs_strdup(path);
+	search->found = image;
+}
+
+static void try_path(struct search *search, const char *first,
+		     const char *second, const char *name)
+{
+	urs_autofree char *path = urs_format("%s%s%s", first, second, name);
+
+	try_in_root(search, 0, path);
+	if (search->pid)
+		try_in_root(search, search->pid, path);
+}
+
+static void try_debug_folders(struct search *search, const char *subfolder,
+			      const char *name)
+{
+	const char *extra = getenv("UREGSAMPLE_DEBUG_PATH");
+	urs_autofree char *folders =
+		urs_format("%s:" SYSTEM_FOLDER, extra ? extra : "");
+	char *rest = folders, *folder;
+
+	while ((folder = strsep(&rest, ":")))
+		if (*folder)
+			try_path(search, folder, subfolder, name);
+}
+
+static void try_build_id(struct search *search)
+{
+	const struct urs_build_id *id = &search->id;
+	urs_autofree char *hex = urs_text_hex(id->bytes, id->size);
+	urs_autofree char *name = NULL;
+
+	if (!id->size)
+		return;
+	name = urs_format("%.2s/%s.debug", hex, hex + 2);
+	try_debug_folders(search, "/.build-id/", name);
+	if (!search->found)
+		search->found = urs_locate_cached(id, "debug");
+}
+
+/* The section holds a file name, padding to 4 bytes and a checksum. */
+static void try_link(struct search *search, const Elf_Data *link,
+		     const char *path)
+{
+	struct urs_cursor cursor = urs_cursor_over(link->d_buf, link->d_size);
+	urs_autofree char *folder = urs_path_beside(path, "");
+	const char *name = urs_cursor_string(&cursor);
+
+	urs_cursor_take(&cursor, -(strlen(name) + 1) & 3);
+	search->checksum = urs_cursor_u32(&cursor);
+	if (cursor.failed || !*name || strchr(name, '/'))
+		return;
+	try_path(search, folder, "", name);
+	try_path(search, folder, ".debug/", name);
+	try_debug_folders(search, folder, name);
+	try_debug_folders(search, "/", name);
+}
+
+struct urs_image *urs_debug_file_find(struct urs_elf *elf, const char *path,
+				      u32 pid)
+{
+	struct search search = { .pid = pid, .original = elf->image };
+	const Elf_Data *link = urs_elf_named_data(elf, ".gnu_debuglink");
+
+	urs_elf_build_id(elf, &search.id);
+	try_build_id(&search);
+	if (!search.found && link)
+		try_link(&search, link, path);
+	return search.found;
+}
+
+struct urs_image *urs_debug_file_find_id(const struct urs_build_id *id,
+					 const char *path, u32 pid)
+{
+	struct search search = { .id = *id, .pid = pid };
+
+	try_build_id(&search);
+	if (id->size && path)
+		try_path(&search, "", "", path);
+	return search.found;
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef URS_OBJECT_IO_IMAGE_H
+#define URS_OBJECT_IO_IMAGE_H
+
+#include "base/types.h"
+
+#define URS_IMAGE_SIZE_MAX (64 * GIB)
+/* Of all the images that are copies in memory, together. */
+#define URS_IMAGE_COPIES_MAX (512 * MIB)
+
+/*
+ * A file mapped for reading, which any thread may use. If the file shrinks,
+ * what it lost reads as zeroes.
+ */
+struct urs_image {
+	const u8 *bytes;
+	size_t size;
+	char *path; /* of a debug file; else NULL */
+
+	int references;
+	bool is_copy;
+	int fd; /* -1 when descriptors are scarce */
+	u64 stamp; /* changes when the file is written to */
+};
+
+/* @fd stays the caller's. All return NULL and set errno on failure. */
+struct urs_image *urs_image_map(int fd);
+/* For a memfd of our own. */
+struct urs_image *urs_image_map_copy(int fd);
+struct urs_image *urs_image_copy(const void *bytes, size_t size);
+
+struct urs_image *urs_image_ref(struct urs_image *image);
+void urs_image_unref(struct urs_image *image);
+
+/* False once the file has been overwritten in place. One system call. */
+bool urs_image_is_intact(const struct urs_image *image);
+
+#endif

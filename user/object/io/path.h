@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef URS_OBJECT_IO_PATH_H
+#define URS_OBJECT_IO_PATH_H
+
+#include <sys/stat.h>
+
+#include "object/io/image.h"
+
+/*
+ * Opening files that other users control. Anything but a regular file is
+ * refused without being opened (-ENODEV), and a file system that does not
+ * answer is given up on (-ETIMEDOUT).
+ */
+
+struct urs_opened {
+	int fd; /* for reading */
+	bool copied; /* @fd is of a copy in memory, as the file is on FUSE */
+	struct stat status;
+	u32 filesystem; /* its magic number */
+};
+
+/*
+ * Opens @path as process @pid sees it, or as we do for pid 0. Symbolic links
+ * stay inside the process's root.
+ */
+int urs_path_open_file(u32 pid, const char *path, struct urs_opened *file);
+/* The same for a link of /proc, such as /proc/PID/exe. */
+int urs_path_open_link(const char *link, struct urs_opened *file);
+
+/* NULL, with errno set, on failure. */
+struct urs_image *urs_opened_map(const struct urs_opened *file);
+
+/*
+ * Just the descriptor, or -errno. On FUSE, only of a small file. @flags is
+ * O_NOFOLLOW or 0.
+ */
+int urs_path_open(u32 pid, const char *path, int flags);
+/* As an image; or NULL, with errno set. */
+struct urs_image *urs_path_map(u32 pid, const char *path);
+
+/* @name as seen from the folder of the file @path. The caller frees it. */
+char *urs_path_beside(const char *path, const char *name);
+
+#endif

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef URS_PROFILE_FILE_OUTPUT_H
+#define URS_PROFILE_FILE_OUTPUT_H
+
+#include <stdio.h>
+#include <sys/types.h>
+
+/*
+ * A file that takes the place of @path only when it is committed, so a run
+ * that fails or is killed costs no existing file. "-" is standard output. A
+ * device or a pipe is written in place.
+ */
+struct urs_output {
+	FILE *file;
+	char *name; /* for messages */
+	char *target; /* NULL once committed, or if written in place */
+	char *temporary; /* NULL while the file has no name */
+};
+
+/* A new file gets @mode, less the umask; a replaced one keeps its own. */
+int urs_output_open(const char *path, mode_t mode, struct urs_output *output);
+/* Flushes, and puts the file in place. It stays open, and may grow. */
+int urs_output_commit(struct urs_output *output);
+/* Discards the file unless it was committed. Takes all zeroes too. */
+void urs_output_close(struct urs_output *output);
+
+#endif

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef URS_PROFILE_FILE_READER_H
+#define URS_PROFILE_FILE_READER_H
+
+#include "profile/profile.h"
+
+/* Whether a file that begins with these bytes is a profile, of any version. */
+bool urs_profile_recognises(const void *start, size_t size);
+
+/*
+ * Reads a profile from @fd, which may be a pipe and stays the caller's. The
+ * @size bytes at @start, 16 at most, have been read from it already. A file
+ * that was cut short gives all that was flushed, and a warning.
+ */
+int urs_profile_read(int fd, const char *name, const void *start, size_t size,
+		     struct urs_profile **profile);
+int urs_profile_load(const char *path, struct urs_profile **profile);
+
+/*
+ * When a finished profile began and ended, in ns since the epoch, from its
+ * last bytes alone. False if they do not say. Leaves the offset of @fd.
+ */
+bool urs_profile_peek_span(int fd, u64 *start, u64 *end);
+
+#endif

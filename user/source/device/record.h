@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef URS_SOURCE_DEVICE_RECORD_H
+#define URS_SOURCE_DEVICE_RECORD_H
+
+#include <uregsample.h>
+
+#include "model/record.h"
+
+/* Turns the records of one of the module's rings into ours, in order. */
+struct urs_ring_parser;
+
+struct urs_ring_parser *urs_ring_parser_new(const struct uregsample_info *info);
+void urs_ring_parser_free(struct urs_ring_parser *parser);
+
+/*
+ * The record is not trusted, but header->size bytes are there, aligned to 8.
+ * Returns 1, 0 for a record that we have no use for, or -EBADMSG. What @record
+ * points to holds until the next call.
+ */
+int urs_ring_parse(struct urs_ring_parser *parser,
+		   const struct uregsample_header *header,
+		   struct urs_record *record);
+
+/* Checks that we speak the session's ABI, and fills in machine and events. */
+int urs_device_describe(const struct uregsample_info *session,
+			struct urs_source_info *info);
+
+#endif

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef URS_SOURCE_PERF_RINGS_H
+#define URS_SOURCE_PERF_RINGS_H
+
+#include "source/config.h"
+#include "source/perf/record.h"
+
+/* One perf event for some tasks, with a ring on each CPU. */
+
+struct urs_perf_ring {
+	struct perf_event_mmap_page *page;
+	const u8 *data;
+	u64 size;
+	u64 head;
+	u64 tail;
+	/* The events that write to it, and the losses that it has told of. */
+	u32 first_fd;
+	u32 nr_fds;
+	u64 told_lost;
+	void *unwrapped; /* a record that wraps is put together here */
+};
+
+struct urs_perf_rings {
+	URS_VEC(struct urs_perf_ring) rings;
+	URS_VEC(int) fds;
+};
+
+/*
+ * Opens @attr for the tasks, CPUs and cgroup of @target. The rings have @size
+ * bytes, or less where locked memory is short, and wake @epoll_fd.
+ */
+int urs_perf_rings_open(const struct perf_event_attr *attr,
+			const struct urs_source_config *target, u64 size,
+			int epoll_fd, struct urs_perf_rings *rings);
+void urs_perf_rings_switch(struct urs_perf_rings *rings, bool on);
+void urs_perf_rings_close(struct urs_perf_rings *rings);
+
+/* perf_event_open(2), returning -errno. */
+int urs_perf_event_open(struct perf_event_attr *attr, int pid, int cpu,
+			unsigned long flags);
+/* From now on it asks @deputy where it is refused. Set it before any thread. */
+typedef int urs_perf_deputy(const struct perf_event_attr *attr, int pid,
+			    int cpu, unsigned long flags);
+void urs_perf_event_set_deputy(urs_perf_deputy *deputy);
+
+/* Fixes how far the ring will be read. Returns how many bytes that is. */
+u64 urs_perf_ring_snapshot(struct urs_perf_ring *ring);
+/* The record at the tail, or NULL at the snapshot. */
+const struct perf_event_header *urs_perf_ring_peek(struct urs_perf_ring *ring);
+/* The samples that the kernel has counted as lost; 0 before Linux 6.0. */
+u64 urs_perf_ring_lost(const struct urs_perf_rings *rings,
+		       const struct urs_perf_ring *ring);
+/* Only for a read_format of PERF_FORMAT_TOTAL_TIME_ENABLED. */
+u64 urs_perf_ring_time_enabled(const struct urs_perf_rings *rings,
+			       const struct urs_perf_ring *ring);
+/* Gives the kernel back the room up to the tail. */
+void urs_perf_ring_release(struct urs_perf_ring *ring);
+/* The room that the kernel has for new records right now. */
+u64 urs_perf_ring_room(const struct urs_perf_ring *ring);
+
+#endif

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef URS_SOURCE_PERF_SAMPLE_H
+#define URS_SOURCE_PERF_SAMPLE_H
+
+#include "base/cursor.h"
+#include "source/perf/record.h"
+
+/* The body of a PERF_RECORD_SAMPLE. If it is malformed, @body fails. */
+void urs_perf_parse_sample(const struct urs_perf_layout *layout, u16 misc,
+			   struct urs_cursor *body, struct urs_record *record);
+
+#endif

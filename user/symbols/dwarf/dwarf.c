@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "symbols/dwarf/dwarf.h"
+
+#include <dwarf.h>
+
+#include "base/map.h"
+#include "symbols/demangle.h"
+#include "symbols/dwarf/line_table.h"
+#include "symbols/dwarf/unit.h"
+
+/* What libdw keeps for each unit that it has seen. */
+#define LIBDW_UNIT_SIZE 2048
+
+struct unit {
+	Dwarf_Die die;
+	/* Both are read when the first address is asked for. */
+	struct urs_dwarf_unit *functions;
+	struct urs_line_table lines;
+};
+
+struct urs_dwarf {
+	struct urs_dwarf_files files;
+	struct urs_line_sections line_sections;
+	struct urs_die_context context;
+	struct urs_ranges ranges; /* to @units */
+	URS_VEC(struct unit) units;
+	struct urs_map names; /* demangled, by the address of the mangled one */
+	size_t memory;
+};
+
+bool urs_dwarf_is_in(const struct urs_elf *elf)
+{
+	return elf && urs_elf_section(elf, ".debug_info", NULL);
+}
+
+static u64 find_code_start(const struct urs_elf *elf)
+{
+	Elf_Scn *section = NULL;
+	u64 start = UINT64_MAX;
+	GElf_Shdr header;
+
+	while ((section = elf_nextscn(elf->elf, section)))
+		if (gelf_getshdr(section, &header) &&
+		    header.sh_flags & SHF_EXECINSTR)
+			start = urs_min(start, header.sh_addr);
+	return start;
+}
+
+/* Not from .debug_aranges, which clang leaves out. */
+static void index_units(struct urs_dwarf *dwarf)
+{
+	Dwarf_CU *last = NULL;
+	Dwarf_Die die;
+	int result;
+	u8 type;
+
+	while (!(result = dwarf_get_units(dwarf->files.main.dwarf, last, &last,
+					  NULL, &type, &die, NULL)) &&
+	       dwarf->memory < URS_DWARF_UNITS_MAX * (size_t)LIBDW_UNIT_SIZE) {
+		dwarf->memory += LIBDW_UNIT_SIZE;
+		if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
+		    urs_die_ranges(&dwarf->context, &die, &dwarf->ranges,
+				   dwarf->units.count))
+			*urs_vec_push(&dwarf->units) =
+				(struct unit){ .die = die };
+	}
+	if (result < 0)
+		dwarf->files.main.elf->damaged = true;
+	urs_ranges_sort(&dwarf->ranges);
+}
+
+struct urs_dwarf *urs_dwarf_new(struct urs_elf *elf, const char *path, u32 pid)
+{
+	struct urs_dwarf *dwarf = urs_new(struct urs_dwarf);
+
+	if (!urs_dwarf_files_open(&dwarf->files, elf, path, pid)) {
+		urs_dwarf_free(dwarf);
+		return NULL;
+	}
+	dwarf->line_sections = (struct urs_line_sections){
+		.lines = urs_dwarf_section(elf, ".debug_line"),
+		.strings = urs_dwarf_section(elf, ".debug_str"),
+		.line_strings = urs_dwarf_section(elf, ".debug_line_str"),
+	};
+	dwarf->context.code_start = find_code_start(elf);
+	index_units(dwarf);
+	return dwarf;
+}
+
+void urs_dwarf_free(struct urs_dwarf *dwarf)
+{
+	if (!dwarf)
+		return;
+	urs_vec_for_each(unit, &dwarf->units) {
+		urs_dwarf_unit_free(unit->functions);
+		urs_line_table_close(&unit->lines);
+	}
+	urs_vec_free(&dwarf->units);
+	urs_vec_free(&dwarf->ranges.list);
+	urs_map_for_each(slot, &dwarf->names)
+		free(slot->pointer);
+	urs_map_free(&dwarf->names);
+	urs_dwarf_files_close(&dwarf->files);
+	free(dwarf);
+}
+
+size_t urs_dwarf_memory(const struct urs_dwarf *dwarf)
+{
+	return dwarf ? dwarf->memory + dwarf->files.memory : 0;
+}
+
+static void open_unit(struct urs_dwarf *dwarf, struct unit *unit)
+{
+	struct urs_die_context context = dwarf->context;
+	struct urs_elf *elf = dwarf->files.main.elf, *split;
+	Dwarf_Die root = unit->die;
+	Dwarf_Word offset;
+
+	split = urs_dwarf_files_split(&dwarf->files, &unit->die, &root);
+	if (split)
+		urs_die_context_split(&context, &unit->die, elf, split);
+	unit->functions = urs_dwarf_unit_new(&root, &context, &dwarf->memory);
+	if (!urs_die_number(&unit->die, DW_AT_stmt_list, &offset))
+		return;
+	if (urs_line_table_open(&unit->lines, &dwarf->line_sections, offset,
+				urs_die_text(&unit->die, DW_AT_comp_dir)))
+		urs_line_table_index(&unit->lines, context.code_start);
+	else
+		elf->damaged = true;
+	dwarf->memory += urs_line_table_memory(&unit->lines);
+}
+
+static const char *inherited_text(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+/* C has linkage names too, for asm labels like __GI_memcpy. */
+static const char *read_name(struct urs_dwarf *dwarf, Dwarf_Die *die)
+{
+	const char *name = inherited_text(die, DW_AT_linkage_name);
+	char *plain;
+
+	if (!name)
+		name = inherited_text(die, DW_AT_MIPS_linkage_name);
+	if (!name || !urs_is_mangled(name))
+		name = inherited_text(die, DW_AT_name);
+	if (!name || !*name)
+		return "";
+	plain = urs_map_get_pointer(&dwarf->names, (uintptr_t)name);
+	if (plain)
+		return plain;
+	plain = urs_demangle(name);
+	urs_map_set_pointer(&dwarf->names, (uintptr_t)name, plain);
+	dwarf->memory += strlen(plain) + 4 * sizeof(struct urs_map_slot);
+	return plain;
+}
+
+/* Most scopes are met again, so this is done once for each. */
+static void describe(struct urs_dwarf *dwarf, struct urs_scope *scope)
+{
+	Dwarf_Word number;
+
+	if (scope->name)
+		return;
+	scope->name = read_name(dwarf, &scope->die);
+	scope->call_file = UINT32_MAX;
+	if (urs_die_number(&scope->die, DW_AT_call_file, &number))
+		scope->call_file = number;
+	if (urs_die_number(&scope->die, DW_AT_call_line, &number))
+		scope->call_line = number;
+}
+
+static struct urs_name place(struct unit *unit, u32 file, u32 line)
+{
+	const char *source = urs_line_table_path(&unit->lines, file);
+
+	return (struct urs_name){ .source = source, .line = source ? line : 0 };
+}
+
+u32 urs_dwarf_lookup(struct urs_dwarf *dwarf, u64 address,
+		     struct urs_name names[URS_INLINE_DEPTH_MAX], u64 *start)
+{
+	const struct urs_code_range *range =
+		urs_ranges_find(&dwarf->ranges, address);
+	u32 file, line, count = 0;
+	struct urs_scope *scope;
+	struct unit *unit;
+
+	names[0] = (struct urs_name){};
+	if (!range)
+		return 1;
+	unit = &dwarf->units.items[range->value];
+	if (!unit->functions)
+		open_unit(dwarf, unit);
+	if (urs_line_table_find(&unit->lines, address, &file, &line))
+		names[0] = place(unit, file, line);
+	scope = urs_dwarf_unit_find(unit->functions, address, start);
+	for (; scope; scope -= scope->parent) {
+		describe(dwarf, scope);
+		names[count].function = *scope->name ? scope->name : NULL;
+		if (!scope->parent)
+			break;
+		/* A call that is too deep, or has no name, is left out. */
+		count += *scope->name && scope->depth < URS_INLINE_DEPTH_MAX;
+		names[count] = place(unit, scope->call_file, scope->call_line);
+	}
+	return count + 1;
+}

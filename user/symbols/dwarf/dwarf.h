@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef URS_SYMBOLS_DWARF_DWARF_H
+#define URS_SYMBOLS_DWARF_DWARF_H
+
+#include "object/elf/elf.h"
+#include "symbols/symbolizer.h"
+
+/* Functions that are inlined more deeply are left out. */
+#define URS_INLINE_DEPTH_MAX 64
+#define URS_DWARF_UNITS_MAX 131072
+
+/* Inlined functions, source files and lines, from a file's DWARF. */
+struct urs_dwarf;
+
+bool urs_dwarf_is_in(const struct urs_elf *elf);
+
+/*
+ * NULL if it cannot be read. @elf must stay open. More files are looked for
+ * near @path, also in the root of process @pid.
+ */
+struct urs_dwarf *urs_dwarf_new(struct urs_elf *elf, const char *path, u32 pid);
+void urs_dwarf_free(struct urs_dwarf *dwarf);
+/* An estimate of its heap, in bytes. */
+size_t urs_dwarf_memory(const struct urs_dwarf *dwarf);
+
+/*
+ * Fills @names, innermost first, and returns how many: at least one. *@start
+ * is where the outermost function starts, if it is known.
+ */
+u32 urs_dwarf_lookup(struct urs_dwarf *dwarf, u64 address,
+		     struct urs_name names[URS_INLINE_DEPTH_MAX], u64 *start);
+
+#endif

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "symbols/elf/symtab.h"
+
+#include "symbols/alias.h"
+
+#define ALIASES_MAX 256
+
+/* The end of the section of code that the symbol is in, or 0. */
+static u64 end_of_code(const struct urs_elf_symbols *table,
+		       const GElf_Sym *symbol)
+{
+	GElf_Shdr header;
+
+	if (!gelf_getshdr(elf_getscn(table->elf->elf, symbol->st_shndx),
+			  &header) ||
+	    !(header.sh_flags & SHF_EXECINSTR) ||
+	    symbol->st_value - header.sh_addr >= header.sh_size)
+		return 0;
+	return header.sh_addr + header.sh_size;
+}
+
+/* Not Arm's $x and $d, nor the notes that annobin leaves. */
+static bool is_label(const struct urs_elf_symbols *table,
+		     const GElf_Sym *symbol)
+{
+	return symbol->st_name < table->strings_size &&
+	       !strchr("$.", table->strings[symbol->st_name]);
+}
+
+static void add_symbol(struct urs_symtab *symtab,
+		       const struct urs_elf_symbols *table,
+		       const GElf_Sym *symbol, u32 value)
+{
+	int type = GELF_ST_TYPE(symbol->st_info);
+	u64 size = symbol->st_size, end;
+
+	if (symbol->st_shndx == SHN_UNDEF || symbol->st_shndx == SHN_ABS ||
+	    (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE))
+		return;
+	if (type == STT_NOTYPE || !size) {
+		end = end_of_code(table, symbol);
+		if (!end || !is_label(table, symbol))
+			return;
+		if (!size) {
+			urs_ranges_add(&symtab->labels, symbol->st_value,
+				       end - symbol->st_value, value);
+			return;
+		}
+	}
+	urs_ranges_add(&symtab->functions, symbol->st_value, size, value);
+}
+
+static void end_at_next(struct urs_code_range *label,
+			const struct urs_ranges *all)
+{
+	size_t next = urs_ranges_rank(all, label->start);
+
+	if (next < all->list.count)
+		label->size = urs_min(label->size, all->list.items[next].start -
+							   label->start);
+}
+
+static void bound_labels(struct urs_symtab *symtab)
+{
+	urs_vec_for_each(label, &symtab->labels.list) {
+		if (urs_ranges_find(&symtab->functions, label->start))
+			label->size = 0;
+		end_at_next(label, &symtab->functions);
+		end_at_next(label, &symtab->labels);
+	}
+}
+
+void urs_symtab_init(struct urs_symtab *symtab, struct urs_elf *elf,
+		     struct urs_elf *full)
+{
+	*symtab = (struct urs_symtab){};
+	urs_elf_symbols_open(&symtab->tables[0], elf, SHT_DYNSYM);
+	urs_elf_symbols_open(&symtab->tables[1], full, SHT_SYMTAB);
+	for (u32 which = 0; which < URS_SYMTAB_TABLES; which++) {
+		const struct urs_elf_symbols *table = &symtab->tables[which];
+
+		urs_vec_reserve(&symtab->functions.list, table->count);
+		for (u32 index = 0; index < table->count; index++) {
+			GElf_Sym symbol;
+
+			urs_elf_symbols_get(table, index, &symbol);
+			add_symbol(symtab, table, &symbol,
+				   which * URS_SYMBOLS_MAX + index);
+		}
+	}
+	urs_ranges_sort(&symtab->functions);
+	urs_ranges_sort(&symtab->labels);
+	bound_labels(symtab);
+}
+
+void urs_symtab_free(struct urs_symtab *symtab)
+{
+	urs_vec_free(&symtab->functions.list);
+	urs_vec_free(&symtab->labels.list);
+}
+
+struct choice {
+	char *name;
+	u32 rank; /* lower is better */
+};
+
+/* Exports come first, so that a debug file does not change their names. */
+static u32 rank_of(const struct urs_elf_symbols *table, u32 index)
+{
+	GElf_Sym symbol;
+
+	urs_elf_symbols_get(table, index, &symbol);
+	return !table->exported << 2 |
+	       (GELF_ST_TYPE(symbol.st_info) == STT_NOTYPE) << 1 |
+	       urs_elf_symbols_is_obsolete(table, index);
+}
+
+static void consider(const struct urs_symtab *symtab, u32 value,
+		     struct choice *best)
+{
+	const struct urs_elf_symbols *table =
+		&symtab->tables[value / URS_SYMBOLS_MAX];
+	u32 index = value % URS_SYMBOLS_MAX, rank = rank_of(table, index);
+	char *name;
+
+	if (rank > best->rank)
+		return;
+	name = urs_elf_symbols_name(table, index);
+	if (*name && (!best->name || rank < best->rank ||
+		      urs_alias_compare(name, best->name) < 0)) {
+		free(best->name);
+		*best = (struct choice){ name, rank };
+	} else {
+		free(name);
+	}
+}
+
+static void consider_all(const struct urs_symtab *symtab,
+			 const struct urs_ranges *ranges, u64 start,
+			 struct choice *best)
+{
+	size_t at = start ? urs_ranges_rank(ranges, start - 1) : 0;
+	size_t end = urs_min(at + ALIASES_MAX, ranges->list.count);
+
+	for (; at < end && ranges->list.items[at].start == start; at++)
+		consider(symtab, ranges->list.items[at].value, best);
+}
+
+char *urs_symtab_name(const struct urs_symtab *symtab, u64 start)
+{
+	struct choice best = { .rank = UINT32_MAX };
+
+	consider_all(symtab, &symtab->functions, start, &best);
+	if (!best.name)
+		consider_all(symtab, &symtab->labels, start, &best);
+	return best.name;
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef URS_SYMBOLS_ELF_SYMTAB_H
+#define URS_SYMBOLS_ELF_SYMTAB_H
+
+#include "symbols/elf/symbols.h"
+#include "symbols/ranges.h"
+
+#define URS_SYMTAB_TABLES 2
+
+/* The functions of one file, by address. */
+struct urs_symtab {
+	/* What it exports, and all that it has. */
+	struct urs_elf_symbols tables[URS_SYMTAB_TABLES];
+	struct urs_ranges functions;
+	/* Symbols with no size, which reach to the next symbol at most. */
+	struct urs_ranges labels;
+};
+
+/* @full, which has the .symtab, may be NULL. Both must stay open. */
+void urs_symtab_init(struct urs_symtab *symtab, struct urs_elf *elf,
+		     struct urs_elf *full);
+void urs_symtab_free(struct urs_symtab *symtab);
+
+/* The best name for what starts at @start, or NULL. The caller frees it. */
+char *urs_symtab_name(const struct urs_symtab *symtab, u64 start);
+
+#endif
