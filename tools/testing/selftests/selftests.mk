@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 
-$(O)/selftests/helpers.a: $(O)/obj/user/source/stack_decoder.o
+$(O)/selftests/helpers.a: $(O)/obj/user/source/device/stack_decoder.o
 
 # The manual's example, also as a 32-bit program.
 TEST_PROGRAMS += $(O)/programs/client
