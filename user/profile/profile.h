@@ -39,7 +39,13 @@ struct urs_location {
 	u32 function;
 	u32 source;
 	u32 line;
-	u32 flags;
+	u32 flags; /* enum urs_location_flags */
+	/*
+	 * The line on which the function is declared, or 0. It is not part of
+	 * the function, which must be the same with and without debug info.
+	 */
+	u32 start_line;
+	u32 padding; /* records are compared as bytes, so this stays 0 */
 };
 
 /* Stacks form a tree. A stack is the id of its leaf; 0 is the empty one. */
@@ -66,6 +72,15 @@ struct urs_event_type {
 	u64 period;
 };
 
+enum urs_sample_flags {
+	/* A wait on the run queue. Without this flag a wait is blocked time. */
+	URS_SAMPLE_RUNNABLE = 1 << 0,
+	/* Kernel frames are missing between the user frames and those given. */
+	URS_SAMPLE_KERNEL_CHAIN_CUT = 1 << 1,
+	/* The thread was running a KVM guest; the stack is the host's. */
+	URS_SAMPLE_GUEST = 1 << 2,
+};
+
 struct urs_profile_sample {
 	u64 time; /* ns; off-CPU samples have the start of their wait */
 	u64 weight; /* in the event's unit */
@@ -76,6 +91,7 @@ struct urs_profile_sample {
 	u16 cpu;
 	u8 event;
 	u8 end; /* enum urs_end */
+	u32 flags; /* enum urs_sample_flags */
 };
 
 struct urs_profile {

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Every test runs in an empty folder of its own, and for a limited time."""
 
+import os
 import signal
 
 import pytest
@@ -10,6 +11,13 @@ import urstest
 # A shell starts its background jobs with these ignored, and programs inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGQUIT, signal.SIG_DFL)
+
+
+def pytest_collection_modifyitems(config, items):
+    if not os.environ.get("URS_SLOW"):
+        slow = [item for item in items if item.get_closest_marker("slow")]
+        config.hook.pytest_deselected(items=slow)
+        items[:] = [item for item in items if item not in slow]
 
 
 def pytest_runtest_setup(item):

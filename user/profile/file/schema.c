@@ -34,6 +34,7 @@ const struct urs_schema urs_schemas[URS_KIND_COUNT] = {
 		TEXT(urs_location, source),
 		NUMBER(urs_location, line),
 		NUMBER(urs_location, flags),
+		NUMBER(urs_location, start_line),
 	} },
 	[URS_KIND_NODE] = { "nodes", TABLE(nodes), RECORDS_MAX, {
 		FIELD(urs_node, parent, NODE, BACK),
@@ -89,6 +90,7 @@ const struct urs_schema urs_schemas[URS_KIND_COUNT] = {
 		FIELD(urs_profile_sample, event, EVENT, PLAIN),
 		NUMBER(urs_profile_sample, end),
 		NUMBER(urs_profile_sample, count),
+		NUMBER(urs_profile_sample, flags),
 	} },
 };
 

@@ -44,8 +44,8 @@ struct urs_field {
 struct urs_schema {
 	const char *name;
 	size_t table_offset; /* in struct urs_profile */
-	u32 limit; /* of records, with the empty one */
-	struct urs_field fields[URS_FIELDS_MAX]; /* up to one of size 0 */
+	u32 limit; /* the most records, counting the empty record 0 */
+	struct urs_field fields[URS_FIELDS_MAX]; /* ends at a field of size 0 */
 };
 
 extern const struct urs_schema urs_schemas[URS_KIND_COUNT];
@@ -58,7 +58,7 @@ union urs_any_record {
 	struct urs_thread thread;
 };
 
-/* Declares @field. */
+/* Loops over the fields of @kind, and declares @field. */
 #define urs_for_each_field(field, kind)                                \
 	for (const struct urs_field *field = urs_schemas[kind].fields; \
 	     (field)->size; (field)++)

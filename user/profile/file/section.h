@@ -4,7 +4,7 @@
 
 #include "profile/file/schema.h"
 
-/* The sections inside a data chunk, both ways. */
+/* Encodes and decodes the sections inside a data chunk. */
 
 struct urs_byte_buffer {
 	URS_VEC(u8) list;

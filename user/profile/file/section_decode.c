@@ -30,7 +30,7 @@ static bool fits(const struct urs_profile *profile,
 }
 
 /* Fields that the file lacks are 0; those that we do not know are skipped. */
-static int take_record(struct section *section, size_t id, void *record)
+static int decode_record(struct section *section, size_t id, void *record)
 {
 	u64 index = 0;
 
@@ -55,7 +55,7 @@ static int take_record(struct section *section, size_t id, void *record)
 	return section->cursor.failed ? refuse(section, "is cut short") : 0;
 }
 
-static int take_string(struct section *section, size_t id)
+static int decode_string(struct section *section, size_t id)
 {
 	const char *text = urs_cursor_string(&section->cursor);
 
@@ -66,20 +66,20 @@ static int take_string(struct section *section, size_t id)
 	return 0;
 }
 
-static int take_sample(struct section *section)
+static int decode_sample(struct section *section)
 {
 	struct urs_profile_sample sample = {};
-	int error = take_record(section, 0, &sample);
+	int error = decode_record(section, 0, &sample);
 
 	if (!error)
 		*urs_vec_push(&section->profile->samples) = sample;
 	return error;
 }
 
-static int take_table_record(struct section *section, size_t id)
+static int decode_table_record(struct section *section, size_t id)
 {
 	union urs_any_record record = {};
-	int error = take_record(section, id, &record);
+	int error = decode_record(section, id, &record);
 
 	if (error)
 		return error;
@@ -92,24 +92,24 @@ static int take_table_record(struct section *section, size_t id)
 	return 0;
 }
 
-static int take_next(struct section *section)
+static int decode_next(struct section *section)
 {
 	const struct urs_schema *schema = &urs_schemas[section->kind];
 	size_t id = urs_section_records(section->profile, section->kind);
 
 	if (section->kind == URS_KIND_HEADLINE)
-		return take_record(section, 0, section->profile);
+		return decode_record(section, 0, section->profile);
 	if (id >= schema->limit)
 		return urs_fail(-EBADMSG, "it has more than %u %s",
 				schema->limit - 1, schema->name);
 	if (section->kind == URS_KIND_STRING)
-		return take_string(section, id);
+		return decode_string(section, id);
 	if (section->kind == URS_KIND_SAMPLE)
-		return take_sample(section);
-	return take_table_record(section, id);
+		return decode_sample(section);
+	return decode_table_record(section, id);
 }
 
-static int take_section(struct section *section)
+static int decode_section(struct section *section)
 {
 	int error = 0;
 
@@ -119,7 +119,7 @@ static int take_section(struct section *section)
 			return refuse(section, "has no fields");
 	}
 	while (!error && urs_cursor_left(&section->cursor))
-		error = take_next(section);
+		error = decode_next(section);
 	return error;
 }
 
@@ -138,7 +138,7 @@ int urs_sections_decode(const void *bytes, size_t size,
 			return urs_fail(-EBADMSG, "a section is cut short");
 		if (kind == URS_KIND_NONE || kind >= URS_KIND_COUNT)
 			continue;
-		error = take_section(&(struct section){
+		error = decode_section(&(struct section){
 			.profile = profile,
 			.kind = kind,
 			.cursor = urs_cursor_over(body, length),

@@ -7,7 +7,7 @@
 #define SECTION_TARGET MIB
 #define LEB_MAX 10
 
-static void put_number(struct urs_byte_buffer *out, u64 value)
+static void encode_number(struct urs_byte_buffer *out, u64 value)
 {
 	urs_vec_reserve(&out->list, LEB_MAX);
 	for (; value >= 0x80; value >>= 7)
@@ -15,15 +15,15 @@ static void put_number(struct urs_byte_buffer *out, u64 value)
 	out->list.items[out->list.count++] = value;
 }
 
-static void put_bytes(struct urs_byte_buffer *out, const void *bytes,
-		      size_t size)
+static void encode_bytes(struct urs_byte_buffer *out, const void *bytes,
+			 size_t size)
 {
 	if (size)
 		memcpy(urs_vec_extend(&out->list, size), bytes, size);
 }
 
 /* A string over the limit is cut, and ends in its id to stay distinct. */
-static void put_string(struct urs_byte_buffer *out, const char *text, u32 id)
+static void encode_string(struct urs_byte_buffer *out, const char *text, u32 id)
 {
 	size_t length = strlen(text);
 	char tail[16] = "";
@@ -31,12 +31,12 @@ static void put_string(struct urs_byte_buffer *out, const char *text, u32 id)
 	if (length > URS_STRING_MAX)
 		length = URS_STRING_MAX -
 			 snprintf(tail, sizeof(tail), "...%u", id);
-	put_bytes(out, text, length);
-	put_bytes(out, tail, strlen(tail) + 1);
+	encode_bytes(out, text, length);
+	encode_bytes(out, tail, strlen(tail) + 1);
 }
 
-static void put_record(struct urs_byte_buffer *out, enum urs_kind kind,
-		       const void *record, size_t id, u64 *previous)
+static void encode_record(struct urs_byte_buffer *out, enum urs_kind kind,
+			  const void *record, size_t id, u64 *previous)
 {
 	urs_for_each_field(field, kind) {
 		u64 value = urs_field_get(field, record);
@@ -47,7 +47,7 @@ static void put_record(struct urs_byte_buffer *out, enum urs_kind kind,
 			value = delta << 1 ^ -(delta >> 63);
 		else if (field->coding == URS_CODING_BACK)
 			value = id - value;
-		put_number(out, value);
+		encode_number(out, value);
 	}
 }
 
@@ -81,17 +81,17 @@ size_t urs_section_encode(const struct urs_profile *profile, enum urs_kind kind,
 	urs_for_each_field(field, kind)
 		nr_fields++;
 	if (nr_fields)
-		put_number(&body, nr_fields);
+		encode_number(&body, nr_fields);
 	for (at = first; at < count && body.list.count < SECTION_TARGET; at++) {
 		if (kind == URS_KIND_STRING)
-			put_string(&body, urs_profile_text(profile, at), at);
+			encode_string(&body, urs_profile_text(profile, at), at);
 		else
-			put_record(&body, kind, record_at(profile, kind, at),
-				   at, previous);
+			encode_record(&body, kind, record_at(profile, kind, at),
+				      at, previous);
 	}
-	put_number(out, kind);
-	put_number(out, body.list.count);
-	put_bytes(out, body.list.items, body.list.count);
+	encode_number(out, kind);
+	encode_number(out, body.list.count);
+	encode_bytes(out, body.list.items, body.list.count);
 	urs_vec_free(&body.list);
 	return at;
 }

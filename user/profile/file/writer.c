@@ -10,7 +10,7 @@
 #include "profile/file/section.h"
 
 #define COMPRESSION_LEVEL 3
-/* With the largest section on top, a chunk stays under URS_CHUNK_MAX. */
+/* Small enough that one more section keeps a chunk under URS_CHUNK_MAX. */
 #define CHUNK_TARGET MIB
 
 struct urs_writer {
@@ -19,8 +19,8 @@ struct urs_writer {
 	/* Stays set: nothing can follow a chunk that was half written. */
 	int error;
 	u32 nr_chunks;
-	/* One stream for all chunks, so that small ones pack as well. */
-	ZSTD_CCtx *packer;
+	/* One stream for all chunks, so that small chunks compress well too. */
+	ZSTD_CCtx *compressor;
 	size_t stored[URS_KIND_COUNT];
 	struct urs_byte_buffer sections;
 };
@@ -58,19 +58,21 @@ static int write_sections(struct urs_writer *writer)
 	struct ZSTD_inBuffer_s in = { writer->sections.list.items,
 				      writer->sections.list.count };
 	size_t room = ZSTD_compressBound(in.size), left;
-	urs_autofree void *packed = urs_realloc(NULL, room, 1);
-	struct ZSTD_outBuffer_s out = { packed, room };
+	urs_autofree void *compressed = urs_realloc(NULL, room, 1);
+	struct ZSTD_outBuffer_s out = { compressed, room };
 
 	if (!in.size)
 		return 0;
 	writer->sections.list.count = 0;
-	left = ZSTD_compressStream2(writer->packer, &out, &in, ZSTD_e_flush);
+	left = ZSTD_compressStream2(writer->compressor, &out, &in,
+				    ZSTD_e_flush);
 	if (left) {
 		writer->error = -EIO;
 		return urs_fail(-EIO, "%s: cannot compress: %s", writer->name,
 				ZSTD_getErrorName(left));
 	}
-	return write_chunk(writer, URS_CHUNK_DATA, packed, out.pos, in.size);
+	return write_chunk(writer, URS_CHUNK_DATA, compressed, out.pos,
+			   in.size);
 }
 
 static int store_kind(struct urs_writer *writer,
@@ -80,7 +82,7 @@ static int store_kind(struct urs_writer *writer,
 	size_t count = urs_section_records(profile, kind), at = 0;
 	int error = 0;
 
-	/* Tables stay in memory, and their record 0 goes without saying. */
+	/* Tables stay in memory, so skip what is stored, and the empty record 0. */
 	if (kind <= URS_KIND_LAST_TABLE)
 		at = urs_max(writer->stored[kind], 1);
 	writer->stored[kind] =
@@ -106,8 +108,8 @@ int urs_writer_new(int fd, const char *name, struct urs_writer **writer)
 
 	made->fd = fd;
 	made->name = urs_strdup(name);
-	made->packer = urs_need(ZSTD_createCCtx());
-	ZSTD_CCtx_setParameter(made->packer, ZSTD_c_compressionLevel,
+	made->compressor = urs_need(ZSTD_createCCtx());
+	ZSTD_CCtx_setParameter(made->compressor, ZSTD_c_compressionLevel,
 			       COMPRESSION_LEVEL);
 	memcpy(header.magic, URS_PROFILE_MAGIC, sizeof(header.magic));
 	header.check = urs_header_checksum(&header);
@@ -150,7 +152,7 @@ void urs_writer_free(struct urs_writer *writer)
 {
 	if (!writer)
 		return;
-	ZSTD_freeCCtx(writer->packer);
+	ZSTD_freeCCtx(writer->compressor);
 	urs_vec_free(&writer->sections.list);
 	free(writer->name);
 	free(writer);

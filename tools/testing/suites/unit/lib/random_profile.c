@@ -34,7 +34,7 @@ static u32 text(struct urs_profile *profile, unsigned int *seed)
 
 static void add_code(struct urs_profile *profile, unsigned int *seed)
 {
-	struct urs_location location;
+	struct urs_location location = {};
 	struct urs_function function;
 	struct urs_file file;
 
@@ -48,6 +48,7 @@ static void add_code(struct urs_profile *profile, unsigned int *seed)
 	location.source = text(profile, seed);
 	location.line = number(seed);
 	location.flags = below(seed, 16);
+	location.start_line = number(seed);
 	urs_table_intern(&profile->locations, &location);
 }
 
@@ -97,6 +98,7 @@ static void add_sample(struct urs_profile *profile, unsigned int *seed)
 	sample->cpu = number(seed);
 	sample->event = below(seed, profile->events.count);
 	sample->end = below(seed, URS_END_COUNT + 2);
+	sample->flags = below(seed, 8);
 }
 
 void random_profile_grow(struct urs_profile *profile, unsigned int *seed,
@@ -147,6 +149,7 @@ static void describe_stack(const struct urs_profile *profile, u32 id, FILE *out)
 			location->line, location->flags,
 			urs_profile_text(profile, function->name),
 			function->start);
+		fprintf(out, "%u|", location->start_line);
 		describe_file(profile, function->file, out);
 	}
 }
@@ -180,6 +183,7 @@ char *describe_sample(const struct urs_profile *profile, size_t index)
 		sample->weight, sample->count, sample->cpu, sample->end,
 		urs_profile_text(profile, event->name), event->unit,
 		event->frequency, event->period);
+	fprintf(out, "%u|", sample->flags);
 	for (u64 i = 0; i < arguments->count; i++)
 		fprintf(out, "%llx|", arguments->value[i]);
 	describe_thread(profile, sample->thread, out);
