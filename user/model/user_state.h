@@ -21,6 +21,8 @@ struct urs_window {
 	u32 nr_holes;
 	/* The stack goes on above the window, which met a size limit. */
 	bool cut;
+	/* The stack's top is unknown, so the window has a fixed size. */
+	bool top_unknown;
 };
 
 /* The stack in use, and the one that a handler on sigaltstack interrupted. */
@@ -30,6 +32,8 @@ struct urs_user_state {
 	struct urs_regs regs;
 	/* In a system call, ip follows the instruction that made it. */
 	bool in_syscall;
+	/* The bits of a return address that hold a signature; 0 if unknown. */
+	u64 pointer_auth_mask;
 	u32 nr_windows;
 	struct urs_window windows[URS_WINDOWS_MAX];
 };

@@ -238,15 +238,12 @@ static int step(struct urs_remote *remote, unw_cursor_t *cursor,
 static bool add_frame(struct urs_frame_list *frames,
 		      const struct urs_space *space, u64 ip, u32 flags)
 {
-	struct urs_frame frame = { ip, URS_NO_MAPPING, flags };
-	const struct urs_mapping *mapping =
-		urs_space_find(space, urs_frame_address(&frame));
+	struct urs_frame frame = urs_frame_in_space(space, ip, flags);
+	bool is_mapped = frame.kind != URS_FRAME_UNMAPPED;
 
-	if (mapping)
-		frame.mapping = mapping - space->mappings;
-	if (mapping || !frames->list.count)
+	if (is_mapped || !frames->list.count)
 		*urs_vec_push(&frames->list) = frame;
-	return mapping;
+	return is_mapped;
 }
 
 static enum urs_end walk(struct urs_remote *remote, unw_cursor_t *cursor,
@@ -269,10 +266,11 @@ static enum urs_end walk(struct urs_remote *remote, unw_cursor_t *cursor,
 			return explain_end(remote, frame,
 					   result ? remote->failure :
 						    URS_END_BAD_FRAME);
+		unw_get_reg(cursor, UNW_REG_SP, &next_sp);
 		/* A link register that leads to itself, as a coroutine ends. */
-		if (ip == frame->ip && frames->list.count > 1 &&
-		    !unw_get_reg(cursor, UNW_REG_SP, &next_sp) && next_sp == sp)
+		if (ip == frame->ip && frames->list.count > 1 && next_sp == sp)
 			return explain_end(remote, frame, URS_END_BAD_FRAME);
+		frame->cfa = next_sp;
 		if (interrupted)
 			frame->flags = 0;
 		if (!add_frame(frames, space, ip,

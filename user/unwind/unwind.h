@@ -2,9 +2,9 @@
 #ifndef URS_UNWIND_UNWIND_H
 #define URS_UNWIND_UNWIND_H
 
-#include "maps/space.h"
 #include "model/end.h"
 #include "model/user_state.h"
+#include "unwind/frame.h"
 
 enum urs_engine {
 	URS_ENGINE_FAST,
@@ -16,29 +16,8 @@ enum urs_engine {
 /* "fast", "libunwind" or "check". */
 int urs_engine_parse(const char *text, enum urs_engine *engine);
 
-enum urs_frame_flags {
-	/* @ip follows the frame's instruction: a call or a system call. */
-	URS_FRAME_RETURN = 1 << 0,
-	/* Found without unwind info, or resting on a frame that was. */
-	URS_FRAME_GUESSED = 1 << 1,
-};
-
-struct urs_frame {
-	u64 ip;
-	/* Index in the space's mappings; only a leaf can have none. */
-	u32 mapping;
-	u32 flags;
-};
-
-#define URS_NO_MAPPING UINT32_MAX
 /* As many as the largest stack copy, 8 MiB, can hold. */
 #define URS_UNWIND_MAX_FRAMES (1U << 20)
-
-/* An address inside the instruction that the frame is executing. */
-static inline u64 urs_frame_address(const struct urs_frame *frame)
-{
-	return frame->ip - !!(frame->flags & URS_FRAME_RETURN);
-}
 
 struct urs_backtrace {
 	const struct urs_frame *frames; /* leaf first */

@@ -19,15 +19,10 @@ bool urs_walk_locate(const struct urs_walker *walker, u32 flags,
 		     struct urs_caller *caller)
 {
 	u64 *ip = &caller->regs.value[walker->frame.abi->ip];
-	const struct urs_mapping *mapping;
 
 	*ip &= walker->address_mask;
-	caller->frame = (struct urs_frame){ .ip = *ip, .flags = flags };
-	mapping = urs_space_find(walker->space,
-				 urs_frame_address(&caller->frame));
-	if (mapping)
-		caller->frame.mapping = mapping - walker->space->mappings;
-	return mapping;
+	caller->frame = urs_frame_in_space(walker->space, *ip, flags);
+	return caller->frame.kind != URS_FRAME_UNMAPPED;
 }
 
 static bool is_interrupted(const struct urs_walker *walker)
@@ -219,6 +214,9 @@ static void add_frame(struct urs_walker *walker,
 {
 	if (caller->frame.flags & URS_FRAME_GUESSED && !walker->first_guess)
 		walker->first_guess = walker->frames.list.count;
+	if (urs_regs_have(&caller->regs, walker->frame.abi->sp))
+		urs_vec_last(&walker->frames.list)->cfa =
+			caller->regs.value[walker->frame.abi->sp];
 	*urs_vec_push(&walker->frames.list) = caller->frame;
 	walker->frame.regs = caller->regs;
 	walker->floor = caller->floor;
@@ -243,15 +241,13 @@ static bool add_leaf(struct urs_walker *walker)
 	const struct urs_machine_info *info =
 		&urs_machines[state->regs.machine];
 	u64 ip = state->regs.value[info->ip];
-	const struct urs_mapping *mapping = urs_space_find(walker->space, ip);
 	struct urs_frame *leaf;
 
 	walker->frames.list.count = 0;
 	leaf = urs_vec_push(&walker->frames.list);
-	*leaf = (struct urs_frame){ .ip = ip, .mapping = URS_NO_MAPPING };
-	if (!mapping)
+	*leaf = urs_frame_in_space(walker->space, ip, 0);
+	if (leaf->kind == URS_FRAME_UNMAPPED)
 		return false;
-	leaf->mapping = mapping - walker->space->mappings;
 	if (state->in_syscall && walker->frame.abi)
 		place_system_call(walker, leaf);
 	return true;

@@ -224,9 +224,15 @@ static __always_inline bool run_loop(struct urs_walker *walker, int word_size)
 		} else if (!take_step(walker, &loop, step, word_size)) {
 			break;
 		}
+		last->cfa = loop.sp;
 		*++last = (struct urs_frame){ loop.ip, loop.mapping,
-					      URS_FRAME_RETURN };
+					      URS_FRAME_RETURN,
+					      URS_FRAME_FILE };
 	}
+	/* A JIT's memfd has no steps, so only the last frame can be in one. */
+	if (!(step.flags & URS_STEP_ROOT) &&
+	    urs_object_is_jit(walker->space->mappings[last->mapping].object))
+		last->kind = URS_FRAME_JIT;
 	walker->frames.list.count = last + 1 - frames;
 	if (last != first)
 		leave_loop(walker, &loop);

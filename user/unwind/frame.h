@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef URS_UNWIND_FRAME_H
+#define URS_UNWIND_FRAME_H
+
+#include "maps/space.h"
+
+#define URS_NO_MAPPING UINT32_MAX
+
+/* What kind of code a frame is executing. */
+enum urs_frame_kind {
+	URS_FRAME_FILE, /* user code in a mapped file, or in the vDSO */
+	URS_FRAME_JIT, /* user code in anonymous memory, or in a JIT's memfd */
+	URS_FRAME_UNMAPPED, /* a user leaf whose ip is in no known mapping */
+	URS_FRAME_KERNEL,
+};
+
+enum urs_frame_flags {
+	/* @ip follows the frame's instruction: a call or a system call. */
+	URS_FRAME_RETURN = 1 << 0,
+	/* Found without unwind info, or derived from a frame that was. */
+	URS_FRAME_GUESSED = 1 << 1,
+};
+
+struct urs_frame {
+	u64 ip;
+	u32 mapping; /* index in the space's mappings, or URS_NO_MAPPING */
+	u16 flags;
+	u16 kind;
+	/*
+	 * The canonical frame address: the caller's stack pointer, below which
+	 * the frame's data lies. 0 if unknown, as in the outermost frame.
+	 */
+	u64 cfa;
+};
+
+/* An address inside the instruction that the frame is executing. */
+static inline u64 urs_frame_address(const struct urs_frame *frame)
+{
+	return frame->ip - !!(frame->flags & URS_FRAME_RETURN);
+}
+
+/* The frame of user code at @ip, with its mapping and kind looked up. */
+static inline struct urs_frame urs_frame_in_space(const struct urs_space *space,
+						  u64 ip, u16 flags)
+{
+	struct urs_frame frame = { ip, URS_NO_MAPPING, flags,
+				   URS_FRAME_UNMAPPED };
+	const struct urs_mapping *mapping =
+		urs_space_find(space, urs_frame_address(&frame));
+
+	if (!mapping)
+		return frame;
+	frame.mapping = mapping - space->mappings;
+	frame.kind = mapping->object && !urs_object_is_jit(mapping->object) ?
+			     URS_FRAME_FILE :
+			     URS_FRAME_JIT;
+	return frame;
+}
+
+#endif
