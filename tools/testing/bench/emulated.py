@@ -101,7 +101,7 @@ def loss() -> Iterator[Figure]:
 
 
 def cpu_time() -> Iterator[Figure]:
-    """All that a run takes beyond the same run without a profiler."""
+    """The CPU time that a profiler adds to a run, for each sample."""
     work = workloads.command("python3")
     alone = min(cost(work).cpu for _ in range(2))
     our = cost([*RECORD, *work]).cpu - alone + cost(

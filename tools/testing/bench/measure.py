@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Running a command for what it costs, or for what it says."""
+"""Run a command to measure its time and memory, or to get its output."""
 
 import json
 import os
@@ -32,7 +32,7 @@ def words(command: Command) -> list[str]:
 
 
 def cost(command: Command, timeout: float = 3600) -> Cost:
-    """With its output thrown away. It is ended after `timeout` seconds."""
+    """Run it without its output, for at most `timeout` seconds."""
     with tempfile.TemporaryFile("w+", errors="replace") as errors:
         start = time.perf_counter()
         child = subprocess.Popen(words(command), stdin=subprocess.DEVNULL,

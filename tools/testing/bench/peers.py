@@ -25,7 +25,7 @@ def newest_perf() -> list[str]:
 
 
 def perfs() -> dict[str, list[str]]:
-    """By name and version."""
+    """The command of each perf, by its name and version."""
     found = {}
     for command in ["perf"], newest_perf():
         version = output([*command, "--version"]).split()[-1]
@@ -34,7 +34,7 @@ def perfs() -> dict[str, list[str]]:
 
 
 def samply() -> str | None:
-    """Debian has none. It comes from PATH, or through micromamba."""
+    """Debian has no samply, so take it from PATH or through micromamba."""
     def fill(folder: Path) -> None:
         output(["micromamba", "create", "--quiet", "--yes", "--prefix",
                 folder / "env", "--channel", "conda-forge", "samply"])

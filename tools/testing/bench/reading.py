@@ -22,7 +22,7 @@ def report(recordings: Recordings, path: Path, *options: str) -> Cost:
 
 
 def perf_script(path: Path, *options: str) -> tuple[Cost, str]:
-    """The faster perf. The other gets three times as long to show its time."""
+    """Time the faster perf; end the other after three times as long."""
     costs: dict[str, Cost] = {}
     timeout = 3600.0
     for name, perf in reversed(peers.perfs().items()):

@@ -23,7 +23,7 @@ def folder(base: Path, arch: Arch) -> Path:
 
 
 def for_make(path: Path) -> str:
-    """make tells build/x from $PWD/build/x, so always spell it one way."""
+    """Spell a path one way: to make, build/x is not $PWD/build/x."""
     return str(path.relative_to(SOURCE) if path.is_relative_to(SOURCE)
                else path)
 

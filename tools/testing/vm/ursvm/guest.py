@@ -37,7 +37,7 @@ class Hang(Failure):
 
 
 class BootHang(Hang):
-    """Neither the module nor the command has run."""
+    """The guest hung before it loaded the module or ran the command."""
 
 
 def die_with_parent() -> None:

@@ -46,7 +46,7 @@ class Kernel:
 
     @property
     def modules(self) -> Path:
-        """Its own modules; the file "boot" names those to load, in order."""
+        """The kernel's modules; the file "boot" lists those to load."""
         return self.folder / "modules"
 
 
@@ -75,7 +75,7 @@ def keep_modules(tree: Path, into: Path) -> None:
 
 
 def decompress_bzimage(image: bytes) -> bytes:
-    """The ELF inside. Emulating its decompression takes seconds a boot."""
+    """Extract the ELF kernel, as a guest takes seconds to decompress it."""
     # The fields are those of the kernel's Documentation/arch/x86/boot.rst.
     offset, length = struct.unpack_from("<II", image, 0x248)
     start = (image[0x1f1] + 1) * 512 + offset
