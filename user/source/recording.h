@@ -16,7 +16,7 @@ struct urs_recording_format {
 	bool (*recognises)(const u8 *start, size_t size);
 	size_t size; /* of a struct that starts with the recording */
 	const struct urs_source_ops *ops;
-	/* Reads as far as it must to fill in the source's info. */
+	/* Reads the start of the file and fills in the source's info. */
 	int (*open)(struct urs_recording *recording);
 };
 

@@ -10,7 +10,7 @@
 #include "base/file.h"
 
 #define BLOCK_SIZE MIB
-/* A mapped file gives its pages back in steps, which keeps them cheap. */
+/* A mapped file's pages are dropped in large steps, to save system calls. */
 #define RELEASE_STEP (16 * MIB)
 
 static ssize_t fill_from_fd(void *context, void *buffer, size_t size)

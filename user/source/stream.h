@@ -8,8 +8,9 @@
 
 /*
  * The bytes of a recording, from a mapped file, a pipe or a decompressor.
- * What has been peeked at stays in place until it is released. A position
- * that is a multiple of 8 has an address that is one.
+ * Bytes from a peek stay valid until they are released. Positions that are
+ * multiples of 8 have aligned addresses. As with ferror(3), a read error looks
+ * like the end of the data, and the caller then checks @error.
  */
 
 /* Like read(2), but returns -errno with a message. */
@@ -25,7 +26,7 @@ struct urs_stream_block {
 struct urs_stream {
 	u64 position;
 	int error; /* of the fill function, once it has failed */
-	/* For a mapped file: all of it. Otherwise NULL and 0. */
+	/* The whole file if it is mapped; otherwise NULL and 0. */
 	const u8 *mapping;
 	u64 size;
 
@@ -40,8 +41,8 @@ struct urs_stream {
 };
 
 /*
- * Takes over @fd, from which the @size bytes at @start have been read. A wait
- * for a pipe ends, as the pipe would, when @stop_fd is readable.
+ * Takes over @fd, from which the @size bytes at @start have been read. Once
+ * @stop_fd is readable, the stream acts as if the data had ended.
  */
 void urs_stream_open(struct urs_stream *stream, int fd, const char *name,
 		     const void *start, size_t size, int stop_fd);
@@ -49,13 +50,13 @@ void urs_stream_open_filter(struct urs_stream *stream, urs_stream_fill *fill,
 			    void *context);
 void urs_stream_close(struct urs_stream *stream);
 
-/* The next @size bytes; NULL if there are fewer, for now. */
+/* The next @size bytes, or NULL if the data ends before them. */
 const void *urs_stream_peek(struct urs_stream *stream, size_t size);
 /* How many bytes can be peeked at without waiting. */
 u64 urs_stream_available(const struct urs_stream *stream);
-/* Steps over what a peek would give. Returns false if there is less. */
+/* Advances by @size bytes. Returns false if the data ends before them. */
 bool urs_stream_skip(struct urs_stream *stream, u64 size);
-/* Nothing before @position is needed any more. */
+/* Frees the bytes before @position. */
 void urs_stream_release(struct urs_stream *stream, u64 position);
 
 #endif

@@ -13,7 +13,7 @@
 struct matcher {
 	struct urs_profile *into;
 	const struct urs_profile *from;
-	/* Those build ids that both profiles have, as strings of @into. */
+	/* The build IDs that both profiles have, as strings of @into. */
 	struct urs_map shared_builds;
 	struct urs_map function_of_name;
 };
@@ -64,7 +64,7 @@ static char *stable_name(struct matcher *matcher, u32 id)
 	return urs_function_name(from, id, false);
 }
 
-/* Of those that match, the first that is met gives its file. */
+/* Functions of the same name become one, with the file of the first. */
 static u32 match_function(struct matcher *matcher, u32 id, bool in_kernel)
 {
 	const struct urs_function *from =
@@ -73,13 +73,13 @@ static u32 match_function(struct matcher *matcher, u32 id, bool in_kernel)
 	struct urs_profile *into = matcher->into;
 	struct urs_function function = { .start = name ? 0 : from->start };
 	struct urs_file file = {};
-	urs_autofree char *place = NULL;
+	urs_autofree char *address = NULL;
 	u64 key;
 
 	if (!name)
-		place = urs_format("%u %llx", build_of(matcher, from->file),
-				   from->start);
-	key = 2ULL * urs_strings_intern(&into->strings, name ?: place) +
+		address = urs_format("%u %llx", build_of(matcher, from->file),
+				     from->start);
+	key = 2ULL * urs_strings_intern(&into->strings, name ?: address) +
 	      in_kernel;
 	id = urs_map_get(&matcher->function_of_name, key);
 	if (id)
@@ -93,7 +93,7 @@ static u32 match_function(struct matcher *matcher, u32 id, bool in_kernel)
 	return id;
 }
 
-/* A rebuild may inline a function or stop to, so that makes no difference. */
+/* Drops the inlined flag, since a rebuild may change what is inlined. */
 static u32 match_location(struct matcher *matcher, u32 id)
 {
 	const struct urs_location *from =
@@ -137,7 +137,7 @@ static struct urs_measure add_side(struct matcher *matcher,
 	struct urs_event_type type = {
 		.name = urs_strings_intern(&into->strings, shown->name),
 		.unit = shown->unit,
-		/* Only to tell the sides apart. */
+		/* Keeps the two sides' events from being interned as one. */
 		.period = into->events.count,
 	};
 	u8 event = urs_table_intern(&into->events, &type);

@@ -12,8 +12,8 @@ enum urs_diff_side {
 };
 
 /*
- * Two profiles as one, in which a function is known by what a rebuild leaves
- * alone: its name. Weights are time or events, never counts of samples, so
+ * Two profiles merged into one. Functions are matched by name, since a rebuild
+ * changes their addresses. Weights are time or events, never counts of samples, so
  * the rates of sampling do not matter.
  */
 struct urs_diff {
@@ -28,7 +28,7 @@ int urs_diff_init(struct urs_diff *diff, const struct urs_profile *before,
 		  const struct urs_profile *after, bool relative);
 void urs_diff_free(struct urs_diff *diff);
 
-/* By the change of the functions' own weight, or of that with their callees. */
+/* Ranks functions by the change in their self weight, or in their total. */
 void urs_write_diff_table(const struct urs_diff *diff,
 			  const struct urs_format_options *options,
 			  bool by_total, FILE *out);

@@ -91,8 +91,8 @@ static void choose_rows(struct table *table,
 			const struct urs_format_options *options)
 {
 	const struct urs_measure *sides = table->diff->sides;
-	double least = options->min_percent / 100 *
-		       (double)urs_max(sides[0].weight, sides[1].weight);
+	double smallest = options->min_percent / 100 *
+			  (double)urs_max(sides[0].weight, sides[1].weight);
 	struct row *rows = table->rows.items;
 	size_t count = 0;
 
@@ -101,7 +101,7 @@ static void choose_rows(struct table *table,
 	qsort_r(rows, table->rows.count, sizeof(*rows), by_size, table);
 	while (count < urs_min(table->rows.count, options->limit ?: SIZE_MAX) &&
 	       growth(shown(table, &rows[count])) != 0 &&
-	       fabs(growth(shown(table, &rows[count]))) >= least)
+	       fabs(growth(shown(table, &rows[count]))) >= smallest)
 		count++;
 	table->rows.count = count;
 	qsort_r(rows, count, sizeof(*rows), by_growth, table);
@@ -112,7 +112,7 @@ static bool is_noise(const struct urs_diff *diff, const u64 *weights)
 {
 	double variance = 0;
 
-	/* Waits are measured, not sampled, and calls may all be counted. */
+	/* Waits and calls are measured exactly, so they have no sampling noise. */
 	if (diff->has_waits || diff->sides[0].unit == URS_UNIT_CALLS)
 		return false;
 	for (int side = 0; side < URS_DIFF_SIDES; side++)

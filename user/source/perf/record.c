@@ -8,15 +8,18 @@
 #include "base/text.h"
 #include "source/perf/sample.h"
 
-/* The fields that follow every record but a sample, in this order. */
+/* Every record but a sample ends with these fields (struct sample_id). */
 #define AFTER_ID \
 	(PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 #define AFTER_TIME (PERF_SAMPLE_ID | AFTER_ID)
-/* And those that a sample starts with. */
+/* A sample starts with these fields. */
 #define BEFORE_TIME (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID)
 #define BEFORE_ID (BEFORE_TIME | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR)
 
-/* One word of either group, given the fields @before and @after it. */
+/*
+ * Reads one 8-byte field without parsing the record. @before has the fields
+ * that precede it in a sample, and @after those that follow it in other records.
+ */
 static u64 read_field(const struct urs_perf_layout *layout,
 		      const struct perf_event_header *header, u64 field,
 		      u64 before, u64 after)
@@ -67,15 +70,15 @@ int urs_perf_parse_record(const struct urs_perf_layout *layout,
 	};
 	switch (header->type) {
 	case PERF_RECORD_SAMPLE:
-		urs_perf_parse_sample(layout, header->misc, &body, record);
-		break;
+		return urs_perf_parse_sample(layout, header->misc, &body, record) ?:
+			       1;
 	case PERF_RECORD_LOST:
 		record->type = URS_RECORD_LOST;
 		urs_cursor_u64(&body);
 		record->lost[URS_LOSS_RING_FULL] = urs_cursor_u64(&body);
 		break;
 	case PERF_RECORD_LOST_SAMPLES:
-		/* Without a time it is perf's total of the records above. */
+		/* perf ends a file with a total of all losses, which has no time. */
 		if (!record->time)
 			return 0;
 		record->type = URS_RECORD_LOST;
@@ -119,7 +122,7 @@ static void parse_file_identity(u16 misc, struct urs_cursor *body,
 	file->generation = urs_cursor_u64(body);
 }
 
-/* Returns whether it maps code. */
+/* Returns whether the mapping holds code. */
 static bool parse_mapping(const struct perf_event_header *header,
 			  struct urs_cursor *body, struct urs_change *change)
 {
@@ -178,7 +181,7 @@ int urs_perf_parse_change(const struct urs_perf_layout *layout,
 			URS_COMM_SIZE - 1);
 		break;
 	case PERF_RECORD_FORK:
-		/* perf made this one up, for a task that was there before. */
+		/* The flag marks a fork that perf synthesized for an existing task. */
 		wanted = !(header->misc & PERF_RECORD_MISC_FORK_EXEC);
 		parse_task(header, &body, change);
 		break;

@@ -2,9 +2,8 @@
 #ifndef URS_SOURCE_PERF_RECORD_H
 #define URS_SOURCE_PERF_RECORD_H
 
-#include <linux/perf_event.h>
-
 #include "model/record.h"
+#include "source/perf/layout.h"
 
 /*
  * The records of perf_event_open(2), from a ring or from a file. They are
@@ -12,23 +11,13 @@
  * and that they are aligned to 8.
  */
 
-/* The pid in the mappings of the kernel, which perf adds to a file. */
+/* The pid of the mmap records that perf writes for the kernel's own code. */
 #define URS_PERF_KERNEL_PID UINT32_MAX
 
-/* Linux 6.0; newer than the oldest headers that we build with. */
-#define URS_PERF_FORMAT_LOST (1U << 4)
-
-/* What decides the layout of an event's records. */
-struct urs_perf_layout {
-	struct perf_event_attr attr;
-	enum urs_machine machine;
-	u32 event; /* index in the source's events */
-};
-
-/* 0 if the records carry no time. */
+/* The record's time, or 0 if the event's records carry none. */
 u64 urs_perf_record_time(const struct urs_perf_layout *layout,
 			 const struct perf_event_header *header);
-/* Which event wrote it; 0 if the records do not say. */
+/* The id of the event that wrote the record, or 0 if it carries none. */
 u64 urs_perf_record_id(const struct urs_perf_layout *layout,
 		       const struct perf_event_header *header);
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "source/perf/sample.h"
 
+#include <errno.h>
+
 #include "model/regs_reader.h"
 
 /* Newer than the oldest headers that we build with. */
@@ -86,7 +88,7 @@ static void parse_chain(struct parser *parser)
 	}
 }
 
-/* Without a chain in the sample's own context, its ip is one. */
+/* Makes the ip a chain of one frame, if the sample has none in that mode. */
 static void chain_from_ip(struct parser *parser, const u64 *ip)
 {
 	struct urs_chain *chain = NULL;
@@ -99,6 +101,7 @@ static void chain_from_ip(struct parser *parser, const u64 *ip)
 		*chain = (struct urs_chain){ ip, 1 };
 }
 
+/* Returns whether the sample has these registers. */
 static bool parse_regs(struct parser *parser, u64 mask, struct urs_regs *regs)
 {
 	u64 abi = urs_cursor_u64(parser->body);
@@ -131,11 +134,11 @@ static void parse_stack(struct parser *parser)
 {
 	struct urs_user_state *user = &parser->sample->user;
 	u8 sp = urs_machines[user->regs.machine].sp;
-	u64 room = urs_cursor_u64(parser->body);
-	const u8 *bytes = urs_cursor_take(parser->body, room);
-	u64 size = room ? urs_cursor_u64(parser->body) : 0;
+	u64 capacity = urs_cursor_u64(parser->body);
+	const u8 *bytes = urs_cursor_take(parser->body, capacity);
+	u64 size = capacity ? urs_cursor_u64(parser->body) : 0;
 
-	if (size > room)
+	if (size > capacity)
 		urs_cursor_fail(parser->body);
 	if (!size || !urs_regs_have(&user->regs, sp))
 		return;
@@ -144,7 +147,7 @@ static void parse_stack(struct parser *parser)
 		.start = user->regs.value[sp],
 		.size = urs_min(size, ~user->regs.value[sp]),
 		.bytes = bytes,
-		.cut = size == room,
+		.cut = size == capacity,
 	};
 }
 
@@ -160,7 +163,7 @@ static enum urs_end reason_for_no_user(const struct parser *parser)
 		return URS_END_FRAME_POINTERS;
 	if (!sample->user.regs.valid)
 		return URS_END_NO_USER_REGS;
-	/* As during exec, when the registers are those of another program. */
+	/* During exec, the stack pointer is still that of the old program. */
 	if (!sample->user.nr_windows &&
 	    parser->cpu_mode != PERF_RECORD_MISC_USER)
 		return URS_END_STACK_HOLE;
@@ -194,8 +197,8 @@ static void parse_tail(struct parser *parser)
 		parser->sample->cgroup = urs_cursor_u64(parser->body);
 }
 
-void urs_perf_parse_sample(const struct urs_perf_layout *layout, u16 misc,
-			   struct urs_cursor *body, struct urs_record *record)
+int urs_perf_parse_sample(const struct urs_perf_layout *layout, u16 misc,
+			  struct urs_cursor *body, struct urs_record *record)
 {
 	struct urs_sample *sample = &record->sample;
 	struct parser parser = { &layout->attr, layout->machine,
@@ -233,4 +236,5 @@ void urs_perf_parse_sample(const struct urs_perf_layout *layout, u16 misc,
 		skip_branches(&parser);
 	parse_user_side(&parser);
 	parse_tail(&parser);
+	return body->failed ? -EBADMSG : 0;
 }

@@ -3,10 +3,11 @@
 #define URS_SOURCE_PERF_SAMPLE_H
 
 #include "base/cursor.h"
-#include "source/perf/record.h"
+#include "model/record.h"
+#include "source/perf/layout.h"
 
-/* The body of a PERF_RECORD_SAMPLE. If it is malformed, @body fails. */
-void urs_perf_parse_sample(const struct urs_perf_layout *layout, u16 misc,
-			   struct urs_cursor *body, struct urs_record *record);
+/* Parses the body of a PERF_RECORD_SAMPLE. Returns 0 or -EBADMSG. */
+int urs_perf_parse_sample(const struct urs_perf_layout *layout, u16 misc,
+			  struct urs_cursor *body, struct urs_record *record);
 
 #endif

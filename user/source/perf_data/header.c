@@ -167,7 +167,7 @@ static int read_machine(struct urs_perf_header *header, const char *name)
 	return 0;
 }
 
-/* What follows "--" in perf's own command line, or else all of it. */
+/* Keeps the part of perf's command line after "--", or all if it has none. */
 static void read_command(struct urs_source_info *info,
 			 struct urs_cursor *cursor)
 {
@@ -251,7 +251,7 @@ static int read_feature(struct urs_perf_header *header, u64 feature,
 	return 0;
 }
 
-/* They follow the data, so a cut file and a pipe go without. */
+/* The feature sections follow the data, so a cut file lacks them. */
 static int read_features(struct urs_perf_header *header,
 			 const struct file_header *fields,
 			 struct urs_cursor file)
@@ -387,7 +387,7 @@ urs_perf_header_layout(const struct urs_perf_header *header,
 
 	if (header->layouts.count == 1)
 		return first;
-	/* perf sees to it that all events have their id in the same place. */
+	/* perf puts the id at the same offset for all events. */
 	found = urs_map_get(&header->layout_of_id,
 			    urs_perf_record_id(first, record));
 	return found ? first + found - 1 : first;

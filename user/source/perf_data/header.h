@@ -34,16 +34,16 @@ enum urs_perf_user_record {
 
 bool urs_perf_header_recognises(const u8 *start, size_t size);
 
-/* Leaves @stream at the first record. @header needs freeing in any case. */
+/* Leaves @stream at the first record. Free @header even if this fails. */
 int urs_perf_header_read(struct urs_perf_header *header,
 			 struct urs_stream *stream,
 			 struct urs_source_info *info);
-/* In a pipe, the header comes as records. Others are ignored. */
+/* Reads a part of a pipe's header. Ignores records of other types. */
 int urs_perf_header_add(struct urs_perf_header *header,
 			const struct perf_event_header *record);
 void urs_perf_header_free(struct urs_perf_header *header);
 
-/* The layout of the event that wrote @record. There is at least one. */
+/* The layout of the event that wrote @record. @header must have an event. */
 const struct urs_perf_layout *
 urs_perf_header_layout(const struct urs_perf_header *header,
 		       const struct perf_event_header *record);

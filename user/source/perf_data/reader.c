@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "source/perf_data/reader.h"
 
-/* The most of the tracing data, or of a hardware trace, in one piece. */
+#include <errno.h>
+
+#include "base/error.h"
+
+/* The largest block of tracing data or of a hardware trace that we accept. */
 #define PAYLOAD_MAX (256 * MIB)
 #define RECORDS_AHEAD 3
 
@@ -12,11 +16,10 @@ static ssize_t decompress(void *context, void *buffer, size_t size)
 
 	do {
 		if (ZSTD_isError(ZSTD_decompressStream(
-			    reader->decompressor, &out, &reader->packed))) {
-			reader->fault = "its compressed data is damaged";
-			return 0;
-		}
-	} while (!out.pos && reader->packed.pos < reader->packed.size);
+			    reader->decompressor, &out, &reader->compressed)))
+			return urs_fail(-EBADMSG,
+					"its compressed data is damaged");
+	} while (!out.pos && reader->compressed.pos < reader->compressed.size);
 	return (ssize_t)out.pos;
 }
 
@@ -25,19 +28,19 @@ void urs_perf_reader_init(struct urs_perf_reader *reader,
 			  const struct urs_perf_header *header)
 {
 	*reader = (struct urs_perf_reader){ .file = file, .header = header };
-	urs_stream_open_filter(&reader->unpacked, decompress, reader);
+	urs_stream_open_filter(&reader->decompressed, decompress, reader);
 }
 
 void urs_perf_reader_free(struct urs_perf_reader *reader)
 {
-	urs_stream_close(&reader->unpacked);
+	urs_stream_close(&reader->decompressed);
 	ZSTD_freeDStream(reader->decompressor);
 	urs_vec_for_each(copy, &reader->copies)
 		free(copy->bytes);
 	urs_vec_free(&reader->copies);
 }
 
-/* perf 6.1 does not pad its compressed records, which shifts all after. */
+/* perf 6.1 does not pad compressed records, which misaligns later ones. */
 static const void *aligned(struct urs_perf_reader *reader, const void *bytes,
 			   size_t size)
 {
@@ -51,50 +54,49 @@ static const void *aligned(struct urs_perf_reader *reader, const void *bytes,
 	return copy->bytes;
 }
 
-static const struct perf_event_header *take(struct urs_perf_reader *reader,
-					    struct urs_stream *stream)
+/* Returns 1, 0 if @stream holds no whole record, or -errno. */
+static int take(struct urs_perf_reader *reader, struct urs_stream *stream,
+		const struct perf_event_header **record)
 {
 	const void *bytes =
 		urs_stream_peek(stream, sizeof(struct perf_event_header));
 	struct perf_event_header header;
 
 	if (!bytes)
-		return NULL;
+		return stream->error;
 	memcpy(&header, bytes, sizeof(header));
-	if (header.size < sizeof(header) || !header.type) {
-		reader->fault = "damaged";
-		return NULL;
-	}
+	if (header.size < sizeof(header) || !header.type)
+		return urs_fail(-EBADMSG, "damaged");
 	bytes = urs_stream_peek(stream, header.size);
 	if (!bytes)
-		return NULL;
+		return stream->error;
 	stream->position += header.size;
-	/* Samples mostly have one size, so the next ones' places are known. */
+	/* Most samples have the same size, which predicts the next offsets. */
 	if (urs_stream_available(stream) > (u64)RECORDS_AHEAD * header.size)
 		for (int i = 2; i <= RECORDS_AHEAD; i++)
 			__builtin_prefetch((const char *)bytes +
 					   (size_t)i * header.size);
-	return aligned(reader, bytes, header.size);
+	*record = aligned(reader, bytes, header.size);
+	return 1;
 }
 
-static const struct perf_event_header *
-take_from_file(struct urs_perf_reader *reader)
+static int take_from_file(struct urs_perf_reader *reader,
+			  const struct perf_event_header **record)
 {
-	const struct perf_event_header *record;
 	u64 end = reader->header->data_end;
+	int found;
 
 	if (reader->file->position >= end)
-		return NULL;
-	record = take(reader, reader->file);
-	if (!record && !reader->fault &&
-	    (end != UINT64_MAX || reader->header->unfinished ||
-	     urs_stream_available(reader->file)))
-		reader->fault = "cut short";
-	return record;
+		return 0;
+	found = take(reader, reader->file, record);
+	if (!found && (end != UINT64_MAX || reader->header->unfinished ||
+		       urs_stream_available(reader->file)))
+		return urs_fail(-EBADMSG, "cut short");
+	return found;
 }
 
-static void start_unpacking(struct urs_perf_reader *reader,
-			    const struct perf_event_header *record)
+static void start_decompressing(struct urs_perf_reader *reader,
+				const struct perf_event_header *record)
 {
 	struct urs_cursor body =
 		urs_cursor_over(record + 1, record->size - sizeof(*record));
@@ -104,15 +106,15 @@ static void start_unpacking(struct urs_perf_reader *reader,
 
 	if (!reader->decompressor)
 		reader->decompressor = urs_need(ZSTD_createDStream());
-	reader->packed =
+	reader->compressed =
 		(ZSTD_inBuffer){ body.at,
 				 urs_min(size, urs_cursor_left(&body)) };
-	reader->packed_at = reader->file->position - record->size;
+	reader->compressed_at = reader->file->position - record->size;
 }
 
 /* Two kinds of record are followed by more bytes than their size says. */
-static void skip_payload(struct urs_perf_reader *reader,
-			 const struct perf_event_header *record)
+static int skip_payload(struct urs_perf_reader *reader,
+			const struct perf_event_header *record)
 {
 	struct urs_cursor body =
 		urs_cursor_over(record + 1, record->size - sizeof(*record));
@@ -120,56 +122,62 @@ static void skip_payload(struct urs_perf_reader *reader,
 						       urs_cursor_u32(&body);
 
 	if (size > PAYLOAD_MAX)
-		reader->fault = "damaged";
-	else if (!urs_stream_skip(reader->file, size))
-		reader->fault = "cut short";
+		return urs_fail(-EBADMSG, "damaged");
+	if (!urs_stream_skip(reader->file, size))
+		return reader->file->error ?: urs_fail(-EBADMSG, "cut short");
+	return 0;
 }
 
-const struct perf_event_header *
-urs_perf_reader_next(struct urs_perf_reader *reader)
+int urs_perf_reader_next(struct urs_perf_reader *reader,
+			 const struct perf_event_header **record)
 {
-	while (!reader->fault) {
-		const struct perf_event_header *record =
-			reader->decompressor ? take(reader, &reader->unpacked) :
-					       NULL;
+	for (;;) {
+		int result = 0;
 
-		if (record || reader->fault)
-			return record;
-		record = take_from_file(reader);
-		if (!record)
+		if (reader->decompressor)
+			result = take(reader, &reader->decompressed, record);
+		if (result)
+			return result;
+		result = take_from_file(reader, record);
+		if (result <= 0)
+			return result;
+		switch ((*record)->type) {
+		case URS_PERF_COMPRESSED:
+		case URS_PERF_COMPRESSED2:
+			start_decompressing(reader, *record);
 			break;
-		if (record->type == URS_PERF_COMPRESSED ||
-		    record->type == URS_PERF_COMPRESSED2)
-			start_unpacking(reader, record);
-		else if (record->type == URS_PERF_TRACING_DATA ||
-			 record->type == URS_PERF_AUXTRACE)
-			skip_payload(reader, record);
-		else
-			return record;
+		case URS_PERF_TRACING_DATA:
+		case URS_PERF_AUXTRACE:
+			result = skip_payload(reader, *record);
+			if (result)
+				return result;
+			break;
+		default:
+			return 1;
+		}
 	}
-	return NULL;
 }
 
-struct urs_perf_place
-urs_perf_reader_place(const struct urs_perf_reader *reader)
+struct urs_perf_position
+urs_perf_reader_position(const struct urs_perf_reader *reader)
 {
-	bool unpacking = reader->packed.pos < reader->packed.size;
+	bool decompressing = reader->compressed.pos < reader->compressed.size;
 
-	return (struct urs_perf_place){
-		unpacking ? reader->packed_at : reader->file->position,
-		reader->unpacked.position,
+	return (struct urs_perf_position){
+		decompressing ? reader->compressed_at : reader->file->position,
+		reader->decompressed.position,
 	};
 }
 
 void urs_perf_reader_release(struct urs_perf_reader *reader,
-			     struct urs_perf_place place)
+			     struct urs_perf_position position)
 {
 	size_t done = 0;
 
 	while (done < reader->copies.count &&
-	       reader->copies.items[done].end < place.in_file)
+	       reader->copies.items[done].end < position.in_file)
 		free(reader->copies.items[done++].bytes);
 	urs_vec_remove(&reader->copies, 0, done);
-	urs_stream_release(reader->file, place.in_file);
-	urs_stream_release(&reader->unpacked, place.in_unpacked);
+	urs_stream_release(reader->file, position.in_file);
+	urs_stream_release(&reader->decompressed, position.in_decompressed);
 }

@@ -6,29 +6,27 @@
 
 #include "source/perf_data/header.h"
 
-/* A record that had to be moved to align it. */
+/* An aligned copy of a record that is misaligned in the file. */
 struct urs_perf_copy {
 	void *bytes;
-	u64 end; /* its place in the file */
+	u64 end; /* its offset in the file */
 };
 
-/* The records of a perf.data file, with the compressed ones unpacked. */
+/* The records of a perf.data file, with the compressed ones decompressed. */
 struct urs_perf_reader {
 	struct urs_stream *file;
 	const struct urs_perf_header *header;
-	struct urs_stream unpacked;
+	struct urs_stream decompressed;
 	ZSTD_DStream *decompressor;
-	ZSTD_inBuffer packed;
-	u64 packed_at; /* its place in the file */
+	ZSTD_inBuffer compressed;
+	u64 compressed_at; /* its offset in the file */
 	URS_VEC(struct urs_perf_copy) copies;
-	/* Why there are no more records; NULL at a proper end. */
-	const char *fault;
 };
 
-/* Where a record lies. */
-struct urs_perf_place {
+/* A record's offset in the file, and in the decompressed data. */
+struct urs_perf_position {
 	u64 in_file;
-	u64 in_unpacked;
+	u64 in_decompressed;
 };
 
 void urs_perf_reader_init(struct urs_perf_reader *reader,
@@ -37,15 +35,16 @@ void urs_perf_reader_init(struct urs_perf_reader *reader,
 void urs_perf_reader_free(struct urs_perf_reader *reader);
 
 /*
- * The next record, aligned to 8 bytes, or NULL after the last. It holds until
- * a later place is released.
+ * Returns 1 and the next record, 0 after the last one, or -EBADMSG if the file
+ * is damaged or cut short. The record is aligned to 8 bytes, and stays valid
+ * until a later position is released.
  */
-const struct perf_event_header *
-urs_perf_reader_next(struct urs_perf_reader *reader);
+int urs_perf_reader_next(struct urs_perf_reader *reader,
+			 const struct perf_event_header **record);
 
-struct urs_perf_place
-urs_perf_reader_place(const struct urs_perf_reader *reader);
+struct urs_perf_position
+urs_perf_reader_position(const struct urs_perf_reader *reader);
 void urs_perf_reader_release(struct urs_perf_reader *reader,
-			     struct urs_perf_place place);
+			     struct urs_perf_position position);
 
 #endif

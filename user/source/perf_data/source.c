@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A perf.data file as a source. perf writes each CPU's ring in turn and marks
- * the end of each such pass. No record is older than any of the pass before the
- * last, so a sample can go out once the pass after its own has been read.
+ * A perf.data file as a source. perf copies each CPU's ring to the file in turn,
+ * and ends each such pass with PERF_RECORD_FINISHED_ROUND. A record can be older
+ * than those of the previous pass, but not of the one before that. So a sample
+ * waits until the next pass has been read: by then all its mappings are known.
  */
 #include <errno.h>
 #include <stdio.h>
@@ -18,20 +19,20 @@
 #define LANE_RECORDS 32
 #define ROUND_RECORDS 512
 #define PREFETCHED_BYTES 768
-/* What a pipe or the decompressor may hold before a round is due ... */
+/* A round is handed out early once this much data is buffered. */
 #define ROUND_BYTES (4 * MIB)
-/* ... and before the rule above gives way, as in a file that marks no passes. */
+/* Beyond these limits samples stop waiting: some files mark no passes. */
 #define PENDING_BYTES_MAX (48 * MIB)
 #define PENDING_RECORDS_MAX 65536
 
 struct pending {
 	const struct perf_event_header *record;
-	struct urs_perf_place place;
-	u32 size; /* the record itself is no longer in the cache */
+	struct urs_perf_position position;
+	u32 size; /* a copy, since reading it from the record is a cache miss */
 };
 
-/* The pending records up to some point, and the newest time among all read. */
-struct mark {
+/* The end of a pass: how many records were pending, and the newest time read. */
+struct pass_end {
 	size_t count;
 	u64 time;
 };
@@ -43,9 +44,9 @@ struct perf_data {
 	struct urs_change_queue changes;
 	URS_VEC(struct pending) pending;
 	u64 newest;
-	struct mark last_pass;
-	struct mark ready;
-	size_t round_size; /* the first so many pending records are the round's */
+	struct pass_end last_pass;
+	struct pass_end ready;
+	size_t round_size; /* the current round is the first so many pending */
 	u32 lane_next[ROUND_RECORDS / LANE_RECORDS];
 	bool opened;
 	bool ended;
@@ -64,7 +65,8 @@ static void warn_malformed(struct perf_data *data)
 			 data->recording.name);
 }
 
-static void note_kernel(struct perf_data *data, const struct urs_change *change)
+static void read_kernel_mapping(struct perf_data *data,
+				const struct urs_change *change)
 {
 	struct urs_kernel_ref *kernel = &data->recording.source.info.kernel;
 	const struct urs_file_ref *file = &change->map.file;
@@ -92,7 +94,7 @@ static void add_change(struct perf_data *data,
 		return;
 	if (change.type == URS_CHANGE_MAP) {
 		if (change.pid == URS_PERF_KERNEL_PID)
-			note_kernel(data, &change);
+			read_kernel_mapping(data, &change);
 		if (mode != PERF_RECORD_MISC_USER)
 			return;
 		urs_perf_header_identify(&data->header, &change.map.file);
@@ -105,7 +107,7 @@ static void add_change(struct perf_data *data,
 
 static void add_record(struct perf_data *data,
 		       const struct perf_event_header *record,
-		       struct urs_perf_place place)
+		       struct urs_perf_position position)
 {
 	const struct urs_perf_layout *layout =
 		urs_perf_header_layout(&data->header, record);
@@ -121,7 +123,7 @@ static void add_record(struct perf_data *data,
 	    record->type == PERF_RECORD_LOST_SAMPLES ||
 	    record->type == PERF_RECORD_THROTTLE)
 		*urs_vec_push(&data->pending) =
-			(struct pending){ record, place, record->size };
+			(struct pending){ record, position, record->size };
 	else
 		add_change(data, layout, record);
 }
@@ -129,29 +131,32 @@ static void add_record(struct perf_data *data,
 static void end_pass(struct perf_data *data)
 {
 	data->ready = data->last_pass;
-	data->last_pass = (struct mark){ data->pending.count, data->newest };
+	data->last_pass =
+		(struct pass_end){ data->pending.count, data->newest };
 }
 
-static void end_file(struct perf_data *data)
+/* A damaged file still gives the records before the damage. */
+static void end_file(struct perf_data *data, int error)
 {
 	data->ended = true;
 	end_pass(data);
 	end_pass(data);
-	if (data->reader.fault &&
+	if (error == -EBADMSG &&
 	    !urs_source_is_stopping(&data->recording.source))
 		urs_warn("%s: %s at byte %llu; showing what comes before",
-			 data->recording.name, data->reader.fault,
+			 data->recording.name, urs_error_text(),
 			 data->recording.stream.position);
 }
 
 static int read_record(struct perf_data *data)
 {
-	struct urs_perf_place place = urs_perf_reader_place(&data->reader);
-	const struct perf_event_header *record =
-		urs_perf_reader_next(&data->reader);
+	struct urs_perf_position position =
+		urs_perf_reader_position(&data->reader);
+	const struct perf_event_header *record;
+	int found = urs_perf_reader_next(&data->reader, &record);
 
-	if (!record)
-		end_file(data);
+	if (found <= 0)
+		end_file(data, found);
 	else if (record->type == URS_PERF_FINISHED_ROUND)
 		end_pass(data);
 	else if (record->type >= URS_PERF_USER_FIRST)
@@ -159,23 +164,23 @@ static int read_record(struct perf_data *data)
 			       0 :
 			       urs_perf_header_add(&data->header, record);
 	else if (data->header.layouts.count)
-		add_record(data, record, place);
+		add_record(data, record, position);
 	return data->recording.stream.error;
 }
 
-/* Where the oldest record that is still needed lies. */
-static struct urs_perf_place first_needed(const struct perf_data *data)
+/* The position of the oldest record that is still needed. */
+static struct urs_perf_position first_needed(const struct perf_data *data)
 {
-	return data->pending.count ? data->pending.items[0].place :
-				     urs_perf_reader_place(&data->reader);
+	return data->pending.count ? data->pending.items[0].position :
+				     urs_perf_reader_position(&data->reader);
 }
 
 static u64 bytes_held(const struct perf_data *data)
 {
-	struct urs_perf_place first = first_needed(data);
-	struct urs_perf_place last = urs_perf_reader_place(&data->reader);
+	struct urs_perf_position first = first_needed(data);
+	struct urs_perf_position last = urs_perf_reader_position(&data->reader);
 
-	return last.in_unpacked - first.in_unpacked +
+	return last.in_decompressed - first.in_decompressed +
 	       (data->recording.stream.mapping ? 0 :
 						 last.in_file - first.in_file);
 }
@@ -189,8 +194,8 @@ static bool round_is_due(struct perf_data *data)
 		return true;
 	if (held >= PENDING_BYTES_MAX ||
 	    data->pending.count >= PENDING_RECORDS_MAX) {
-		data->ready = (struct mark){ (data->pending.count + 1) / 2,
-					     data->newest };
+		data->ready = (struct pass_end){ (data->pending.count + 1) / 2,
+						 data->newest };
 		data->last_pass.count =
 			urs_max(data->last_pass.count, data->ready.count);
 		return true;
@@ -234,7 +239,7 @@ static int next_round(struct urs_source *source, struct urs_round *round)
 	return 1;
 }
 
-/* A record's fields and innermost frames, and its stack's size at its end. */
+/* Prefetches a sample's fields, its innermost frames and its stack's size. */
 static void prefetch_record(const struct pending *pending)
 {
 	const char *start = (const char *)pending->record;
@@ -281,7 +286,7 @@ static void free_source(struct urs_source *source)
 	urs_recording_free(&data->recording);
 }
 
-/* No file that changed after the recording was written can be a part of it. */
+/* A binary that changed after this time is not the one that was recorded. */
 static u64 time_of_writing(const struct urs_stream *stream)
 {
 	struct stat status;
@@ -302,7 +307,7 @@ static int open_perf_data(struct urs_recording *recording)
 	info->kernel.recorded = true;
 	info->kernel.seen_at = time_of_writing(&recording->stream);
 	urs_perf_reader_init(&data->reader, &recording->stream, &data->header);
-	/* All that describes the recording comes before its first sample. */
+	/* A pipe's header records all come before the first sample. */
 	while (!error && !data->ended && !data->pending.count)
 		error = read_record(data);
 	data->opened = true;

@@ -41,7 +41,7 @@ static const struct argp_option option_list[] = {
 	{}
 };
 
-/* Whether @value is @second, of the two words that @option takes. */
+/* Parses an option that takes one of two words. Returns true for @second. */
 static bool is_second(const char *option, const char *value, const char *first,
 		      const char *second)
 {
