@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The page chooses among threads and events by itself, so it gets one tree of
- * frames for all of them, and a weight for each stack, thread and series.
- * flamegraph/model.js is the reader.
+ * Writes a profile as the JSON that page/model.js reads. The page filters by
+ * thread and event, so it gets one tree of frames for all of them, and a weight
+ * for each stack, thread and series.
  */
 #include "base/clock.h"
 #include "base/json.h"
@@ -41,7 +41,7 @@ static u32 child(struct flame *flame, u32 parent, u32 frame)
 				&(struct urs_edge){ parent, frame });
 }
 
-/* What a sample's frames stand on: its comm, and why the stack is cut. */
+/* The node below a sample's frames: its comm, then why the stack is cut. */
 static u32 base_node(struct flame *flame,
 		     const struct urs_profile_sample *sample)
 {
@@ -176,7 +176,7 @@ static void write_threads(struct flame *flame, struct urs_json *json)
 	urs_json_close_array(json);
 }
 
-/* Each is a name, a line of detail and the flags. */
+/* Each frame is written as its name, a line of detail and its flags. */
 static void write_frames(const struct flame *flame, struct urs_json *json)
 {
 	urs_json_open_array(json, "frames");
@@ -239,7 +239,7 @@ static void write_flame(struct flame *flame, const char *title, FILE *out)
 	urs_json_bool(json, "diff", flame->diff);
 	write_facts(flame, json);
 	write_measures(flame, json);
-	/* Before the frames, which it may add to. */
+	/* Threads come first, because their names add frames. */
 	write_threads(flame, json);
 	write_frames(flame, json);
 	write_tree(flame, json);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Puts the files in flamegraph/ and a profile together into one page. */
+/* Joins the files in page/ and a profile's data into one HTML file. */
 #include "format/html/flamegraph.h"
 
 #define INCLUDE(file) ".incbin \"user/format/html/page/" file "\"\n"

@@ -55,7 +55,7 @@ class Graph {
 		canvas.style.height = `${this.height}px`;
 		this.rows = [];
 		for (let box = focus; box && box.width; box = box.parent)
-			this.rows.push({ boxes: [box], crowds: [] });
+			this.rows.push({ boxes: [box], narrowRuns: [] });
 		this.rows.reverse();
 		this.scrollTo(this.offset);
 	}
@@ -91,25 +91,25 @@ class Graph {
 
 	nextRow(row) {
 		const boxes = [];
-		const crowds = [];
+		const narrowRuns = [];
 
 		for (const parent of row.boxes) {
-			let crowd = null;
+			let run = null;
 
 			for (const box of this.tree.children(parent)) {
 				if (box.width * this.scale >= BOX_WIDTH_MIN) {
 					boxes.push(box);
-					crowd = null;
+					run = null;
 					continue;
 				}
-				if (!crowd) {
-					crowd = { start: box.start, width: 0 };
-					crowds.push(crowd);
+				if (!run) {
+					run = { start: box.start, width: 0 };
+					narrowRuns.push(run);
 				}
-				crowd.width += box.width;
+				run.width += box.width;
 			}
 		}
-		return { boxes, crowds };
+		return { boxes, narrowRuns };
 	}
 
 	/* What is drawn at @depth, from left to right. */
@@ -119,7 +119,7 @@ class Graph {
 		while (rows.length && rows.length <= depth &&
 			rows[rows.length - 1].boxes.length)
 			rows.push(this.nextRow(rows[rows.length - 1]));
-		return rows[depth] || { boxes: [], crowds: [] };
+		return rows[depth] || { boxes: [], narrowRuns: [] };
 	}
 
 	/* x, y, width and height on the canvas. */
@@ -216,11 +216,11 @@ class Graph {
 		context.clearRect(0, 0, this.width, this.height);
 		context.font = FONT;
 		for (let depth = first; depth <= last; depth++) {
-			const { boxes, crowds } = this.row(depth);
+			const { boxes, narrowRuns } = this.row(depth);
 
-			context.fillStyle = this.palette.crowd;
-			for (const crowd of crowds)
-				context.fillRect(...this.rectangle(crowd, depth));
+			context.fillStyle = this.palette.narrow;
+			for (const run of narrowRuns)
+				context.fillRect(...this.rectangle(run, depth));
 			boxes.forEach(box => this.drawBox(box));
 			context.globalAlpha = 1;
 		}

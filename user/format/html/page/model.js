@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The data that flamegraph_data.c wrote, and its sums for one choice of samples. */
+/* The data that data.c wrote, and its sums for one choice of samples. */
 /* exported FLAG, SUM, SUMS, Model */
 "use strict";
 

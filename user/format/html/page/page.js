@@ -73,7 +73,7 @@ function showSelected() {
 function showTooltip(box, x, y) {
 	const { name, detail, figures } = describe(graph.tree, box, state.view.unit);
 	const list = element("dl", "");
-	const place = (at, size, room) => `${Math.max(0,
+	const position = (at, size, room) => `${Math.max(0,
 		at + TOOLTIP_GAP + size < room ? at + TOOLTIP_GAP :
 			at - TOOLTIP_GAP - size)}px`;
 
@@ -81,8 +81,8 @@ function showTooltip(box, x, y) {
 		list.append(element("dt", label), element("dd", figure));
 	ui.tooltip.replaceChildren(element("div", name, "name"),
 		element("div", detail, "detail"), list);
-	ui.tooltip.style.left = place(x, ui.tooltip.offsetWidth, innerWidth);
-	ui.tooltip.style.top = place(y, ui.tooltip.offsetHeight, innerHeight);
+	ui.tooltip.style.left = position(x, ui.tooltip.offsetWidth, innerWidth);
+	ui.tooltip.style.top = position(y, ui.tooltip.offsetHeight, innerHeight);
 }
 
 function search() {

@@ -50,7 +50,7 @@ class Palette {
 		this.dark = dark;
 		this.isDiff = isDiff;
 		this.text = dark ? "#f4f5f7" : INK;
-		this.crowd = dark ? "#454c58" : "#cfd4db";
+		this.narrow = dark ? "#454c58" : "#cfd4db";
 		this.cut = "#c8202c";
 		this.stripes = stripes(context, dark && isDiff ? "#0006" : "#fff9");
 	}
@@ -118,7 +118,7 @@ class Palette {
 		}
 	}
 
-	/* For where the frame that gives the reason is far away. */
+	/* Marks the share of cut stacks, whose red frame may be out of view. */
 	paintCutShare(context, sums, [x, y, width]) {
 		context.fillStyle = this.cut;
 		context.fillRect(x, y, width * sums[SUM.CUT] / sums[SUM.WIDTH],

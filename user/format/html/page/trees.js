@@ -151,7 +151,7 @@ class InvertedTree extends Tree {
 	}
 
 	/* Whether all stacks of @box go on with the same frame. */
-	isUnanimous(box) {
+	hasOneChild(box) {
 		const { cursor, next, model: { frame } } = this;
 		const first = frame[cursor[box.stacks]];
 
@@ -177,7 +177,7 @@ class InvertedTree extends Tree {
 		const { byFrame, cursor, model } = this;
 		const children = [];
 
-		if (this.isUnanimous(box))
+		if (this.hasOneChild(box))
 			return [this.onlyChild(box)];
 		for (let stack = box.stacks, next; stack >= 0; stack = next) {
 			const node = cursor[stack];

@@ -16,7 +16,7 @@ CUT = "[truncated: no unwind info]"
 
 
 class Page(browser.Browser):
-    """A place in the graph is a row from the root, and a share of the width."""
+    """A position in the graph is a row from the root, and a share of the width."""
 
     def show(self, profile, *options, **how):
         run(UREGSAMPLE, "report", "-i", profile.save("p.urs"), "-o", "p.html",
@@ -35,7 +35,7 @@ class Page(browser.Browser):
     def area(self, name):
         return self.ask(name, "getBoundingClientRect().toJSON()")
 
-    def place(self, row, share):
+    def position(self, row, share):
         area = self.area("canvas")
         hangs = self.ask("invert", "ariaPressed") == "true"
         return (area["x"] + share * area["width"],
@@ -44,7 +44,7 @@ class Page(browser.Browser):
 
     def tip(self, row, share):
         """The lines of the tooltip there; none if there is no box."""
-        self.point(*self.place(row, share))
+        self.point(*self.position(row, share))
         return self.evaluate("""[...document.querySelectorAll(
             '#tooltip:not([hidden]) :is(div, dt)')].map(node =>
                 node.matches('dt') ? node.textContent + ' ' +
@@ -55,17 +55,17 @@ class Page(browser.Browser):
 
     def pixels(self, row, share, below=-7):
         """A few from left to right, above the label."""
-        (x, y), area = self.place(row, share), self.area("canvas")
+        (x, y), area = self.position(row, share), self.area("canvas")
         data = self.ask("canvas", f"""getContext('2d').getImageData(
             {x - area['x']}, {y - area['y'] + below}, 8, 1).data.join()""")
         return list(zip(*[map(int, data.split(","))] * 4))
 
-    def hue(self, *place, **options):
-        red, green, blue, _ = self.pixels(*place, **options)[0]
+    def hue(self, *position, **options):
+        red, green, blue, _ = self.pixels(*position, **options)[0]
         return 360 * colorsys.rgb_to_hls(red, green, blue)[0]
 
-    def is_striped(self, *place):
-        return len(set(self.pixels(*place))) > 1
+    def is_striped(self, *position):
+        return len(set(self.pixels(*position))) > 1
 
     def click_on(self, name):
         area = self.area(name)
@@ -122,7 +122,7 @@ def test_boxes_have_their_width_and_figures(page):
 
 def test_zoom_and_reset(page):
     page.show(small())
-    page.click(*page.place(3, 0.1))
+    page.click(*page.position(3, 0.1))
     assert [page.name(4, x) for x in (0.65, 0.68)] == ["copy", None]
     assert page.name(2, 0.99) == "main"
     page.click_on("reset")
@@ -154,7 +154,7 @@ def test_choice_of_thread_keeps_the_zoom(page):
     assert page.labels("thread") == [
         "All threads", "app (pid 100) 80.0%", "app (tid 101) 50.0%",
         "app (tid 100) 30.0%", "tool (pid 200) 20.0%"]
-    page.click(*page.place(2, 0.1))
+    page.click(*page.position(2, 0.1))
     page.choose("thread", "app (tid 100) 30.0%")
     assert page.selected() == "main"
     assert page.name(3, 0.99) == "parse"
@@ -177,10 +177,10 @@ def test_kinds_of_frame_have_their_colours(page, scheme):
     for name, flags in zip("abcde", (0, KERNEL, INLINED, JIT, GUESSED)):
         profile.add([Frame(name, flags)])
     page.show(profile, scheme=scheme)
-    places = [(2, x) for x in (0.1, 0.3, 0.5, 0.7, 0.9)]
-    assert [page.hue(*place) for place in places] == pytest.approx(
+    positions = [(2, x) for x in (0.1, 0.3, 0.5, 0.7, 0.9)]
+    assert [page.hue(*at) for at in positions] == pytest.approx(
         [32, 269, 171, 97, 32], abs=16)
-    assert [page.is_striped(*place) for place in places] == [0, 0, 0, 0, 1]
+    assert [page.is_striped(*at) for at in positions] == [0, 0, 0, 0, 1]
     assert page.tip(2, 0.9)[1] == "guessed · /opt/app"
     assert page.text("legend") == "userkernelinlinedJITguessedcut stack"
 
@@ -300,13 +300,13 @@ def test_comparison_shows_what_grew_shrank_and_vanished(page):
         "-o", "diff.html")
     page.open("diff.html")
     assert page.text("title") == "a.urs → b.urs"
-    places = [(2, x) for x in (0.1, 0.3, 0.5, 0.7, 0.9)]
-    assert [page.tip(*place)[4] for place in places] == [
+    positions = [(2, x) for x in (0.1, 0.3, 0.5, 0.7, 0.9)]
+    assert [page.tip(*position)[4] for position in positions] == [
         "change +10 ms (+100.0%)", "change -10 ms (-50.0%)",
         "change -20 ms (vanished)", "change +20 ms (new)", "change none"]
-    assert [page.hue(*place) for place in places[:4]] == pytest.approx(
+    assert [page.hue(*at) for at in positions[:4]] == pytest.approx(
         [4, 212, 212, 4], abs=3)
-    assert [page.is_striped(*place) for place in places] == [0, 0, 1, 0, 0]
+    assert [page.is_striped(*at) for at in positions] == [0, 0, 1, 0, 0]
     page.choose("view", "Width: after")
     assert page.name(2, 0.5) == "d_new"
     page.choose("view", "Width: before")
