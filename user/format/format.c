@@ -12,16 +12,8 @@ static const struct urs_format formats[] = {
 	{ "tree", urs_write_tree, { ".tree" }, .min_percent = 0.5 },
 	{ "callers", urs_write_callers, { ".callers" } },
 	{ "lines", urs_write_lines, { ".lines" } },
-	{
-		"folded",
-		urs_write_folded,
-		{ ".folded", ".collapsed" },
-	},
-	{
-		"script",
-		urs_write_script,
-		{ ".script", ".perf" },
-	},
+	{ "folded", urs_write_folded, { ".folded", ".collapsed" } },
+	{ "script", urs_write_script, { ".script", ".perf" } },
 	{ "pprof",
 	  urs_write_pprof,
 	  { ".pb.gz", ".pprof", ".pprof.gz" },

@@ -8,16 +8,16 @@
 
 /* All zeroes gives the defaults. A format ignores what does not apply. */
 struct urs_format_options {
-	const char *title; /* else the profile's command */
-	const char *function; /* callers: whose; else the hottest function's */
+	const char *title; /* NULL: the profile's command */
+	const char *function; /* for "callers"; NULL: the hottest function */
 	u64 limit; /* rows of a table; 0 for all */
 	u64 depth; /* levels of a tree; 0 for the format's default */
-	double min_percent; /* tables and trees leave out what weighs less */
-	bool offsets; /* folded: tell functions without a symbol apart */
+	double min_percent; /* tables and trees omit rows with a smaller share */
+	bool offsets; /* folded: add the offset to code without a symbol */
 	bool no_task_ids; /* pprof: no pid and tid labels */
 };
 
-/* Returns 0 or -errno. Write errors stay in the stream. */
+/* Returns 0 or -errno. The caller checks @out for write errors. */
 typedef int urs_format_fn(const struct urs_profile *profile,
 			  const struct urs_format_options *options, FILE *out);
 
@@ -26,17 +26,17 @@ struct urs_format {
 	urs_format_fn *write;
 	const char *extensions[4];
 	bool binary; /* not for a terminal */
-	double min_percent; /* where no options are given */
+	double min_percent; /* the default for the option of that name */
 };
 
-/* Each in turn, from 0; then NULL. */
+/* Enumerates the formats. Returns NULL past the last one. */
 const struct urs_format *urs_format_at(size_t index);
-/* The error lists the names that there are. */
+/* For an unknown name, the error message lists the valid ones. */
 int urs_format_by_name(const char *name, const struct urs_format **format);
-/* By extension: "out.html", "out.pb.gz". NULL if it is no format's. */
+/* Finds the format by the extension, such as ".pb.gz". NULL if none has it. */
 const struct urs_format *urs_format_by_path(const char *path);
 
-/* Writes and flushes. @options may be NULL; @name is @out's, for messages. */
+/* Writes and flushes. @options may be NULL; @name names @out in errors. */
 int urs_format_write(const struct urs_format *format,
 		     const struct urs_profile *profile,
 		     const struct urs_format_options *options, FILE *out,

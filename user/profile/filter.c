@@ -81,7 +81,7 @@ static bool id_passes(const struct urs_ids *ids, u32 id)
 	return !ids->list.count || urs_ids_contain(ids, id);
 }
 
-static bool *judge_threads(const struct selection *selection)
+static bool *match_threads(const struct selection *selection)
 {
 	const struct urs_profile *profile = selection->profile;
 	bool *passes = urs_alloc(profile->threads.count, sizeof(*passes));
@@ -103,8 +103,8 @@ static bool *judge_threads(const struct selection *selection)
 	return passes;
 }
 
-/* NULL if every stack passes. */
-static u8 *judge_stacks(const struct selection *selection)
+/* Returns the HAS_* bits of each stack, or NULL if neither filter is set. */
+static u8 *match_stacks(const struct selection *selection)
 {
 	const struct urs_profile *profile = selection->profile;
 	urs_autofree u8 *functions = NULL;
@@ -177,7 +177,10 @@ static u64 time_of_date(const struct urs_profile *profile, u64 date)
 	return (s64)time < 0 ? 0 : time;
 }
 
-/* perf's --time takes stamps, as "script" shows them; no offset is so large. */
+/*
+ * --time takes offsets from the start, but perf's takes timestamps. A range is
+ * read as timestamps if it misses the profile as offsets and hits it as those.
+ */
 static u64 origin_of_range(const struct urs_filter *filter,
 			   const struct urs_profile *profile)
 {
@@ -191,7 +194,7 @@ static u64 origin_of_range(const struct urs_filter *filter,
 	return start;
 }
 
-static void choose_times(struct selection *selection)
+static void resolve_time_range(struct selection *selection)
 {
 	const struct urs_filter *filter = selection->filter;
 	struct urs_profile *profile = selection->profile;
@@ -213,7 +216,7 @@ static void choose_times(struct selection *selection)
 		urs_max(profile->start_time, urs_min(profile->end_time, to));
 }
 
-/* Other events leave the table too, as it decides what is summed. */
+/* Also drops the other events from the table, or they would form measures. */
 static void select_events(const struct selection *selection)
 {
 	struct urs_profile *profile = selection->profile;
@@ -241,8 +244,8 @@ int urs_filter_apply(const struct urs_filter *filter,
 		     struct urs_profile *profile)
 {
 	struct selection selection = { .filter = filter, .profile = profile };
-	urs_autofree bool *threads = judge_threads(&selection);
-	urs_autofree u8 *stacks = judge_stacks(&selection);
+	urs_autofree bool *threads = match_threads(&selection);
+	urs_autofree u8 *stacks = match_stacks(&selection);
 	size_t kept = 0;
 
 	if ((filter->since || filter->until) && !profile->wall_offset &&
@@ -255,7 +258,7 @@ int urs_filter_apply(const struct urs_filter *filter,
 		return urs_fail(
 			-EINVAL,
 			"--cpu: the recording has no CPUs: give perf record --sample-cpu");
-	choose_times(&selection);
+	resolve_time_range(&selection);
 	if (is_set(&selection, URS_FILTER_EVENT))
 		select_events(&selection);
 	urs_vec_for_each(sample, &profile->samples)

@@ -5,7 +5,7 @@
 #include "base/parse.h"
 #include "profile/profile.h"
 
-/* As in profile/pattern.h. The filter owns them. */
+/* Patterns for the functions of profile/pattern.h. The filter owns them. */
 struct urs_patterns {
 	URS_VEC(char *) list;
 };
@@ -13,7 +13,7 @@ struct urs_patterns {
 enum urs_filter_field {
 	URS_FILTER_COMM,
 	URS_FILTER_EXECUTABLE, /* its path or base name */
-	URS_FILTER_CGROUP, /* it or one above it */
+	URS_FILTER_CGROUP, /* the cgroup or an ancestor */
 	URS_FILTER_UNIT, /* ".service" may be left out */
 	URS_FILTER_CONTAINER, /* the start of its id is enough */
 	URS_FILTER_EVENT,
@@ -29,7 +29,7 @@ enum urs_filter_mode {
 };
 
 /*
- * A sample stays if it passes every part that is set, and passes a list if
+ * A sample stays if it passes every filter that is set. It passes a list if
  * it matches any item. All zeroes keeps everything.
  */
 struct urs_filter {
@@ -38,7 +38,7 @@ struct urs_filter {
 	struct urs_ids cpus;
 	struct urs_patterns patterns[URS_FILTER_FIELDS];
 	enum urs_filter_mode mode;
-	u64 from; /* ns from the profile's start, or a stamp beyond its length */
+	u64 from; /* ns from the profile's start, or a timestamp */
 	u64 to; /* the same; 0 for its end */
 	u64 since; /* ns since the epoch */
 	u64 until; /* the same; 0 for no limit */

@@ -10,7 +10,7 @@ struct merge {
 	struct urs_profile *into;
 	const struct urs_profile *from;
 	unsigned int flags;
-	/* By the id in @from: first whether it is used, then its new id. */
+	/* Indexed by id in @from: 1 once marked as used, later the id in @into. */
 	u32 *ids[URS_KIND_LAST_TABLE + 1];
 };
 
@@ -91,7 +91,7 @@ static void copy_used(struct merge *merge, enum urs_kind kind)
 	}
 }
 
-static u64 on_new_clock(const struct merge *merge, u64 time)
+static u64 convert_time(const struct merge *merge, u64 time)
 {
 	u64 from = merge->from->wall_offset, into = merge->into->wall_offset;
 	s64 shift = from && into ? (s64)(from - into) : 0;
@@ -112,9 +112,9 @@ static void merge_headline(struct merge *merge)
 	if (from->start_time || from->end_time) {
 		into->start_time =
 			urs_min(into->start_time,
-				on_new_clock(merge, from->start_time));
+				convert_time(merge, from->start_time));
 		into->end_time = urs_max(into->end_time,
-					 on_new_clock(merge, from->end_time));
+					 convert_time(merge, from->end_time));
 	}
 	into->source = into->source ?: strings[from->source];
 	into->command = into->command ?: strings[from->command];
@@ -128,7 +128,7 @@ static void copy_samples(struct merge *merge)
 		struct urs_profile_sample copy = *sample;
 
 		translate(merge, URS_KIND_SAMPLE, &copy);
-		copy.time = on_new_clock(merge, copy.time);
+		copy.time = convert_time(merge, copy.time);
 		*urs_vec_push(&merge->into->samples) = copy;
 	}
 }

@@ -4,25 +4,25 @@
 
 #include "base/types.h"
 
-/* Each says whether what a user typed means this name. */
+/* Tests whether @pattern, as a user typed it, selects @name. */
 typedef bool urs_match_fn(const char *pattern, const char *name);
 
-/* The name equals @pattern, or fits it as a shell pattern. */
+/* Matches an equal name, or a shell pattern. All below accept these too. */
 urs_match_fn urs_match_name;
-/* The others are the same, and also take: the base name; */
+/* Also matches the base name. */
 urs_match_fn urs_match_path;
-/* the name without C++ parameters or a suffix such as ".cold"; */
+/* Also matches the name without C++ parameters or a suffix such as ".cold". */
 urs_match_fn urs_match_symbol;
-/* the name without modifiers such as ":u"; */
+/* Also matches the name without modifiers such as ":u". */
 urs_match_fn urs_match_event;
-/* a cgroup above this one, also under /sys/fs/cgroup or without its slash; */
+/* Also matches an ancestor. A leading /sys/fs/cgroup or slash is optional. */
 urs_match_fn urs_match_cgroup;
-/* the name without ".service"; */
+/* Also matches the name without ".service". */
 urs_match_fn urs_match_unit;
-/* the start of the name. */
+/* Also matches the start of the name. */
 urs_match_fn urs_match_prefix;
 
-/* The length of @name without what compilers add to copies of a function. */
+/* The length of @name without the suffixes that compilers give to clones. */
 size_t urs_symbol_stem(const char *name);
 
 #endif

@@ -2,7 +2,10 @@
 #ifndef URS_UREGSAMPLE_COMMANDS_H
 #define URS_UREGSAMPLE_COMMANDS_H
 
-/* A report made under sudo is for the user's browser. A profile tells more. */
+/*
+ * A report written under sudo must open in the user's browser. A profile holds
+ * more (command lines, arguments), so only its owner may read it.
+ */
 #define URS_REPORT_MODE 0666
 #define URS_PROFILE_MODE 0600
 

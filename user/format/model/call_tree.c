@@ -2,12 +2,13 @@
 #include "format/model/call_tree.h"
 
 /*
- * The same stack hangs under several tops: the calls of tasks and of
- * truncations. Most nodes have one top, and most calls one child, so the
- * first of each is found without hashing.
+ * A base is the call that a stack hangs under: the root, a task or a
+ * truncation. A node of the profile becomes one call for each base. Most nodes
+ * have one base and most calls one child, so the first of each is stored
+ * directly, and only further ones go through a hash map.
  */
-struct placement {
-	u32 top;
+struct node_call {
+	u32 base;
 	u32 call;
 };
 
@@ -15,12 +16,12 @@ struct builder {
 	struct urs_call_tree *tree;
 	const struct urs_profile *profile;
 	enum urs_grouping grouping;
-	struct placement *first_placements; /* by node */
-	struct urs_map later_placements;
+	struct node_call *first_calls; /* by node */
+	struct urs_map later_calls;
 	struct urs_map later_children;
 	u32 *thread_calls;
 	u32 end_frames[UINT8_MAX + 1];
-	URS_VEC(u32) unplaced;
+	URS_VEC(u32) new_nodes;
 };
 
 static u64 pair(u32 high, u32 low)
@@ -53,49 +54,48 @@ static u32 child_call(struct builder *builder, u32 parent, u32 frame)
 	return id;
 }
 
-static u32 placed_call(const struct builder *builder, u32 top, u32 node)
+static u32 find_call(const struct builder *builder, u32 base, u32 node)
 {
-	const struct placement *first = &builder->first_placements[node];
+	const struct node_call *first = &builder->first_calls[node];
 
-	if (!first->call || first->top == top)
+	if (!first->call || first->base == base)
 		return first->call;
-	return urs_map_get(&builder->later_placements, pair(top, node));
+	return urs_map_get(&builder->later_calls, pair(base, node));
 }
 
-static u32 place_node(struct builder *builder, u32 top, u32 parent, u32 node)
+static u32 add_node(struct builder *builder, u32 base, u32 parent, u32 node)
 {
 	u32 location = urs_profile_node(builder->profile, node)->location;
 	u32 call = child_call(builder, parent,
 			      urs_frame_of_location(&builder->tree->frames,
 						    location));
 
-	if (builder->first_placements[node].call)
-		urs_map_set(&builder->later_placements, pair(top, node), call);
+	if (builder->first_calls[node].call)
+		urs_map_set(&builder->later_calls, pair(base, node), call);
 	else
-		builder->first_placements[node] =
-			(struct placement){ top, call };
+		builder->first_calls[node] = (struct node_call){ base, call };
 	return call;
 }
 
-static u32 place_stack(struct builder *builder, u32 top, u32 node)
+static u32 add_stack(struct builder *builder, u32 base, u32 node)
 {
 	u32 call = 0;
 
 	for (; node; node = urs_profile_node(builder->profile, node)->parent) {
-		call = placed_call(builder, top, node);
+		call = find_call(builder, base, node);
 		if (call)
 			break;
-		*urs_vec_push(&builder->unplaced) = node;
+		*urs_vec_push(&builder->new_nodes) = node;
 	}
-	for (call = call ?: top; builder->unplaced.count;
-	     builder->unplaced.count--)
-		call = place_node(builder, top, call,
-				  *urs_vec_last(&builder->unplaced));
+	for (call = call ?: base; builder->new_nodes.count;
+	     builder->new_nodes.count--)
+		call = add_node(builder, base, call,
+				*urs_vec_last(&builder->new_nodes));
 	return call;
 }
 
-static u32 place_top(struct builder *builder,
-		     const struct urs_profile_sample *sample)
+static u32 add_base(struct builder *builder,
+		    const struct urs_profile_sample *sample)
 {
 	struct urs_frames *frames = &builder->tree->frames;
 	u32 *thread = &builder->thread_calls[sample->thread];
@@ -118,8 +118,7 @@ static u32 add_sample(struct builder *builder,
 {
 	struct urs_call_tree *tree = builder->tree;
 	u64 weight = urs_measure_weigh(&tree->measure, sample);
-	u32 id =
-		place_stack(builder, place_top(builder, sample), sample->stack);
+	u32 id = add_stack(builder, add_base(builder, sample), sample->stack);
 
 	tree->calls.items[id].self += weight;
 	if (urs_profile_event(builder->profile, sample->event)->unit ==
@@ -139,19 +138,17 @@ static void add_totals(struct urs_call_tree *tree)
 	}
 }
 
-struct urs_call_tree *urs_call_tree_trace(const struct urs_profile *profile,
-					  const struct urs_measure *measure,
-					  enum urs_naming naming,
-					  enum urs_grouping grouping,
-					  u32 *leaves)
+struct urs_call_tree *urs_call_tree_with_leaves(
+	const struct urs_profile *profile, const struct urs_measure *measure,
+	enum urs_naming naming, enum urs_grouping grouping, u32 *leaves)
 {
 	struct urs_call_tree *tree = urs_new(struct urs_call_tree);
 	struct builder builder = {
 		.tree = tree,
 		.profile = profile,
 		.grouping = grouping,
-		.first_placements = urs_alloc(profile->nodes.count,
-					      sizeof(struct placement)),
+		.first_calls = urs_alloc(profile->nodes.count,
+					 sizeof(struct node_call)),
 		.thread_calls = urs_alloc(profile->threads.count, sizeof(u32)),
 	};
 
@@ -168,11 +165,11 @@ struct urs_call_tree *urs_call_tree_trace(const struct urs_profile *profile,
 			*leaves++ = leaf;
 	}
 	add_totals(tree);
-	free(builder.first_placements);
+	free(builder.first_calls);
 	free(builder.thread_calls);
-	urs_map_free(&builder.later_placements);
+	urs_map_free(&builder.later_calls);
 	urs_map_free(&builder.later_children);
-	urs_vec_free(&builder.unplaced);
+	urs_vec_free(&builder.new_nodes);
 	return tree;
 }
 
@@ -181,7 +178,8 @@ struct urs_call_tree *urs_call_tree_new(const struct urs_profile *profile,
 					enum urs_naming naming,
 					enum urs_grouping grouping)
 {
-	return urs_call_tree_trace(profile, measure, naming, grouping, NULL);
+	return urs_call_tree_with_leaves(profile, measure, naming, grouping,
+					 NULL);
 }
 
 void urs_call_tree_free(struct urs_call_tree *tree)

@@ -21,7 +21,7 @@ struct urs_call {
 	u64 off_cpu; /* the part of @self that was spent blocked */
 };
 
-/* What the children of the root are. */
+/* Adds a level of task frames between the root and the stacks. */
 enum urs_grouping {
 	URS_GROUP_NONE,
 	URS_GROUP_BY_COMM,
@@ -34,17 +34,18 @@ struct urs_call_tree {
 	URS_VEC(struct urs_call) calls;
 };
 
-/* Takes time by the distinct nodes of @profile, not by the depth of stacks. */
+/* The cost follows the number of nodes in @profile, not the stacks' depth. */
 struct urs_call_tree *urs_call_tree_new(const struct urs_profile *profile,
 					const struct urs_measure *measure,
 					enum urs_naming naming,
 					enum urs_grouping grouping);
-/* The same; @leaves gets the call of each sample, or 0 if it is not in. */
-struct urs_call_tree *urs_call_tree_trace(const struct urs_profile *profile,
-					  const struct urs_measure *measure,
-					  enum urs_naming naming,
-					  enum urs_grouping grouping,
-					  u32 *leaves);
+/*
+ * Like urs_call_tree_new(), and stores each sample's innermost call in @leaves,
+ * or 0 for a sample of another measure.
+ */
+struct urs_call_tree *urs_call_tree_with_leaves(
+	const struct urs_profile *profile, const struct urs_measure *measure,
+	enum urs_naming naming, enum urs_grouping grouping, u32 *leaves);
 void urs_call_tree_free(struct urs_call_tree *tree);
 
 enum urs_call_order {
@@ -52,16 +53,16 @@ enum urs_call_order {
 	URS_ORDER_BY_TOTAL, /* heaviest first */
 };
 
-/* Orders the children of every call. Ids stay. */
+/* Sorts the children of every call. No call changes its id. */
 void urs_call_tree_sort(struct urs_call_tree *tree, enum urs_call_order order);
 
-/* Depth first, without recursion. Start with all zeroes. */
+/* The position in a depth-first walk. All zeroes is the root. */
 struct urs_walk {
 	u32 call;
 	u32 depth; /* 1 for the root's children */
 };
 
-/* Steps to the next call, past this one's children unless @descend. */
+/* Steps to the next call, skipping children unless @descend. False at the end. */
 bool urs_call_tree_walk(const struct urs_call_tree *tree, struct urs_walk *walk,
 			bool descend);
 

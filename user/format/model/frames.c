@@ -31,7 +31,7 @@ static bool is_folded(const struct urs_frames *frames)
 	return frames->naming >= URS_NAMING_FOLDED;
 }
 
-static bool is_plain_ascii(const char *text)
+static bool needs_no_cleaning(const char *text)
 {
 	while (*text >= ' ' && *text <= '~' && *text != ';')
 		text++;
@@ -42,7 +42,7 @@ static u32 add_text(struct urs_frames *frames, const char *text)
 {
 	urs_autofree char *clean = NULL;
 
-	if (is_plain_ascii(text))
+	if (needs_no_cleaning(text))
 		return urs_strings_intern(&frames->text, text);
 	clean = urs_text_printable(text);
 	for (char *at = clean; is_folded(frames) && *at; at++)
@@ -71,7 +71,7 @@ char *urs_function_name(const struct urs_profile *profile, u32 id, bool offset)
 	return urs_format("[%.*s+0x%llx]", length, file, function->start);
 }
 
-/* Readers of the format know a mark only at the end of the name. */
+/* flamegraph.pl recognises only the last suffix, so "_[g]" comes first. */
 static u32 add_folded(struct urs_frames *frames, const char *name, u32 flags)
 {
 	urs_autofree char *marked = NULL;
@@ -94,12 +94,12 @@ static u32 add_folded(struct urs_frames *frames, const char *name, u32 flags)
 
 static u32 add_code(struct urs_frames *frames, struct urs_shown_frame frame)
 {
-	struct urs_shown_frame plain = frame;
+	struct urs_shown_frame unmarked = frame;
 
-	plain.flags &= ~CALL_FLAGS;
-	plain.plain = 0;
+	unmarked.flags &= ~CALL_FLAGS;
+	unmarked.unmarked = 0;
 	if (frame.flags & CALL_FLAGS)
-		frame.plain = urs_table_intern(&frames->table, &plain);
+		frame.unmarked = urs_table_intern(&frames->table, &unmarked);
 	return urs_table_intern(&frames->table, &frame);
 }
 
@@ -159,7 +159,7 @@ static u32 add_label(struct urs_frames *frames, const char *text, u32 flags)
 	return urs_table_intern(&frames->table, &frame);
 }
 
-/* Readers of text formats take a line that starts with a blank for a frame. */
+/* Parsers of text formats mistake a line with a leading blank for a frame. */
 u32 urs_frame_of_thread(struct urs_frames *frames, u32 thread, bool ids)
 {
 	const struct urs_thread *task =

@@ -5,14 +5,14 @@
 #include "base/map.h"
 #include "profile/profile.h"
 
-/* Beside enum urs_location_flags: frames that stand for no code. */
+/* These extend enum urs_location_flags, for frames that are not code. */
 enum urs_shown_flags {
 	URS_FRAME_TASK = 1 << 16,
 	URS_FRAME_TRUNCATED = 1 << 17,
 };
 
 #define URS_GUESSED_MARK " [guessed]"
-/* Where a wait stands beside time on the CPU, it ends in this frame. */
+/* The innermost frame of a wait, in output that also has time on the CPU. */
 #define URS_OFF_CPU_FRAME "[off-cpu]"
 
 /* Locations that look the same in a report are one frame. */
@@ -22,14 +22,14 @@ struct urs_shown_frame {
 	u32 source; /* these two only with URS_NAMING_LINES */
 	u32 line;
 	u32 flags;
-	/* The frame that is this one, but neither inlined nor guessed; or 0. */
-	u32 plain;
+	/* For an inlined or guessed frame: the same one without those flags. */
+	u32 unmarked;
 };
 
 enum urs_naming {
 	URS_NAMING_FUNCTIONS,
 	URS_NAMING_LINES,
-	/* A name alone, with no semicolon, and with its marks: "read_[k]". */
+	/* No file, no semicolons, and the flags as a suffix: "read_[k]". */
 	URS_NAMING_FOLDED,
 	URS_NAMING_FOLDED_OFFSETS,
 };
@@ -44,17 +44,17 @@ struct urs_frames {
 };
 
 /*
- * Any bytes, for the caller to free. Code without a symbol is "[libc.so.6]",
- * or with @offset "[libc.so.6+0x27a40]".
+ * The caller frees the name, which may not be printable. Code without a symbol
+ * is "[libc.so.6]", or with @offset "[libc.so.6+0x27a40]".
  */
 char *urs_function_name(const struct urs_profile *profile, u32 id, bool offset);
 
-/* The profile must not grow while these are in use. */
+/* The profile must not grow until @frames is freed. */
 void urs_frames_init(struct urs_frames *frames,
 		     const struct urs_profile *profile, enum urs_naming naming);
 void urs_frames_free(struct urs_frames *frames);
 
-/* These give a frame's id, never 0. Adding a frame moves the others. */
+/* These return a frame's id, never 0, and invalidate pointers to frames. */
 u32 urs_frame_of_location(struct urs_frames *frames, u32 location);
 /* "comm", or with @ids "comm pid/tid". */
 u32 urs_frame_of_thread(struct urs_frames *frames, u32 thread, bool ids);
@@ -82,10 +82,10 @@ static inline const char *urs_frame_file(const struct urs_frames *frames,
 	return urs_strings_get(&frames->text, urs_frame_get(frames, id)->file);
 }
 
-/* The frame that stands for the function, however it was called. */
+/* The function's own frame, which is neither inlined nor guessed. */
 static inline u32 urs_frame_function(const struct urs_frames *frames, u32 id)
 {
-	return urs_frame_get(frames, id)->plain ?: id;
+	return urs_frame_get(frames, id)->unmarked ?: id;
 }
 
 #endif

@@ -5,15 +5,15 @@
 #include "profile/profile.h"
 
 /*
- * The samples whose weights may be added up: those of one event, or time on
- * and off the CPU together.
+ * A measure is a set of samples whose weights can be added up: those of one
+ * event, or those of time on and off the CPU together.
  */
 struct urs_measure {
 	const char *name; /* the event's (any bytes), or "wall" */
 	enum urs_unit unit; /* URS_UNIT_CPU_NS for "wall" */
 	bool wall;
 	bool has_event[UINT8_MAX + 1];
-	u64 samples; /* as many as the rate that was asked for would give */
+	u64 samples; /* including those skipped at a lowered rate */
 	u64 weight;
 	/* What counts are in: "samples", "microseconds" or "calls". */
 	const char *count_unit;
@@ -25,10 +25,10 @@ struct urs_measures {
 	URS_VEC(struct urs_measure) list;
 };
 
-/* At least one, also for an empty profile. Free with urs_vec_free(). */
+/* Finds at least one, even in an empty profile. Free with urs_vec_free(). */
 void urs_measures_find(const struct urs_profile *profile,
 		       struct urs_measures *measures);
-/* For who can show only one: the first. With @warn, names those left out. */
+/* Picks the first measure. With @warn, prints a warning for each other one. */
 void urs_measure_main(const struct urs_profile *profile, bool warn,
 		      struct urs_measure *measure);
 
@@ -47,14 +47,14 @@ static inline u64 urs_measure_weigh(const struct urs_measure *measure,
 	return (sample->count ?: 1) * measure->weight_per_count;
 }
 
-/* Such a sum in @count_unit, rounded, and 0 only for 0. */
+/* Converts a sum of weights to @count_unit. Never rounds down to 0. */
 u64 urs_measure_count(const struct urs_measure *measure, u64 sum);
 
 struct urs_amount {
 	char text[32];
 };
 
-/* Such a sum for people: "1.25 s", "830 us", or a count. */
+/* Formats a sum of weights: "1.25 s", "830 us", or a count. */
 struct urs_amount urs_measure_amount(const struct urs_measure *measure,
 				     u64 sum);
 

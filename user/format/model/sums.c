@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "format/model/sums.h"
 
-/* The row that a call adds to, plus one; 0 for none. */
+/* Returns 1 plus the frame whose row @call adds to, or 0 to skip @call. */
 typedef u32 row_fn(const struct urs_call_tree *tree,
 		   const struct urs_call *call, u32 function);
 
@@ -44,7 +44,7 @@ static bool is_guessed(const struct urs_call_tree *tree,
 	       URS_LOCATION_GUESSED;
 }
 
-/* Only the outermost call of a row on each path adds to its total. */
+/* In a recursion, only the outermost call adds to the row's total. */
 static void add_up(const struct urs_call_tree *tree, row_fn *row_of,
 		   u32 function, struct urs_sums *sums)
 {
@@ -92,7 +92,7 @@ int urs_sum_by_total(const void *left, const void *right)
 	return urs_compare(a->frame, b->frame);
 }
 
-static int compare_selves(const void *left, const void *right)
+static int compare_by_self(const void *left, const void *right)
 {
 	const struct urs_sum *a = left, *b = right;
 
@@ -103,7 +103,7 @@ void urs_sums_of_functions(const struct urs_call_tree *tree,
 			   struct urs_sums *sums)
 {
 	add_up(tree, row_of_function, 0, sums);
-	urs_vec_sort(&sums->list, compare_selves);
+	urs_vec_sort(&sums->list, compare_by_self);
 }
 
 void urs_sums_of_callers(const struct urs_call_tree *tree, u32 frame,

@@ -18,14 +18,14 @@ struct urs_sums {
 	URS_VEC(struct urs_sum) list;
 };
 
-/* One for each frame of code, by self and then total, heaviest first. */
+/* Sums up each function. Sorts by self and then by total, largest first. */
 void urs_sums_of_functions(const struct urs_call_tree *tree,
 			   struct urs_sums *sums);
 
 /*
- * One for each direct caller of the function @frame, heaviest total first.
- * Self and total are those of @frame when called from there. Where it is
- * outermost, the caller is the frame of the task or the truncation, or 0.
+ * Splits the self and total of the function @frame by its direct callers,
+ * largest total first. If @frame is outermost, its caller is the task's frame,
+ * the truncation's frame, or 0.
  */
 void urs_sums_of_callers(const struct urs_call_tree *tree, u32 frame,
 			 struct urs_sums *sums);

@@ -4,17 +4,17 @@
 
 #include "format/model/call_tree.h"
 
-struct urs_moment {
+struct urs_timeline_entry {
 	const struct urs_profile_sample *sample;
 	u32 thread; /* a child of the tree's root */
 	u32 leaf; /* @thread itself if the stack is empty */
 	bool blocked;
 };
 
-/* The samples of one measure: each thread's together, and those by time. */
+/* The samples of one measure, sorted by thread and then by time. */
 struct urs_timeline {
 	struct urs_call_tree *tree;
-	URS_VEC(struct urs_moment) moments;
+	URS_VEC(struct urs_timeline_entry) entries;
 };
 
 void urs_timeline_init(struct urs_timeline *timeline,
@@ -22,7 +22,13 @@ void urs_timeline_init(struct urs_timeline *timeline,
 		       const struct urs_measure *measure);
 void urs_timeline_free(struct urs_timeline *timeline);
 
-/* How many moments from index @first on are of the same thread. */
-size_t urs_timeline_run(const struct urs_timeline *timeline, size_t first);
+/* Counts the samples from index @first on that belong to the same thread. */
+size_t urs_timeline_thread_length(const struct urs_timeline *timeline,
+				  size_t first);
+
+/* Former names, until the exporters have switched. */
+#define urs_moment urs_timeline_entry
+#define moments entries
+#define urs_timeline_run urs_timeline_thread_length
 
 #endif

@@ -29,7 +29,7 @@ static void count_value(const struct urs_profile *profile,
 			    (urs_map_get(calls, value) + sample->weight) ?: 1);
 }
 
-/* Empties @calls. */
+/* Moves @calls into @values, most frequent first. False if there are none. */
 static bool rank_values(struct urs_map *calls, struct urs_values *values)
 {
 	*values = (struct urs_values){};
@@ -85,9 +85,9 @@ static void print_arguments(const struct urs_printer *printer)
 	}
 }
 
-/* The function's entry may lie in code that was inlined into it. */
-static const struct urs_node *entered_node(const struct urs_profile *profile,
-					   u32 stack)
+/* Finds the probed function, whose first instruction may be inlined code. */
+static const struct urs_node *probed_node(const struct urs_profile *profile,
+					  u32 stack)
 {
 	const struct urs_node *node = urs_profile_node(profile, stack);
 
@@ -116,7 +116,7 @@ static void print_first_arguments(const struct urs_printer *printer, u32 caller)
 	struct urs_values values;
 
 	urs_vec_for_each(sample, &profile->samples) {
-		u32 parent = entered_node(profile, sample->stack)->parent;
+		u32 parent = probed_node(profile, sample->stack)->parent;
 
 		if (printer->tree->measure.has_event[sample->event] &&
 		    function_of(printer, urs_profile_node(profile, parent)) ==
@@ -133,24 +133,24 @@ static void print_first_arguments(const struct urs_printer *printer, u32 caller)
 	print_values(printer, &values, VALUES_OF_A_CALLER);
 }
 
-static u32 entered_function(const struct urs_printer *printer)
+static u32 probed_function(const struct urs_printer *printer)
 {
 	urs_vec_for_each(sample, &printer->profile->samples)
 		if (printer->tree->measure.has_event[sample->event] &&
 		    sample->stack)
 			return function_of(printer,
-					   entered_node(printer->profile,
-							sample->stack));
+					   probed_node(printer->profile,
+						       sample->stack));
 	return 0;
 }
 
-int urs_printer_calls(const struct urs_printer *printer)
+int urs_print_calls(const struct urs_printer *printer)
 {
-	u32 function = entered_function(printer);
+	u32 function = probed_function(printer);
 	struct urs_sums callers = {};
 
 	if (function) {
-		urs_printer_callers(printer, function);
+		urs_print_callers(printer, function);
 		urs_sums_of_callers(printer->tree, function, &callers);
 	}
 	print_arguments(printer);

@@ -8,7 +8,7 @@
 
 #define DEFAULT_DEPTH 8
 
-/* Adds the callers of @id, innermost first, to a tree that is upside down. */
+/* Adds call @id and its callers to @chains, a tree from callee to caller. */
 static void add_chain(const struct urs_call_tree *tree, u32 id, u64 depth,
 		      struct urs_call_tree *chains, struct urs_map *children)
 {
@@ -38,7 +38,7 @@ static void add_chain(const struct urs_call_tree *tree, u32 id, u64 depth,
 	}
 }
 
-/* Of the outermost calls only, so that each sample is in one chain. */
+/* Starts at the outermost call of a recursion, so a sample counts once. */
 static void print_chains(const struct urs_printer *printer, u32 function)
 {
 	const struct urs_call_tree *tree = printer->tree;
@@ -58,12 +58,12 @@ static void print_chains(const struct urs_printer *printer, u32 function)
 	}
 	fprintf(printer->out,
 		"\n# Call chains, callers indented (--depth %llu)\n", depth);
-	urs_printer_tree(printer, &chains, 0);
+	urs_print_tree(printer, &chains, 0);
 	urs_vec_free(&chains.calls);
 	urs_map_free(&children);
 }
 
-void urs_printer_callers(const struct urs_printer *printer, u32 function)
+void urs_print_callers(const struct urs_printer *printer, u32 function)
 {
 	const struct urs_frames *frames = &printer->tree->frames;
 	struct urs_sums callers = {};
@@ -72,7 +72,7 @@ void urs_printer_callers(const struct urs_printer *printer, u32 function)
 		urs_frame_name(frames, function),
 		urs_text_basename(urs_frame_file(frames, function)));
 	urs_sums_of_callers(printer->tree, function, &callers);
-	urs_printer_sums(printer, &callers, "caller");
+	urs_print_sums(printer, &callers, "caller");
 	urs_vec_free(&callers.list);
 	print_chains(printer, function);
 }
@@ -90,7 +90,7 @@ static int print_matching(const struct urs_printer *printer)
 
 		if (!left || (wanted && !urs_match_symbol(wanted, name)))
 			continue;
-		urs_printer_callers(printer, sum->frame);
+		urs_print_callers(printer, sum->frame);
 		left--;
 	}
 	urs_vec_free(&functions.list);
@@ -117,6 +117,6 @@ int urs_write_callers(const struct urs_profile *profile,
 			-ENOENT,
 			"no sampled function is named \"%s\": --format top lists them, and patterns such as \"*name*\" work",
 			options->function);
-	return urs_printer_run(profile, options, out, URS_NAMING_FUNCTIONS,
-			       URS_GROUP_NONE, print_matching);
+	return urs_print_report(profile, options, out, URS_NAMING_FUNCTIONS,
+				URS_GROUP_NONE, print_matching);
 }

@@ -6,7 +6,7 @@
 #include "profile/summary.h"
 
 #define FILE_WIDTH_MAX 28
-/* Deeper levels show their number, or the text would grow as depth squared. */
+/* Deeper levels print their number, so that output stays linear in depth. */
 #define INDENT_MAX 80
 
 static void print_heading(const struct urs_printer *printer)
@@ -32,7 +32,7 @@ static void print_heading(const struct urs_printer *printer)
 	fputc('\n', printer->out);
 }
 
-static void print_measure(const struct urs_printer *printer)
+static void print_section_heading(const struct urs_printer *printer)
 {
 	const struct urs_measure *measure = &printer->tree->measure;
 	urs_autofree char *name = urs_text_printable(measure->name);
@@ -50,10 +50,10 @@ static void print_measure(const struct urs_printer *printer)
 		what);
 }
 
-int urs_printer_run(const struct urs_profile *profile,
-		    const struct urs_format_options *options, FILE *out,
-		    enum urs_naming naming, enum urs_grouping grouping,
-		    urs_printer_fn *print)
+int urs_print_report(const struct urs_profile *profile,
+		     const struct urs_format_options *options, FILE *out,
+		     enum urs_naming naming, enum urs_grouping grouping,
+		     urs_print_section_fn *print)
 {
 	struct urs_printer printer = { profile, options, NULL, out };
 	struct urs_measures measures;
@@ -66,7 +66,7 @@ int urs_printer_run(const struct urs_profile *profile,
 			continue;
 		printer.tree =
 			urs_call_tree_new(profile, measure, naming, grouping);
-		print_measure(&printer);
+		print_section_heading(&printer);
 		error = print(&printer);
 		urs_call_tree_free(printer.tree);
 	}
@@ -81,14 +81,14 @@ double urs_printer_percent(const struct urs_printer *printer, u64 sum)
 	return all ? 100.0 * (double)sum / (double)all : 0;
 }
 
-const char *urs_printer_amount_name(const struct urs_printer *printer)
+const char *urs_printer_amount_title(const struct urs_printer *printer)
 {
 	if (urs_measure_is_time(&printer->tree->measure))
 		return "time";
 	return printer->tree->measure.count_unit;
 }
 
-static const char *short_file(const struct urs_printer *printer, u32 frame)
+static const char *file_basename(const struct urs_printer *printer, u32 frame)
 {
 	return urs_text_basename(urs_frame_file(&printer->tree->frames, frame));
 }
@@ -109,7 +109,8 @@ static void print_sum(const struct urs_printer *printer,
 	if (measure->wall)
 		fprintf(out, " %11s",
 			urs_measure_amount(measure, sum->off_cpu).text);
-	fprintf(out, "  %-*s  ", file_width, short_file(printer, sum->frame));
+	fprintf(out, "  %-*s  ", file_width,
+		file_basename(printer, sum->frame));
 	if (frame->source)
 		fprintf(out, "%s:%u  ",
 			urs_strings_get(&frames->text, frame->source),
@@ -119,24 +120,26 @@ static void print_sum(const struct urs_printer *printer,
 		sum->guessed ? URS_GUESSED_MARK : "");
 }
 
-static bool is_light(const struct urs_printer *printer, u64 total)
+static bool is_below_minimum(const struct urs_printer *printer, u64 total)
 {
 	return urs_printer_percent(printer, total) <
 	       printer->options->min_percent;
 }
 
-void urs_printer_sums(const struct urs_printer *printer,
-		      const struct urs_sums *sums, const char *heading)
+void urs_print_sums(const struct urs_printer *printer,
+		    const struct urs_sums *sums, const char *heading)
 {
 	u64 limit = printer->options->limit ?: UINT64_MAX;
 	URS_VEC(struct urs_sum) shown = {};
 	size_t width = strlen("file");
 
 	urs_vec_for_each(sum, &sums->list) {
-		if (shown.count == limit || is_light(printer, sum->total))
+		if (shown.count == limit ||
+		    is_below_minimum(printer, sum->total))
 			continue;
 		*urs_vec_push(&shown) = *sum;
-		width = urs_max(width, strlen(short_file(printer, sum->frame)));
+		width = urs_max(width,
+				strlen(file_basename(printer, sum->frame)));
 	}
 	width = urs_min(width, FILE_WIDTH_MAX);
 	fprintf(printer->out, "#  self   total %11s %11s%s  %-*s  %s\n", "self",
@@ -176,27 +179,27 @@ static void print_call(const struct urs_printer *printer,
 	fputc('\n', out);
 }
 
-void urs_printer_tree(const struct urs_printer *printer,
-		      struct urs_call_tree *tree, u64 depth)
+void urs_print_tree(const struct urs_printer *printer,
+		    struct urs_call_tree *tree, u64 depth)
 {
 	struct urs_walk walk = {};
 	bool descend = true;
-	u64 nr_light = 0;
+	u64 nr_omitted = 0;
 
 	urs_call_tree_sort(tree, URS_ORDER_BY_TOTAL);
 	fprintf(printer->out, "# total    self %11s  function\n",
-		urs_printer_amount_name(printer));
+		urs_printer_amount_title(printer));
 	while (urs_call_tree_walk(tree, &walk, descend)) {
-		bool light =
-			is_light(printer, tree->calls.items[walk.call].total);
+		bool omit = is_below_minimum(
+			printer, tree->calls.items[walk.call].total);
 
-		if (!light)
+		if (!omit)
 			print_call(printer, tree, &walk);
-		nr_light += light;
-		descend = !light && walk.depth != depth;
+		nr_omitted += omit;
+		descend = !omit && walk.depth != depth;
 	}
-	if (nr_light)
+	if (nr_omitted)
 		fprintf(printer->out,
 			"# %llu branches under %g%% left out: see --min-percent\n",
-			nr_light, printer->options->min_percent);
+			nr_omitted, printer->options->min_percent);
 }

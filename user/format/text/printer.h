@@ -5,36 +5,37 @@
 #include "format/format.h"
 #include "format/model/sums.h"
 
-/* What the reports for people share. Each has a part for each measure. */
+/* Prints a text report: a heading, and then a section for each measure. */
 struct urs_printer {
 	const struct urs_profile *profile;
 	const struct urs_format_options *options;
-	struct urs_call_tree *tree;
+	struct urs_call_tree *tree; /* of the current section */
 	FILE *out;
 };
 
-typedef int urs_printer_fn(const struct urs_printer *printer);
+typedef int urs_print_section_fn(const struct urs_printer *printer);
 
 /* Prints the heading, then calls @print for each measure that has samples. */
-int urs_printer_run(const struct urs_profile *profile,
-		    const struct urs_format_options *options, FILE *out,
-		    enum urs_naming naming, enum urs_grouping grouping,
-		    urs_printer_fn *print);
+int urs_print_report(const struct urs_profile *profile,
+		     const struct urs_format_options *options, FILE *out,
+		     enum urs_naming naming, enum urs_grouping grouping,
+		     urs_print_section_fn *print);
 
-/* @sum's share of all that the printer's tree holds. */
+/* @sum as a percentage of the current section's total. */
 double urs_printer_percent(const struct urs_printer *printer, u64 sum);
-/* The heading of a column of urs_measure_amount(). */
-const char *urs_printer_amount_name(const struct urs_printer *printer);
+/* The title for a column of amounts, such as "time". */
+const char *urs_printer_amount_title(const struct urs_printer *printer);
 
-/* A row for each of @sums, within the limits of the options. */
-void urs_printer_sums(const struct urs_printer *printer,
-		      const struct urs_sums *sums, const char *heading);
-/* @tree, indented and heaviest first, to @depth levels (0: all). */
-void urs_printer_tree(const struct urs_printer *printer,
-		      struct urs_call_tree *tree, u64 depth);
+/* Prints @sums as a table, cut to the limit and the minimum share. */
+void urs_print_sums(const struct urs_printer *printer,
+		    const struct urs_sums *sums, const char *heading);
+/* Prints @depth levels of @tree (0: all), indented and largest first. */
+void urs_print_tree(const struct urs_printer *printer,
+		    struct urs_call_tree *tree, u64 depth);
 
-/* The parts of other reports that a profile of calls shows. */
-void urs_printer_callers(const struct urs_printer *printer, u32 function);
-urs_printer_fn urs_printer_calls;
+/* Prints the direct callers of @function, and then its call chains. */
+void urs_print_callers(const struct urs_printer *printer, u32 function);
+/* Prints the section for "record --at": callers and frequent arguments. */
+urs_print_section_fn urs_print_calls;
 
 #endif

@@ -50,7 +50,8 @@ static void put_counts(struct urs_json *json, const struct urs_profile *profile)
 	urs_json_close_object(json);
 }
 
-static void put_shapes(struct urs_json *json, const struct urs_profile *profile)
+static void put_stack_counts(struct urs_json *json,
+			     const struct urs_profile *profile)
 {
 	urs_autofree u32 *depths = urs_alloc(profile->nodes.count, sizeof(u32));
 	urs_autofree bool *guessed = urs_alloc(profile->nodes.count, 1);
@@ -162,7 +163,7 @@ int urs_write_stats(const struct urs_profile *profile,
 	urs_json_u64(json, "duration_ns",
 		     urs_max(profile->end_time, start) - start);
 	put_counts(json, profile);
-	put_shapes(json, profile);
+	put_stack_counts(json, profile);
 	put_events(json, profile);
 	put_arguments(json, profile, options->limit ?: VALUES_LISTED);
 	urs_json_close_object(json);

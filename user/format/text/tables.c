@@ -9,14 +9,14 @@ static void print_functions(const struct urs_printer *printer,
 	struct urs_sums sums = {};
 
 	urs_sums_of_functions(printer->tree, &sums);
-	urs_printer_sums(printer, &sums, heading);
+	urs_print_sums(printer, &sums, heading);
 	urs_vec_free(&sums.list);
 }
 
 static int print_top(const struct urs_printer *printer)
 {
 	if (printer->tree->measure.unit == URS_UNIT_CALLS)
-		return urs_printer_calls(printer);
+		return urs_print_calls(printer);
 	print_functions(printer, "function");
 	return 0;
 }
@@ -24,8 +24,8 @@ static int print_top(const struct urs_printer *printer)
 int urs_write_top(const struct urs_profile *profile,
 		  const struct urs_format_options *options, FILE *out)
 {
-	return urs_printer_run(profile, options, out, URS_NAMING_FUNCTIONS,
-			       URS_GROUP_NONE, print_top);
+	return urs_print_report(profile, options, out, URS_NAMING_FUNCTIONS,
+				URS_GROUP_NONE, print_top);
 }
 
 static int print_lines(const struct urs_printer *printer)
@@ -45,19 +45,19 @@ static int print_lines(const struct urs_printer *printer)
 int urs_write_lines(const struct urs_profile *profile,
 		    const struct urs_format_options *options, FILE *out)
 {
-	return urs_printer_run(profile, options, out, URS_NAMING_LINES,
-			       URS_GROUP_NONE, print_lines);
+	return urs_print_report(profile, options, out, URS_NAMING_LINES,
+				URS_GROUP_NONE, print_lines);
 }
 
 static int print_tree(const struct urs_printer *printer)
 {
-	urs_printer_tree(printer, printer->tree, printer->options->depth);
+	urs_print_tree(printer, printer->tree, printer->options->depth);
 	return 0;
 }
 
 int urs_write_tree(const struct urs_profile *profile,
 		   const struct urs_format_options *options, FILE *out)
 {
-	return urs_printer_run(profile, options, out, URS_NAMING_FUNCTIONS,
-			       URS_GROUP_BY_COMM, print_tree);
+	return urs_print_report(profile, options, out, URS_NAMING_FUNCTIONS,
+				URS_GROUP_BY_COMM, print_tree);
 }

@@ -11,11 +11,10 @@
 #include "profile/file/layout.h"
 #include "profile/file/section.h"
 
-/* Beside -errno. */
-enum progress {
-	MORE,
-	FINISHED,
-	CUT
+enum reader_state {
+	READING,
+	FINISHED, /* the end chunk was read */
+	CUT, /* the file ends before its end chunk */
 };
 
 struct reader {
@@ -23,7 +22,8 @@ struct reader {
 	const char *name;
 	u64 offset; /* of the chunk being read */
 	u32 nr_chunks;
-	ZSTD_DCtx *unpacker;
+	enum reader_state state;
+	ZSTD_DCtx *zstd;
 	struct urs_profile *profile;
 };
 
@@ -34,7 +34,7 @@ bool urs_profile_recognises(const void *start, size_t size)
 	return size && !memcmp(start, URS_PROFILE_MAGIC, urs_min(size, length));
 }
 
-static int refuse(const struct reader *reader, const char *why)
+static int fail_damaged(const struct reader *reader, const char *why)
 {
 	return urs_fail(
 		-EBADMSG,
@@ -42,30 +42,32 @@ static int refuse(const struct reader *reader, const char *why)
 		reader->name, reader->offset, why, reader->offset);
 }
 
-/* MORE, CUT or -errno. */
-static int read_bytes(const struct reader *reader, void *bytes, size_t size)
+/* Reaching the end of the file is no error: it sets the state to CUT. */
+static int read_bytes(struct reader *reader, void *bytes, size_t size)
 {
 	ssize_t got = urs_read_all(reader->fd, bytes, size);
 
-	if (got >= 0)
-		return (size_t)got == size ? MORE : CUT;
-	errno = (int)-got;
-	return urs_fail_errno("%s", reader->name);
+	if (got < 0)
+		return urs_fail((int)got, "%s: %s", reader->name,
+				strerror((int)-got));
+	if ((size_t)got < size)
+		reader->state = CUT;
+	return 0;
 }
 
 static int read_file_header(struct reader *reader, const void *start,
 			    size_t size)
 {
 	struct urs_file_header header = {};
-	int result;
+	int error;
 
 	if (size)
 		memcpy(&header, start, size);
-	result = read_bytes(reader, (char *)&header + size,
-			    sizeof(header) - size);
-	if (result < 0)
-		return result;
-	if (result == CUT)
+	error = read_bytes(reader, (char *)&header + size,
+			   sizeof(header) - size);
+	if (error)
+		return error;
+	if (reader->state == CUT)
 		return urs_fail(-EBADMSG, "%s: cut short within its header",
 				reader->name);
 	if (!urs_profile_recognises(&header, sizeof(header)))
@@ -79,79 +81,84 @@ static int read_file_header(struct reader *reader, const void *start,
 			"%s: has format version %u and this tool reads version %u: install a newer uregsample",
 			reader->name, header.version, URS_PROFILE_VERSION);
 	reader->offset = sizeof(header);
-	return MORE;
+	return 0;
 }
 
-static int take_data(struct reader *reader,
-		     const struct urs_chunk_header *header, const void *payload)
+static int decode_data_chunk(struct reader *reader,
+			     const struct urs_chunk_header *header,
+			     const void *payload)
 {
-	/* A byte to spare shows a chunk that is larger than it says. */
-	size_t room = header->unpacked_size + 1;
-	urs_autofree void *sections = urs_realloc(NULL, room, 1);
+	/* One extra byte detects a chunk that is larger than it claims. */
+	size_t capacity = header->unpacked_size + 1;
+	urs_autofree void *sections = urs_realloc(NULL, capacity, 1);
 	struct ZSTD_inBuffer_s in = { payload, header->size };
-	struct ZSTD_outBuffer_s out = { sections, room };
+	struct ZSTD_outBuffer_s out = { sections, capacity };
 
 	while (in.pos < in.size && out.pos < out.size) {
-		size_t result =
-			ZSTD_decompressStream(reader->unpacker, &out, &in);
+		size_t status = ZSTD_decompressStream(reader->zstd, &out, &in);
 
-		if (ZSTD_isError(result))
-			return refuse(reader, ZSTD_getErrorName(result));
+		if (ZSTD_isError(status))
+			return fail_damaged(reader, ZSTD_getErrorName(status));
 	}
 	if (out.pos != header->unpacked_size)
-		return refuse(reader, "a chunk unpacks to the wrong size");
+		return fail_damaged(reader,
+				    "a chunk unpacks to the wrong size");
 	if (urs_sections_decode(sections, out.pos, reader->profile))
-		return refuse(reader, urs_error_text());
-	return MORE;
+		return fail_damaged(reader, urs_error_text());
+	return 0;
 }
 
-static int check_chunk_header(const struct reader *reader,
+static int check_chunk_header(struct reader *reader,
 			      const struct urs_chunk_header *header)
 {
 	static const struct urs_chunk_header zeroes;
 
 	/* After a power cut, a file may end in blocks that were not written. */
-	if (!memcmp(header, &zeroes, sizeof(zeroes)))
-		return CUT;
+	if (!memcmp(header, &zeroes, sizeof(zeroes))) {
+		reader->state = CUT;
+		return 0;
+	}
 	if (header->check != urs_header_checksum(header))
-		return refuse(reader, "a chunk's header fails its checksum");
+		return fail_damaged(reader,
+				    "a chunk's header fails its checksum");
 	if (header->index != reader->nr_chunks)
-		return refuse(reader, "a chunk is missing or out of order");
+		return fail_damaged(reader,
+				    "a chunk is missing or out of order");
 	if (urs_max(header->size, header->unpacked_size) > URS_CHUNK_MAX)
-		return refuse(reader, "a chunk is larger than 8 MiB");
-	return MORE;
+		return fail_damaged(reader, "a chunk is larger than 8 MiB");
+	return 0;
 }
 
 static int read_chunk(struct reader *reader)
 {
 	urs_autofree void *payload = NULL;
 	struct urs_chunk_header header;
-	int result = read_bytes(reader, &header, sizeof(header));
+	int error = read_bytes(reader, &header, sizeof(header));
 
-	if (result == MORE)
-		result = check_chunk_header(reader, &header);
-	if (result != MORE)
-		return result;
+	if (!error && reader->state == READING)
+		error = check_chunk_header(reader, &header);
+	if (error || reader->state == CUT)
+		return error;
 	payload = urs_realloc(NULL, header.size + 1, 1);
-	result = read_bytes(reader, payload, header.size);
-	if (result != MORE)
-		return result;
+	error = read_bytes(reader, payload, header.size);
+	if (error || reader->state == CUT)
+		return error;
 	if (header.payload_check != urs_checksum(payload, header.size))
-		return refuse(reader, "a chunk fails its checksum");
+		return fail_damaged(reader, "a chunk fails its checksum");
 	if (header.type == URS_CHUNK_DATA)
-		result = take_data(reader, &header, payload);
+		error = decode_data_chunk(reader, &header, payload);
 	else if (header.type == URS_CHUNK_END)
-		result = FINISHED;
+		reader->state = FINISHED;
 	reader->offset += sizeof(header) + header.size;
 	reader->nr_chunks++;
-	return result;
+	return error;
 }
 
-static void warn_of_ending(const struct reader *reader, enum progress ending)
+static void warn_about_end(const struct reader *reader)
 {
 	char more;
 
-	if (ending == CUT)
+	if (reader->state == CUT)
 		urs_warn(
 			"%s: cut short or still being written: using the %zu samples in its first %llu bytes",
 			reader->name, reader->profile->samples.count,
@@ -167,21 +174,21 @@ int urs_profile_read(int fd, const char *name, const void *start, size_t size,
 	struct reader reader = {
 		.fd = fd,
 		.name = name,
-		.unpacker = urs_need(ZSTD_createDCtx()),
+		.zstd = urs_need(ZSTD_createDCtx()),
 		.profile = urs_profile_new(),
 	};
-	int result = read_file_header(&reader, start, size);
+	int error = read_file_header(&reader, start, size);
 
-	ZSTD_DCtx_setParameter(reader.unpacker, ZSTD_d_windowLogMax,
+	ZSTD_DCtx_setParameter(reader.zstd, ZSTD_d_windowLogMax,
 			       URS_WINDOW_LOG_MAX);
-	while (result == MORE)
-		result = read_chunk(&reader);
-	ZSTD_freeDCtx(reader.unpacker);
-	if (result < 0) {
+	while (!error && reader.state == READING)
+		error = read_chunk(&reader);
+	ZSTD_freeDCtx(reader.zstd);
+	if (error) {
 		urs_profile_free(reader.profile);
-		return result;
+		return error;
 	}
-	warn_of_ending(&reader, result);
+	warn_about_end(&reader);
 	*profile = reader.profile;
 	return 0;
 }

@@ -17,8 +17,8 @@ int urs_profile_read(int fd, const char *name, const void *start, size_t size,
 int urs_profile_load(const char *path, struct urs_profile **profile);
 
 /*
- * When a finished profile began and ended, in ns since the epoch, from its
- * last bytes alone. False if they do not say. Leaves the offset of @fd.
+ * Reads a profile's start and end, in ns since the epoch, from its last chunk
+ * alone. False if it is unfinished or has no date. Does not move @fd's offset.
  */
 bool urs_profile_peek_span(int fd, u64 *start, u64 *end);
 

@@ -11,7 +11,7 @@
 
 static struct urs_profile *profile;
 
-/* Holds until the next call. */
+/* Reads the next word. The result is valid until the next call. */
 static const char *word(void)
 {
 	static char *text;
@@ -30,7 +30,7 @@ static u32 text(void)
 	return urs_strings_intern(&profile->strings, word());
 }
 
-/* No node is described twice, so they count up from 1. */
+/* No node is described twice, so node ids count up from 1. */
 static void add_node(void)
 {
 	struct urs_location location = {};

@@ -17,13 +17,13 @@
 #define START_SIZE 16
 #define STEP_MS 100
 
-struct member {
+struct folder_file {
 	char *path;
 	u64 start; /* ns since the epoch; unfinished files come last */
 };
 
-struct members {
-	URS_VEC(struct member) list;
+struct folder_files {
+	URS_VEC(struct folder_file) list;
 	size_t nr_out_of_range;
 };
 
@@ -32,16 +32,16 @@ static unsigned int merge_flags(const struct urs_input_options *options)
 	return options->collect.no_inline ? URS_MERGE_NO_INLINE : 0;
 }
 
-static int compare_members(const void *left, const void *right)
+static int compare_files(const void *left, const void *right)
 {
-	const struct member *a = left, *b = right;
+	const struct folder_file *a = left, *b = right;
 
 	return urs_compare(a->start, b->start) ?: strcmp(a->path, b->path);
 }
 
-/* The daemon may delete a file at any time. */
-static void consider_member(const char *path, const struct urs_filter *filter,
-			    struct members *members)
+/* A missing file is no error: the daemon deletes old ones at any time. */
+static void add_if_in_range(const char *path, const struct urs_filter *filter,
+			    struct folder_files *files)
 {
 	urs_autoclose int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	struct stat status;
@@ -54,15 +54,15 @@ static void consider_member(const char *path, const struct urs_filter *filter,
 		start = UINT64_MAX;
 	} else if (end < filter->since ||
 		   (filter->until && start >= filter->until)) {
-		members->nr_out_of_range++;
+		files->nr_out_of_range++;
 		return;
 	}
-	*urs_vec_push(&members->list) =
-		(struct member){ urs_strdup(path), start };
+	*urs_vec_push(&files->list) =
+		(struct folder_file){ urs_strdup(path), start };
 }
 
-static int list_members(const char *path, const struct urs_filter *filter,
-			struct members *members)
+static int list_files(const char *path, const struct urs_filter *filter,
+		      struct folder_files *files)
 {
 	urs_autofree char *thread_data = urs_format("%s/data.0", path);
 	DIR *folder = opendir(path);
@@ -71,34 +71,33 @@ static int list_members(const char *path, const struct urs_filter *filter,
 	if (!folder)
 		return urs_fail_errno("%s", path);
 	while ((entry = readdir(folder))) {
-		urs_autofree char *member =
+		urs_autofree char *file =
 			urs_format("%s/%s", path, entry->d_name);
 
 		if (entry->d_name[0] != '.' &&
 		    urs_text_ends_with(entry->d_name, ".urs"))
-			consider_member(member, filter, members);
+			add_if_in_range(file, filter, files);
 	}
 	closedir(folder);
-	if (!members->list.count && !members->nr_out_of_range)
+	if (!files->list.count && !files->nr_out_of_range)
 		return urs_fail(
 			-ENOENT, "%s: holds no profiles (*.urs)%s", path,
 			access(thread_data, F_OK) ?
 				"" :
 				"; the folders of perf record --threads are not read");
-	urs_vec_sort(&members->list, compare_members);
+	urs_vec_sort(&files->list, compare_files);
 	return 0;
 }
 
 /* Filters first, so that memory follows what is kept. */
-static int merge_member(const char *path,
-			const struct urs_input_options *options,
-			struct urs_profile *into)
+static int merge_file(const char *path, const struct urs_input_options *options,
+		      struct urs_profile *into)
 {
 	struct urs_filter filter = options->filter;
 	struct urs_profile *profile = NULL;
 	int error = urs_profile_load(path, &profile);
 
-	/* These two count from the start of the whole. */
+	/* --time counts from the start of the merged profile, so it waits. */
 	filter.from = 0;
 	filter.to = 0;
 	if (!error)
@@ -109,29 +108,29 @@ static int merge_member(const char *path,
 	return error;
 }
 
-/* One bad file costs its own samples, unless no file is good. */
+/* Skips a bad file with a warning. Fails only if all files are bad. */
 static int load_folder(const char *path,
 		       const struct urs_input_options *options,
 		       struct urs_profile **profile)
 {
-	struct members members = {};
-	int error = list_members(path, &options->filter, &members);
+	struct folder_files files = {};
+	int error = list_files(path, &options->filter, &files);
 	size_t nr_done = 0, nr_failed = 0;
 
 	*profile = urs_profile_new();
-	urs_vec_for_each(member, &members.list) {
+	urs_vec_for_each(file, &files.list) {
 		int result;
 
 		urs_progress_show("reading %s: profile %zu of %zu", path,
-				  ++nr_done, members.list.count);
-		result = merge_member(member->path, options, *profile);
+				  ++nr_done, files.list.count);
+		result = merge_file(file->path, options, *profile);
 		if (result && result != -ENOENT) {
 			urs_warn("leaving out %s", urs_error_text());
 			nr_failed++;
 		}
-		free(member->path);
+		free(file->path);
 	}
-	urs_vec_free(&members.list);
+	urs_vec_free(&files.list);
 	if (nr_failed && nr_failed == nr_done)
 		return urs_fail(-EIO, "%s: no profile could be read", path);
 	return error;
@@ -196,7 +195,7 @@ static int load_profile(int fd, const char *name, const u8 *start, size_t size,
 	return error;
 }
 
-static int refuse_format(const char *name, const u8 *start, size_t size)
+static int fail_unknown_format(const char *name, const u8 *start, size_t size)
 {
 	static const struct {
 		const char *magic;
@@ -239,7 +238,7 @@ static int load_file(int fd, const char *name,
 		return load_profile(fd, name, start, size, options, profile);
 	if (urs_source_recognises(start, size))
 		return load_recording(fd, name, start, size, options, profile);
-	return refuse_format(name, start, size);
+	return fail_unknown_format(name, start, size);
 }
 
 static int load_path(const char *path, const struct urs_input_options *options,

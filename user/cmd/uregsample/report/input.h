@@ -24,7 +24,7 @@ int urs_input_load(const char *path, const struct urs_input_options *options,
 /* Ends the program with a usage error if @output would replace @input. */
 void urs_input_protect(const char *input, const char *output);
 
-/* For when the reader has seen enough, as in "report | head". */
+/* Exits with status 0 when the output is closed, as in "report | head". */
 void urs_end_quietly_on_sigpipe(void);
 
 #endif

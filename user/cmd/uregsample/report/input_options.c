@@ -57,7 +57,7 @@ static size_t item_length(const char *text)
 	return length;
 }
 
-/* The whole of @text counts too, as a name may hold a comma or a blank. */
+/* Adds each item of the list, and all of @text too: a name may hold a comma. */
 static void add_patterns(struct urs_filter *filter, enum urs_filter_field field,
 			 const char *option, const char *text)
 {
@@ -106,7 +106,7 @@ static int parse_range(const char *text, struct urs_filter *filter)
 	return error;
 }
 
-/* strptime() takes the 31st of any month. */
+/* strptime() accepts the 31st of any month. */
 static bool is_real_day(struct tm parts)
 {
 	int day = parts.tm_mday;
@@ -116,7 +116,7 @@ static bool is_real_day(struct tm parts)
 	return parts.tm_mday == day;
 }
 
-/* Local time, unless it ends in a zone. Without a day, it is today. */
+/* The date is local unless it ends in a zone. The day defaults to today. */
 static bool parse_date(const char *text, time_t now, time_t *date)
 {
 	static const char *const layouts[] = {
@@ -146,28 +146,27 @@ static bool parse_date(const char *text, time_t now, time_t *date)
 	return false;
 }
 
-/* Never 0, which stands for no limit. */
-static int parse_moment(const char *text, u64 *moment)
+/* Gives ns since the epoch, and never 0, which means "no limit". */
+static int parse_date_or_age(const char *text, u64 *time)
 {
 	u64 now = urs_clock_read(CLOCK_REALTIME), span = 0;
 	time_t date;
 
 	if (parse_date(text, (time_t)(now / NSEC_PER_SEC), &date))
-		*moment =
-			urs_min(date < 0 ? 0 : date, INT64_MAX / NSEC_PER_SEC) *
+		*time = urs_min(date < 0 ? 0 : date, INT64_MAX / NSEC_PER_SEC) *
 			NSEC_PER_SEC;
 	else if (text[0] == '@' && !urs_parse_duration(text + 1, &span))
-		*moment = urs_min(span, INT64_MAX);
+		*time = urs_min(span, INT64_MAX);
 	else if (!strcmp(text, "now") ||
 		 (text[strspn(text, "0123456789")] &&
 		  !urs_parse_duration(text + (text[0] == '-'), &span)))
-		*moment = now - urs_min(span, now);
+		*time = now - urs_min(span, now);
 	else
 		return urs_fail(
 			-EINVAL,
 			"\"%s\" is not a time such as 10m (ago), 14:30, \"2026-01-31 14:30\" or @SECONDS",
 			text);
-	*moment = *moment ?: 1;
+	*time = *time ?: 1;
 	return 0;
 }
 
@@ -232,10 +231,12 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		urs_option_check("--time", parse_range(text, filter));
 		break;
 	case OPTION_SINCE:
-		urs_option_check("--since", parse_moment(text, &filter->since));
+		urs_option_check("--since",
+				 parse_date_or_age(text, &filter->since));
 		break;
 	case OPTION_UNTIL:
-		urs_option_check("--until", parse_moment(text, &filter->until));
+		urs_option_check("--until",
+				 parse_date_or_age(text, &filter->until));
 		break;
 	case ARGP_KEY_END:
 		if (filter->until && filter->until <= filter->since)

@@ -54,7 +54,7 @@ static const struct argp_option options[] = {
 	{ "offsets", OPTION_OFFSETS, NULL, 0,
 	  "folded: name code without a symbol [FILE+OFFSET], not [FILE]" },
 	{ "title", OPTION_TITLE, "TEXT", 0, "Instead of the command" },
-	/* What perf needs to print text, as we always do. */
+	/* Accepted and ignored: perf needs it to print text. */
 	{ "stdio", OPTION_STDIO, NULL, OPTION_HIDDEN },
 	{}
 };
@@ -64,8 +64,8 @@ static bool is_format(const struct report *report, urs_format_fn *write)
 	return report->format && report->format->write == write;
 }
 
-/* A word that is no option is the function of "callers", or the input. */
-static void take_word(struct report *report, const char *word)
+/* A positional argument is the function for "callers", or else the input. */
+static void parse_positional(struct report *report, const char *word)
 {
 	if (is_format(report, urs_write_callers) && !report->options.function &&
 	    (report->input || access(word, F_OK)))
@@ -125,7 +125,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 	case OPTION_STDIO:
 		break;
 	case ARGP_KEY_ARG:
-		take_word(report, text);
+		parse_positional(report, text);
 		break;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -148,7 +148,7 @@ static const struct argp report_argp = {
 	.children = children,
 };
 
-/* Leaves no format if the output is to be a profile. */
+/* The format stays NULL if the output is a profile. */
 static void choose_format(struct report *report)
 {
 	const char *name = urs_text_basename(report->output);
@@ -193,7 +193,7 @@ static void complete_options(struct report *report)
 		report->options.min_percent = report->format->min_percent;
 }
 
-/* A copy holds no names but those that the filters left. */
+/* Writes a copy, which drops the names that only filtered samples used. */
 static int write_profile(const struct urs_profile *profile,
 			 const struct urs_output *output)
 {

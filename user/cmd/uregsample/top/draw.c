@@ -14,8 +14,8 @@
 
 enum {
 	ROW_TITLE,
-	ROW_FACTS,
-	ROW_PLACE,
+	ROW_SUMMARY,
+	ROW_SELECTION,
 	ROW_COLUMNS,
 	ROW_FIRST
 };
@@ -45,7 +45,7 @@ static void draw_heading(const struct urs_view *view)
 			     view->paused ? "PAUSED" : "uregsample top",
 			     view->target));
 	draw_line(
-		ROW_FACTS, A_NORMAL,
+		ROW_SUMMARY, A_NORMAL,
 		urs_format(
 			"%llu samples in %.1f s, %.1f%% complete, %llu lost (%s%s%s)",
 			summary->samples,
@@ -55,11 +55,11 @@ static void draw_heading(const struct urs_view *view)
 			summary->samples ? view->tree->measure.name : "",
 			summary->samples ? " from " : "", view->source));
 	if (view->opened.count)
-		draw_line(ROW_PLACE, A_BOLD,
+		draw_line(ROW_SELECTION, A_BOLD,
 			  urs_format("Callers of %s",
 				     urs_vec_last(&view->opened)->name));
 	else if (view->editing_filter || *view->filter)
-		draw_line(ROW_PLACE, A_BOLD,
+		draw_line(ROW_SELECTION, A_BOLD,
 			  urs_format("Filter: %s%s", view->filter,
 				     view->editing_filter ? "_" : ""));
 }
@@ -110,7 +110,7 @@ static struct urs_amount share(const struct urs_view *view, u64 weight)
 	return text;
 }
 
-/* As in the flame graph. */
+/* Gives each kind of frame its own colour. */
 static attr_t colour_of(u32 flags)
 {
 	if (flags & URS_FRAME_TRUNCATED)
@@ -147,13 +147,13 @@ static void draw_sum(const struct urs_view *view, int row,
 
 static void scroll_to_cursor(struct urs_view *view)
 {
-	size_t count = view->rows.list.count, page = view->page_rows;
+	size_t count = view->rows.list.count, visible = view->page_rows;
 
 	view->first_row =
-		urs_min(view->first_row, count - urs_min(count, page));
+		urs_min(view->first_row, count - urs_min(count, visible));
 	view->first_row = urs_min(view->first_row, view->cursor_row);
-	if (view->cursor_row >= view->first_row + page)
-		view->first_row = view->cursor_row + 1 - page;
+	if (view->cursor_row >= view->first_row + visible)
+		view->first_row = view->cursor_row + 1 - visible;
 }
 
 static void draw_table(struct urs_view *view, int rows)

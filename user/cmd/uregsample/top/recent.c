@@ -3,7 +3,7 @@
 
 #include "profile/merge.h"
 
-/* Samples and nodes. Past this, the view covers less than its span. */
+/* Bounds memory: with more samples and nodes, the view covers less time. */
 #define GENERATION_RECORDS_MAX 500000
 
 void urs_recent_init(struct urs_recent *recent, u64 span, u64 now)
@@ -41,8 +41,8 @@ void urs_recent_rotate(struct urs_recent *recent,
 	urs_collector_restart(collector);
 }
 
-/* Of a wait that began before @since, the rest counts. */
-static void forget_before(struct urs_profile *profile, u64 since)
+/* Drops older samples, and cuts a wait that began before @since. */
+static void drop_before(struct urs_profile *profile, u64 since)
 {
 	size_t kept = 0;
 
@@ -68,8 +68,8 @@ int urs_recent_snapshot(struct urs_recent *recent, u64 now,
 	struct urs_profile *merged = urs_profile_new();
 	int error;
 
-	forget_before(recent->older, since);
-	forget_before(recent->current, since);
+	drop_before(recent->older, since);
+	drop_before(recent->current, since);
 	error = urs_profile_merge(merged, recent->older, 0);
 	error = error ?: urs_profile_merge(merged, recent->current, 0);
 	if (error) {

@@ -25,8 +25,8 @@ void urs_recent_rotate(struct urs_recent *recent,
 		       struct urs_collector *collector, u64 now);
 
 /*
- * A profile of its own, whose times say what it covers. Its counters tell
- * only how many samples were lost since the start.
+ * Copies the recent samples into a new profile. Its count of lost samples is
+ * from the start of sampling, not of the span.
  */
 int urs_recent_snapshot(struct urs_recent *recent, u64 now,
 			struct urs_profile **snapshot);

@@ -51,7 +51,7 @@ char *urs_terminal_message(void)
 static void print_messages(void)
 {
 	urs_set_message_handler(NULL);
-	/* Not a wait: this thread may have run out of memory with the lock. */
+	/* This thread may hold the lock, if it is exiting for lack of memory. */
 	if (pthread_mutex_trylock(&messages_lock))
 		return;
 	if (messages_dropped)
@@ -86,7 +86,7 @@ int urs_terminal_check(void)
 	return 0;
 }
 
-/* Not safe in a handler, but the alternative is a terminal without echo. */
+/* endwin() is not signal-safe, but without it the terminal stays unusable. */
 static void restore_and_die(int number)
 {
 	endwin(); /* NOLINT(bugprone-signal-handler) */
@@ -111,7 +111,7 @@ static void restore_on_fatal_signals(void)
 	}
 }
 
-/* Keeps the screen: the thread that exits may not be the one that draws. */
+/* Does not free the screen, as another thread may still be drawing on it. */
 static void leave_screen(void)
 {
 	if (!screen)

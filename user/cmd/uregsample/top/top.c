@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <curses.h>
-#include <errno.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -127,41 +126,42 @@ static int update(struct top *top, u64 now)
 	return 0;
 }
 
-/* Returns 1 if there was a key, 0 if not, and -ECANCELED to quit. */
-static int read_keys(struct top *top)
+/* Waits briefly for keys or samples. Returns whether a key was pressed. */
+static bool read_keys(struct top *top)
 {
-	struct pollfd waits[] = {
+	struct pollfd fds[] = {
 		{ STDIN_FILENO, POLLIN },
 		{ urs_collector_fd(top->collector), POLLIN },
 	};
-	int pressed = 0, key;
+	bool pressed = false;
+	int key;
 
-	poll(waits, ARRAY_SIZE(waits), POLL_MS);
-	if (waits[0].revents & (POLLHUP | POLLERR))
-		return -ECANCELED;
-	while ((key = getch()) != ERR) {
-		if (!urs_view_press(&top->view, key))
-			return -ECANCELED;
-		pressed = 1;
+	poll(fds, ARRAY_SIZE(fds), POLL_MS);
+	if (fds[0].revents & (POLLHUP | POLLERR))
+		top->view.quit = true;
+	while (!top->view.quit && (key = getch()) != ERR) {
+		urs_view_press(&top->view, key);
+		pressed = true;
 	}
 	return pressed;
 }
 
-/* Returns 0 when sampling has ended, or -errno. */
-static int watch(struct top *top)
+/* Runs the view until sampling ends or the user quits. */
+static int run_view(struct top *top)
 {
 	int error = update(top, urs_host_now());
 	bool changed = true;
 
 	while (!error) {
-		int pressed, more;
+		bool pressed;
+		int more;
 		u64 now;
 
 		if (changed)
 			urs_view_draw(&top->view);
 		pressed = read_keys(top);
-		if (pressed < 0)
-			return pressed;
+		if (top->view.quit)
+			return 0;
 		more = urs_collector_step(top->collector, top->recent.current,
 					  0);
 		now = urs_host_now();
@@ -177,7 +177,7 @@ static int watch(struct top *top)
 	return error;
 }
 
-/* The screen is gone by now, and a short command would leave nothing to see. */
+/* Closing the screen erases the view, so print its figures as a table. */
 static int print_last_view(const struct urs_view *view)
 {
 	const struct urs_format_options options = { .limit = CLOSING_ROWS };
@@ -199,14 +199,16 @@ static int run(const struct top_options *options, const char *target,
 	if (error)
 		return error;
 	urs_recent_init(&top.recent, options->window, urs_host_now());
-	error = urs_session_run(session) ?: urs_terminal_open() ?: watch(&top);
+	error = urs_session_run(session)    ?:
+			urs_terminal_open() ?:
+					      run_view(&top);
 	urs_terminal_close();
 	urs_collector_free(top.collector);
-	if (!error)
+	if (!error && !top.view.quit)
 		error = print_last_view(&top.view);
 	urs_view_free(&top.view);
 	urs_recent_free(&top.recent);
-	return error == -ECANCELED ? 0 : error;
+	return error;
 }
 
 int urs_cmd_top(int argc, char **argv)

@@ -10,14 +10,15 @@
 #define ESCAPE 0x1b
 #define DELETE 0x7f
 
-static void forget(struct urs_view_function *function)
+static void clear_function(struct urs_view_function *function)
 {
 	free(function->name);
 	free(function->file);
 	*function = (struct urs_view_function){};
 }
 
-static struct urs_view_function remember(const struct urs_view *view, u32 frame)
+static struct urs_view_function copy_function(const struct urs_view *view,
+					      u32 frame)
 {
 	return (struct urs_view_function){
 		urs_strdup(urs_frame_name(&view->tree->frames, frame)),
@@ -112,10 +113,10 @@ void urs_view_free(struct urs_view *view)
 {
 	free_profile(view);
 	urs_vec_for_each(function, &view->opened)
-		forget(function);
+		clear_function(function);
 	urs_vec_free(&view->opened);
 	urs_vec_free(&view->rows.list);
-	forget(&view->followed);
+	clear_function(&view->followed);
 }
 
 static void move_cursor(struct urs_view *view, s64 rows)
@@ -126,14 +127,14 @@ static void move_cursor(struct urs_view *view, s64 rows)
 		return;
 	view->cursor_row = row < 0 ? 0 :
 				     urs_min(row, view->rows.list.count - 1);
-	forget(&view->followed);
-	view->followed =
-		remember(view, view->rows.list.items[view->cursor_row].frame);
+	clear_function(&view->followed);
+	view->followed = copy_function(
+		view, view->rows.list.items[view->cursor_row].frame);
 }
 
 static void list_from_top(struct urs_view *view)
 {
-	forget(&view->followed);
+	clear_function(&view->followed);
 	list_rows(view);
 }
 
@@ -147,14 +148,14 @@ static void open_callers(struct urs_view *view)
 	if (!frame || urs_frame_get(&view->tree->frames, frame)->flags &
 			      (URS_FRAME_TASK | URS_FRAME_TRUNCATED))
 		return;
-	*urs_vec_push(&view->opened) = remember(view, frame);
+	*urs_vec_push(&view->opened) = copy_function(view, frame);
 	list_from_top(view);
 }
 
 static void go_back(struct urs_view *view)
 {
 	if (view->opened.count) {
-		forget(&view->followed);
+		clear_function(&view->followed);
 		view->followed = view->opened.items[--view->opened.count];
 	} else {
 		view->filter[0] = '\0';
@@ -165,7 +166,7 @@ static void go_back(struct urs_view *view)
 static void start_filter(struct urs_view *view)
 {
 	while (view->opened.count)
-		forget(&view->opened.items[--view->opened.count]);
+		clear_function(&view->opened.items[--view->opened.count]);
 	view->editing_filter = true;
 	view->filter[0] = '\0';
 	list_from_top(view);
@@ -215,13 +216,14 @@ static s64 rows_to_move(const struct urs_view *view, int key)
 	}
 }
 
-bool urs_view_press(struct urs_view *view, int key)
+void urs_view_press(struct urs_view *view, int key)
 {
 	if (view->editing_filter && edit_filter(view, key))
-		return true;
+		return;
 	switch (key) {
 	case 'q':
-		return false;
+		view->quit = true;
+		break;
 	case '\n':
 	case KEY_ENTER:
 	case KEY_RIGHT:
@@ -257,5 +259,4 @@ bool urs_view_press(struct urs_view *view, int key)
 		if (rows_to_move(view, key))
 			move_cursor(view, rows_to_move(view, key));
 	}
-	return true;
 }

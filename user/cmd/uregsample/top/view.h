@@ -7,7 +7,7 @@
 
 #define URS_VIEW_FILTER_MAX 64
 
-/* A function, in a form that outlives a profile. NULL names none. */
+/* Identifies a function across updates, which change the ids. NULL: none. */
 struct urs_view_function {
 	char *name;
 	char *file;
@@ -17,6 +17,7 @@ struct urs_view_function {
 struct urs_view {
 	const char *target; /* for the heading */
 	const char *source;
+	bool quit;
 	bool paused;
 	bool by_total;
 	bool editing_filter;
@@ -36,12 +37,12 @@ struct urs_view {
 	size_t page_rows;
 };
 
-/* Takes over @profile. */
+/* Takes ownership of @profile. */
 void urs_view_show(struct urs_view *view, struct urs_profile *profile);
 void urs_view_free(struct urs_view *view);
 
-/* @key is from getch(). Returns false if it means to quit. */
-bool urs_view_press(struct urs_view *view, int key);
+/* Handles a key from getch(). */
+void urs_view_press(struct urs_view *view, int key);
 
 void urs_view_draw(struct urs_view *view);
 

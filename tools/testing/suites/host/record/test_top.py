@@ -117,7 +117,7 @@ def test_hostile_names_stay_text(locale, name):
         assert top.show("#{pane_title}") != "owned"
 
 
-def test_warnings_and_output_leave_the_screen_whole():
+def test_warnings_and_output_do_not_garble_the_screen():
     damaged = bytearray(program("phases").read_bytes())
     damaged[40:48] = b"\xff" * 8  # where the section headers are
     Path("damaged").write_bytes(damaged)

@@ -18,7 +18,7 @@ from reports import SHOP_FOLDED, folded, make_shop, report, stats
 from urstest import FIXTURES, UREGSAMPLE, run, spawn
 
 
-def complaint(*options, status=1, **how):
+def report_error(*options, status=1, **how):
     return run(UREGSAMPLE, "report", *options, status=status, **how).stderr
 
 
@@ -41,20 +41,20 @@ def test_a_profile_from_a_pipe():
 def test_a_cut_profile_opens_with_a_warning():
     path = Path(make_shop())
     path.write_bytes(path.read_bytes()[:-10])
-    assert "cut short" in complaint(status=0)
+    assert "cut short" in report_error(status=0)
     assert stats()["samples"] == 100
 
 
 def test_a_newer_version_is_named():
     header = b"\x89URS\r\n\x1a\n" + struct.pack("<I", 2)
     Path("new.urs").write_bytes(header + struct.pack("<I", zlib.crc32(header)))
-    assert "format version 2" in complaint("new.urs")
+    assert "format version 2" in report_error("new.urs")
 
 
-def test_the_way_out_of_damage_works():
+def test_the_hint_for_a_damaged_profile_works():
     path = Path(make_shop())
     path.write_bytes(path.read_bytes()[:-1] + b"?")
-    size = int(complaint().split("head -c ")[1].split('"')[0])
+    size = int(report_error().split("head -c ")[1].split('"')[0])
     os.truncate(path, size)
     assert stats()["samples"] == 100
 
@@ -66,12 +66,12 @@ def test_the_way_out_of_damage_works():
     (b"\x89UR", "cut short")])
 def test_other_files_are_named(data, words):
     Path("other").write_bytes(data)
-    assert words in complaint("-i", "other")
+    assert words in report_error("-i", "other")
 
 
 def test_missing_input():
-    assert "uregsample.urs: No such file" in complaint()
-    assert "holds no profiles" in complaint(".")
+    assert "uregsample.urs: No such file" in report_error()
+    assert "holds no profiles" in report_error(".")
 
 
 @pytest.mark.parametrize("path, name", [
@@ -92,7 +92,7 @@ def test_the_extension_picks_the_format(path, name):
     "--callers f --format top", "--input a --input b", "--limit 3 -f tree"])
 def test_a_wrong_option_is_named(options):
     make_shop()
-    assert options.split()[0] in complaint(*options.split(), status=2)
+    assert options.split()[0] in report_error(*options.split(), status=2)
 
 
 def test_a_failed_run_leaves_the_output_as_it_was():
@@ -100,7 +100,7 @@ def test_a_failed_run_leaves_the_output_as_it_was():
     old = Path("out.folded")
     old.write_text("precious")
     old.chmod(0o640)
-    complaint("-i", "missing", "-o", old)
+    report_error("-i", "missing", "-o", old)
     assert "File too large" in run("prlimit", "--fsize=100", UREGSAMPLE,
                                    "report", "-o", old, status=1).stderr
     assert old.read_text() == "precious"
@@ -114,8 +114,8 @@ def test_a_failed_run_leaves_the_output_as_it_was():
 def test_a_write_error_is_an_error():
     make_shop()
     with open("/dev/full", "w") as full:
-        assert "No space left" in complaint(stdout=full)
-    assert "no/o.txt: cannot write" in complaint("-o", "no/o.txt")
+        assert "No space left" in report_error(stdout=full)
+    assert "no/o.txt: cannot write" in report_error("-o", "no/o.txt")
 
 
 def test_head_ends_it_quietly():
@@ -133,7 +133,7 @@ def test_head_ends_it_quietly():
 def test_a_terminal_gets_no_binary():
     make_shop()
     with os.fdopen((ends := pty.openpty())[0]), os.fdopen(ends[1], "w") as tty:
-        assert "binary" in complaint("-f", "pprof", status=2, stdout=tty)
+        assert "binary" in report_error("-f", "pprof", status=2, stdout=tty)
 
 
 @pytest.mark.perf

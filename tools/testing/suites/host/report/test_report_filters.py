@@ -95,9 +95,9 @@ def test_files_out_of_range_are_not_read_and_bad_ones_cost_only_themselves():
         UREGSAMPLE, "report", "all", "--until", "10m", status=1).stderr
 
 
-@pytest.mark.parametrize("moment", ["2026-02-30", "1798193301"])
-def test_impossible_moment_is_refused(moment):
-    assert "is not a time" in run(UREGSAMPLE, "report", "--since", moment,
+@pytest.mark.parametrize("date", ["2026-02-30", "1798193301"])
+def test_impossible_date_is_refused(date):
+    assert "is not a time" in run(UREGSAMPLE, "report", "--since", date,
                                   status=2).stderr
 
 
