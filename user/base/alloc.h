@@ -11,7 +11,7 @@
  * exits. So check a size that comes from input against its limit first.
  */
 
-/* Zeroed. */
+/* The memory is zeroed. */
 void *urs_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *urs_realloc(void *memory, size_t count, size_t size)
 	__attribute__((returns_nonnull));
@@ -21,7 +21,7 @@ void *urs_memdup(const void *bytes, size_t size)
 char *urs_format(const char *format, ...) __printf(1, 2)
 	__attribute__((returns_nonnull));
 
-/* For what a library allocated: passes @memory on unless it is NULL. */
+/* Checks a library's allocation: returns @memory, or exits if it is NULL. */
 void *urs_need(void *memory) __attribute__((returns_nonnull));
 
 #define urs_new(type) ((type *)urs_alloc(1, sizeof(type)))

@@ -18,7 +18,7 @@ static inline u64 urs_clock_read(clockid_t clock)
 	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
 }
 
-/* For deadlines. The time of samples is urs_host_now(). */
+/* The clock for deadlines. Samples are stamped with urs_host_now(). */
 static inline u64 urs_clock_now(void)
 {
 	return urs_clock_read(CLOCK_MONOTONIC);

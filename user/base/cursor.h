@@ -101,7 +101,7 @@ static inline u64 urs_cursor_u64(struct urs_cursor *cursor)
 	return value;
 }
 
-/* LEB128; *@bits is how many bits the number had. */
+/* Reads a LEB128 number, and sets *@bits to the bits that it was coded in. */
 static inline u64 urs_cursor_leb(struct urs_cursor *cursor, unsigned int *bits)
 {
 	u64 value = 0;
@@ -135,7 +135,7 @@ static inline s64 urs_cursor_sleb(struct urs_cursor *cursor)
 	return (s64)value;
 }
 
-/* A string that ends within the data; "" if it does not. */
+/* Reads a C string. Fails, and returns "", if the data ends before its NUL. */
 static inline const char *urs_cursor_string(struct urs_cursor *cursor)
 {
 	size_t length =

@@ -5,9 +5,18 @@
 #include "base/types.h"
 
 /*
- * Functions return 0 or -errno. The one that knows the cause also leaves a
- * message for its thread, which says what happened and what to do next. The
- * program prints it once, with urs_print_error().
+ * The error convention of all of user space:
+ *
+ * - A function that can fail returns 0, or a count that is not negative, on
+ *   success and -errno on failure. Results go out through its last parameters.
+ * - If a user may see the failure, the function that knows the cause also sets
+ *   the thread's error message, with urs_fail(). The message says what happened
+ *   and what to do next. Callers may add context, and the program prints it
+ *   once, with urs_print_error().
+ * - A lookup or test for which absence is an answer returns NULL or false, and
+ *   sets no message.
+ * - Only a command's entry point deals in exit statuses.
+ * - Running out of memory ends the program; see base/alloc.h.
  */
 
 #define URS_EXIT_FAILURE 1
@@ -19,6 +28,7 @@ void urs_set_error(const char *format, ...) __printf(1, 2);
 int urs_set_errno_error(const char *format, ...) __printf(1, 2);
 const char *urs_error_text(void);
 
+/* Tells the compiler and the analyzers that @error is a failure. */
 static inline int urs_negative(int error)
 {
 	if (error >= 0)
@@ -31,7 +41,7 @@ static inline int urs_negative(int error)
 /* return urs_fail_errno("%s", path); */
 #define urs_fail_errno(...) urs_negative(urs_set_errno_error(__VA_ARGS__))
 
-/* Each prints one line, "program: ...", with users' text made harmless. */
+/* Each prints one line, "program: ...", with control characters replaced. */
 void urs_print_error(void);
 void urs_warn(const char *format, ...) __printf(1, 2);
 void urs_note(const char *format, ...) __printf(1, 2);

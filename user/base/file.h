@@ -24,17 +24,17 @@ static inline void urs_fclose_indirect(FILE **file)
 #define urs_autoclose __attribute__((unused)) __cleanup(urs_close_indirect)
 #define urs_autofclose __cleanup(urs_fclose_indirect)
 
-/* These two return -errno and leave the message to who knows the name. */
+/* These two set no error message, since only the caller knows the file's name. */
 int urs_write_all(int fd, const void *bytes, size_t size);
 /* Returns how many bytes it read: fewer than @size only at the end. */
 ssize_t urs_read_all(int fd, void *bytes, size_t size);
 
 /*
- * A whole file of at most @limit bytes, also from /proc, with a NUL after
- * it. The caller frees *@text. @size may be NULL.
+ * Reads a whole file of at most @limit bytes, also from /proc, and appends a
+ * NUL. The caller frees *@text. @size may be NULL.
  */
 int urs_read_file(const char *path, size_t limit, char **text, size_t *size);
-/* A file that holds one number, such as a sysctl; else @otherwise. */
+/* The number in a file such as a sysctl, or @otherwise if there is none. */
 long long urs_read_number(const char *path, long long otherwise);
 
 #endif

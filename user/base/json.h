@@ -34,7 +34,7 @@ void urs_json_u64(struct urs_json *json, const char *key, u64 value);
 void urs_json_s64(struct urs_json *json, const char *key, s64 value);
 void urs_json_double(struct urs_json *json, const char *key, double value);
 void urs_json_bool(struct urs_json *json, const char *key, bool value);
-/* As the string "0x...", because readers round numbers above 2^53. */
+/* Writes the string "0x...", because readers round numbers above 2^53. */
 void urs_json_hex(struct urs_json *json, const char *key, u64 value);
 
 #endif

@@ -48,9 +48,9 @@ void urs_map_remove(struct urs_map *map, u64 key)
 	/* Close the gap, or probes would stop short of the keys behind it. */
 	for (size_t at = (gap + 1) & mask; map->slots[at].value;
 	     at = (at + 1) & mask) {
-		size_t home = urs_hash_u64(map->slots[at].key) & mask;
+		size_t first_probe = urs_hash_u64(map->slots[at].key) & mask;
 
-		if (((at - home) & mask) >= ((at - gap) & mask)) {
+		if (((at - first_probe) & mask) >= ((at - gap) & mask)) {
 			map->slots[gap] = map->slots[at];
 			gap = at;
 		}

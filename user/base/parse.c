@@ -12,7 +12,7 @@
 #define IDS_MAX 65536
 #define ID_MAX INT32_MAX
 
-/* @names is a list with a blank after each; "- " stands for no unit. */
+/* @names lists the spellings, each followed by a blank. "-" means no unit. */
 struct unit {
 	const char *names;
 	u64 factor;
@@ -66,7 +66,7 @@ static u64 factor_of(const struct unit *units, const char *name, size_t length)
 	return 0;
 }
 
-/* Not strtod(), which follows the locale and takes signs and exponents. */
+/* strtod() would follow the locale, and accept signs and exponents. */
 static bool take_number(const char **text, long double *number)
 {
 	const char *at = *text;

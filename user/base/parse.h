@@ -23,7 +23,7 @@ int urs_parse_size(const char *text, u64 *bytes);
 int urs_parse_duration(const char *text, u64 *nanoseconds);
 /* "99", "99.5%": from 0 to 100. */
 int urs_parse_percent(const char *text, double *percent);
-/* "1,2", "0-3, 8": appends those that @ids lacks, 65,536 at most. */
+/* "1,2", "0-3, 8". Appends the ids that @ids lacks, up to 65,536 in all. */
 int urs_parse_ids(const char *text, struct urs_ids *ids);
 
 bool urs_ids_contain(const struct urs_ids *ids, u32 id);

@@ -32,8 +32,8 @@ static void make_room(struct urs_table_index *index)
 }
 
 /* The next slot from @at on that is empty or has this hash. */
-static struct urs_table_slot *candidate(const struct urs_table_index *index,
-					u32 hash, u32 *at)
+static struct urs_table_slot *
+next_candidate(const struct urs_table_index *index, u32 hash, u32 *at)
 {
 	for (;;) {
 		struct urs_table_slot *slot =
@@ -44,8 +44,8 @@ static struct urs_table_slot *candidate(const struct urs_table_index *index,
 	}
 }
 
-static u32 fill(struct urs_table_index *index, struct urs_table_slot *slot,
-		u32 hash, u32 id)
+static u32 fill_slot(struct urs_table_index *index, struct urs_table_slot *slot,
+		     u32 hash, u32 id)
 {
 	*slot = (struct urs_table_slot){ hash, id };
 	index->count++;
@@ -103,10 +103,10 @@ static u32 intern_edge(struct urs_table *table, struct urs_edge edge)
 		return edge.parent + 1;
 	if (edge.parent != table->count - 1) {
 		make_room(&table->index);
-		while ((slot = candidate(&table->index, hash, &at))->id)
+		while ((slot = next_candidate(&table->index, hash, &at))->id)
 			if (is_edge(table, slot->id, edge))
 				return slot->id;
-		fill(&table->index, slot, hash, table->count);
+		fill_slot(&table->index, slot, hash, table->count);
 	}
 	*(struct urs_edge *)append_record(table) = edge;
 	return table->count - 1;
@@ -119,13 +119,13 @@ static u32 intern_record(struct urs_table *table, const void *record)
 	struct urs_table_slot *slot;
 
 	make_room(&table->index);
-	while ((slot = candidate(&table->index, hash, &at))->id)
+	while ((slot = next_candidate(&table->index, hash, &at))->id)
 		if (!memcmp(urs_table_get(table, slot->id), record, size))
 			return slot->id;
 	if (!memcmp(table->records, record, size))
 		return 0;
 	memcpy(append_record(table), record, size);
-	return fill(&table->index, slot, hash, table->count - 1);
+	return fill_slot(&table->index, slot, hash, table->count - 1);
 }
 
 u32 urs_table_intern(struct urs_table *table, const void *record)
@@ -163,9 +163,9 @@ u32 urs_strings_intern(struct urs_strings *strings, const char *text)
 	hash = XXH3_64bits(text, strlen(text));
 	at = hash;
 	make_room(&strings->index);
-	while ((slot = candidate(&strings->index, hash, &at))->id)
+	while ((slot = next_candidate(&strings->index, hash, &at))->id)
 		if (!strcmp(urs_strings_get(strings, slot->id), text))
 			return slot->id;
 	*urs_vec_push(&strings->all) = urs_strdup(text);
-	return fill(&strings->index, slot, hash, strings->all.count - 1);
+	return fill_slot(&strings->index, slot, hash, strings->all.count - 1);
 }

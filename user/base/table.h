@@ -36,10 +36,10 @@ struct urs_edge {
 };
 
 void urs_table_init(struct urs_table *table, size_t record_size);
-/* For records laid out as struct urs_edge. These intern faster. */
+/* For records laid out as struct urs_edge. Such a table interns faster. */
 void urs_table_init_tree(struct urs_table *table);
 void urs_table_free(struct urs_table *table);
-/* Adding moves the records. */
+/* Adding a record invalidates pointers to the others. */
 u32 urs_table_intern(struct urs_table *table, const void *record);
 
 static inline const void *urs_table_get(const struct urs_table *table, u32 id)
@@ -47,7 +47,7 @@ static inline const void *urs_table_get(const struct urs_table *table, u32 id)
 	return (const char *)table->records + (size_t)id * table->record_size;
 }
 
-/* C strings. They stay where they are until the table is freed. */
+/* C strings. Pointers to them stay valid until the table is freed. */
 struct urs_strings {
 	URS_VEC(char *) all;
 	struct urs_table_index index;

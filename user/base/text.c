@@ -1,36 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/text.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistr.h>
+#include <uniwidth.h>
 
 #include "base/alloc.h"
 
 #define REPLACEMENT "\xef\xbf\xbd"
 
-/* The length of the character at @text, or 0 if it is not valid UTF-8. */
-static int decode(const u8 *text, u32 *character)
-{
-	static const u32 smallest[] = { 0, 0, 0x80, 0x800, 0x10000 };
-	int length = __builtin_clz(~((u32)text[0] << 24));
-
-	*character = text[0] & (0x7f >> urs_min(length, 7));
-	if (!length)
-		return 1;
-	if (length == 1 || length > 4)
-		return 0;
-	for (int i = 1; i < length; i++) {
-		if ((text[i] & 0xc0) != 0x80)
-			return 0;
-		*character = *character << 6 | (text[i] & 0x3f);
-	}
-	if (*character < smallest[length] || *character > 0x10ffff ||
-	    (*character >= 0xd800 && *character <= 0xdfff))
-		return 0;
-	return length;
-}
-
-static bool is_control(u32 character)
+/* U+2028 to U+202E are the line separators and the direction overrides. */
+static bool is_control(ucs4_t character)
 {
 	return character < 0x20 || (character >= 0x7f && character < 0xa0) ||
 	       (character >= 0x2028 && character <= 0x202e);
@@ -42,10 +24,12 @@ static char *clean(const char *text, bool keep_controls)
 	char *out = copy;
 
 	while (*text) {
-		u32 character;
-		int length = decode((const u8 *)text, &character);
+		ucs4_t character = (u8)*text;
+		int length = character < 0x80 ?
+				     1 :
+				     u8_strmbtouc(&character, (const u8 *)text);
 
-		if (!length)
+		if (length < 0)
 			out = stpcpy(out, REPLACEMENT);
 		else if (!keep_controls && is_control(character))
 			*out++ = '_';
@@ -53,7 +37,7 @@ static char *clean(const char *text, bool keep_controls)
 			*out++ = *text;
 		else
 			out = mempcpy(out, text, length);
-		text += length ? length : 1;
+		text += length < 0 ? 1 : length;
 	}
 	*out = '\0';
 	return urs_realloc(copy, out - copy + 1, 1);
@@ -67,6 +51,37 @@ char *urs_text_utf8(const char *text)
 char *urs_text_printable(const char *text)
 {
 	return clean(text, false);
+}
+
+size_t urs_text_width(const char *text)
+{
+	return u8_strwidth((const u8 *)text, "UTF-8");
+}
+
+size_t urs_text_fit(const char *text, size_t columns)
+{
+	const u8 *at = (const u8 *)text, *next;
+	ucs4_t character;
+
+	for (; (next = u8_next(&character, at)); at = next) {
+		int width = uc_width(character, "UTF-8");
+
+		if (width > 0 && (size_t)width > columns)
+			break;
+		columns -= width > 0 ? width : 0;
+	}
+	return at - (const u8 *)text;
+}
+
+char *urs_text_trim(char *text)
+{
+	char *end = text + strlen(text);
+
+	while (end > text && isspace((u8)end[-1]))
+		*--end = '\0';
+	while (isspace((u8)*text))
+		text++;
+	return text;
 }
 
 char *urs_text_hex(const void *bytes, size_t size)

@@ -5,8 +5,8 @@
 #include "base/types.h"
 
 /*
- * Names of threads, symbols and files are any bytes. These return a copy,
- * which the caller frees, that is fit to be shown.
+ * Names of threads, symbols and files may hold any bytes. These two functions
+ * return a copy that is safe to show. The caller frees it.
  */
 
 /* Each byte that is not valid UTF-8 becomes U+FFFD. */
@@ -14,7 +14,15 @@ char *urs_text_utf8(const char *text);
 /* The same, and control characters (C0, DEL, C1, line separators) become _. */
 char *urs_text_printable(const char *text);
 
-/* @size bytes in lower-case hex. */
+/* The terminal columns that printable @text takes, in any locale. */
+size_t urs_text_width(const char *text);
+/* The length in bytes of the longest start of @text that fits in @columns. */
+size_t urs_text_fit(const char *text, size_t columns);
+
+/* Cuts trailing white space off @text, and returns it without the leading. */
+char *urs_text_trim(char *text);
+
+/* @size bytes in lower-case hex. The caller frees the result. */
 char *urs_text_hex(const void *bytes, size_t size);
 
 bool urs_text_starts_with(const char *text, const char *prefix);

@@ -4,11 +4,11 @@
 
 #include <pthread.h>
 
-/* Starts a thread that leaves signals, other than its own faults, to others. */
+/* Starts a thread with every signal blocked, except those of its own faults. */
 int urs_thread_start(pthread_t *thread, const char *name, void *(*run)(void *),
 		     void *argument);
 
-/* The CPUs that this process may run on. */
+/* The number of CPUs that this process may run on. */
 unsigned int urs_thread_cpus(void);
 
 #endif

@@ -64,7 +64,7 @@ TEST(lists_of_ids)
 	urs_vec_free(&ids.list);
 }
 
-TEST(text_is_made_harmless)
+TEST(text_is_made_printable)
 {
 	urs_autofree char *controls =
 		urs_text_printable("a\033[\n\xc2\x9b\xe6\xbc\xa2");
@@ -74,6 +74,18 @@ TEST(text_is_made_harmless)
 	EXPECT_STREQ("a_[__\xe6\xbc\xa2", controls);
 	EXPECT_STREQ("\n\xef\xbf\xbd\xef\xbf\xbd", overlong);
 	EXPECT_STREQ("\xef\xbf\xbd\xef\xbf\xbd", unfinished);
+}
+
+TEST(text_is_measured_in_columns)
+{
+	/* A letter, a wide character, and a letter with a combining accent. */
+	const char *text = "a\xe6\xbc\xa2"
+			   "e\xcc\x81";
+
+	EXPECT_EQ(4U, urs_text_width(text));
+	EXPECT_EQ(1U, urs_text_fit(text, 2));
+	EXPECT_EQ(4U, urs_text_fit(text, 3));
+	EXPECT_EQ(7U, urs_text_fit(text, 4));
 }
 
 TEST(cursor_stops_at_the_end)
