@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0
-USER_LIBS += -lcap -lcurl -lmicrohttpd -lsystemd
+USER_LIBS += -lcap -lcurl -linih -lmicrohttpd -lsystemd

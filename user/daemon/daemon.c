@@ -17,11 +17,10 @@
 #include "daemon/store/store.h"
 #include "source/host.h"
 
-/* Before any thread starts, so that all of them inherit the mask. */
-static int take_signals(void)
+/* Call it before any thread starts, so that all of them inherit the mask. */
+static int open_signal_fd(int *fd)
 {
 	sigset_t signals;
-	int fd;
 
 	/* A closed log and a limit on file size are errors like any other. */
 	signal(SIGPIPE, SIG_IGN);
@@ -32,11 +31,11 @@ static int take_signals(void)
 	sigaddset(&signals, SIGTERM);
 	sigaddset(&signals, SIGUSR1);
 	sigprocmask(SIG_BLOCK, &signals, NULL);
-	fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
-	return fd < 0 ? urs_fail_errno("signalfd") : fd;
+	*fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+	return *fd < 0 ? urs_fail_errno("signalfd") : 0;
 }
 
-/* All that needs privileges, in the one thread that there is so far. */
+/* Does all that needs privileges and drops them, before any thread starts. */
 static int start_privileged(struct urs_daemon *daemon)
 {
 	const struct urs_config *config = daemon->config;
@@ -48,8 +47,8 @@ static int start_privileged(struct urs_daemon *daemon)
 	error = error ?: urs_sampler_open(&daemon->sampler, config);
 	if (error)
 		return error;
-	error = urs_store_claim(config->directory, account.uid, account.gid,
-				&daemon->folder_lock);
+	error = urs_store_lock(config->directory, account.uid, account.gid,
+			       &daemon->folder_lock);
 	return error ?: urs_privileges_drop(&account);
 }
 
@@ -60,11 +59,11 @@ static int start(struct urs_daemon *daemon)
 	int error = start_privileged(daemon);
 
 	error = error ?: urs_store_check_writable(config->directory);
-	/* Again, as the user who will read the files. */
+	/* Check again, now as the user who will read the token and CA files. */
 	error = error ?: urs_config_check(config);
 	if (error)
 		return error;
-	urs_interval_sweep(daemon);
+	urs_interval_apply_retention(daemon);
 	error = urs_exporter_start(&config->metrics, stats, &daemon->exporter);
 	error = error ?: urs_pusher_start(config, stats, &daemon->pusher);
 	error = error ?: urs_sampler_start(&daemon->sampler, config);
@@ -84,34 +83,37 @@ static int reload(struct urs_daemon *daemon)
 	return error;
 }
 
-/* Returns 1 to go on, 0 to stop, or -errno. So do the next two. */
-static int obey_signal(struct urs_daemon *daemon, int signal_fd)
+static int handle_signal(struct urs_daemon *daemon, int signal_fd)
 {
 	struct signalfd_siginfo info;
 
 	if (read(signal_fd, &info, sizeof(info)) != sizeof(info))
-		return 1;
-	if (info.ssi_signo == SIGHUP)
-		return reload(daemon) ?: 1;
-	if (info.ssi_signo != SIGUSR1)
 		return 0;
-	/* Not at once: the samples up to now are still in the rings. */
-	daemon->interval_end = urs_min(daemon->interval_end, urs_host_now());
-	return 1;
+	if (info.ssi_signo == SIGHUP)
+		return reload(daemon);
+	/* The interval ends once the samples up to now have left the rings. */
+	if (info.ssi_signo == SIGUSR1)
+		daemon->interval_end =
+			urs_min(daemon->interval_end, urs_host_now());
+	else
+		daemon->stopping = true;
+	return 0;
 }
 
-/* A round says up to when it has told everything: that ends an interval. */
-static int take_round(struct urs_daemon *daemon)
+static int read_samples(struct urs_daemon *daemon)
 {
 	struct urs_sampler *sampler = &daemon->sampler;
 	int more = urs_sampler_step(sampler, &daemon->stats, 0);
 
-	if (!more)
-		return urs_fail(-ENODEV, "the source of samples has ended");
-	if (more > 0 && (sampler->profile->end_time >= daemon->interval_end ||
-			 urs_sampler_is_full(sampler)))
+	if (more <= 0)
+		return more  ?:
+			       urs_fail(-ENODEV,
+					"the source of samples has ended");
+	/* The profile is complete up to its end time, which lags the clock. */
+	if (sampler->profile->end_time >= daemon->interval_end ||
+	    urs_sampler_is_full(sampler))
 		urs_interval_end(daemon);
-	return more;
+	return 0;
 }
 
 static int wait_and_act(struct urs_daemon *daemon, int signal_fd)
@@ -122,16 +124,16 @@ static int wait_and_act(struct urs_daemon *daemon, int signal_fd)
 	};
 
 	if (poll(fds, ARRAY_SIZE(fds), -1) < 0)
-		return errno == EINTR ? 1 : urs_fail_errno("poll");
-	return fds[0].revents ? obey_signal(daemon, signal_fd) :
-				take_round(daemon);
+		return errno == EINTR ? 0 : urs_fail_errno("poll");
+	return fds[0].revents ? handle_signal(daemon, signal_fd) :
+				read_samples(daemon);
 }
 
 static int serve(struct urs_daemon *daemon, int signal_fd)
 {
 	uint64_t watchdog_usec = 0;
-	u64 next_feed = 0;
-	int more;
+	u64 next_ping = 0;
+	int error;
 
 	sd_watchdog_enabled(0, &watchdog_usec);
 	sd_notify(0, "READY=1");
@@ -139,17 +141,17 @@ static int serve(struct urs_daemon *daemon, int signal_fd)
 	do {
 		u64 now = urs_clock_now() / NSEC_PER_USEC;
 
-		if (watchdog_usec && now >= next_feed) {
+		if (watchdog_usec && now >= next_ping) {
 			sd_notify(0, "WATCHDOG=1");
-			next_feed = now + watchdog_usec / 4;
+			next_ping = now + watchdog_usec / 4;
 		}
-		more = wait_and_act(daemon, signal_fd);
-	} while (more > 0);
+		error = wait_and_act(daemon, signal_fd);
+	} while (!error && !daemon->stopping);
 	sd_notify(0, "STOPPING=1");
-	return more ?: urs_sampler_drain(&daemon->sampler, &daemon->stats);
+	return error ?: urs_sampler_drain(&daemon->sampler, &daemon->stats);
 }
 
-/* The last profile is kept even after an error, whose message must survive. */
+/* Writes the last profile even after an error, and preserves its message. */
 static void stop(struct urs_daemon *daemon)
 {
 	urs_autofree char *why = urs_strdup(urs_error_text());
@@ -176,10 +178,10 @@ int urs_daemon_run(const struct urs_config_origin *origin,
 		.folder_lock = -1,
 		.writing.activity = "writing profiles",
 		.queueing.activity = "queueing profiles to push",
-		.sweeping.activity = "deleting old profiles",
+		.deleting.activity = "deleting old profiles",
 	};
-	urs_autoclose int signal_fd = take_signals();
-	int error = signal_fd < 0 ? signal_fd : start(&daemon);
+	urs_autoclose int signal_fd = -1;
+	int error = open_signal_fd(&signal_fd) ?: start(&daemon);
 
 	error = error ?: serve(&daemon, signal_fd);
 	stop(&daemon);

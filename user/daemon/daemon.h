@@ -5,8 +5,8 @@
 #include "daemon/config/file.h"
 
 /*
- * Runs until SIGTERM or SIGINT. @config is what @origin gave; SIGHUP asks
- * @origin again.
+ * Runs until SIGTERM or SIGINT. @config was loaded from @origin, which SIGHUP
+ * loads again.
  *
  *	sampler -> store -> outbox -> pusher -> Pyroscope
  *	             |

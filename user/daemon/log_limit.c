@@ -4,18 +4,18 @@
 #include "base/clock.h"
 #include "base/error.h"
 
-#define REMINDER (3600 * NSEC_PER_SEC)
+#define REPEAT_INTERVAL (3600 * NSEC_PER_SEC)
 
-void urs_log_limit_update(struct urs_log_limit *trouble, int cause)
+void urs_log_limit_update(struct urs_log_limit *limit, int error)
 {
 	u64 now = urs_clock_now();
 
-	if (cause &&
-	    (cause != trouble->cause || now - trouble->logged_at > REMINDER)) {
-		urs_warn("%s fails: %s", trouble->activity, urs_error_text());
-		trouble->logged_at = now;
+	if (error && (error != limit->error ||
+		      now - limit->logged_at > REPEAT_INTERVAL)) {
+		urs_warn("%s fails: %s", limit->activity, urs_error_text());
+		limit->logged_at = now;
 	}
-	if (!cause && trouble->cause)
-		urs_note("%s works again", trouble->activity);
-	trouble->cause = cause;
+	if (!error && limit->error)
+		urs_note("%s works again", limit->activity);
+	limit->error = error;
 }

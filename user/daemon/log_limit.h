@@ -5,16 +5,16 @@
 #include "base/types.h"
 
 /*
- * Something that may fail for days. It is logged when it starts, when its
- * cause changes, once an hour while it lasts, and when it ends.
+ * Limits the log of an activity that may fail for days. A failure is logged when
+ * it starts, when its error changes, once an hour, and when it ends.
  */
 struct urs_log_limit {
 	const char *activity; /* "writing profiles" */
-	int cause; /* 0 while all is well */
+	int error; /* 0 while all is well */
 	u64 logged_at;
 };
 
-/* @cause is 0 for a success; else the thread's error text explains it. */
-void urs_log_limit_update(struct urs_log_limit *trouble, int cause);
+/* @error is 0 for a success; else the thread's error text explains it. */
+void urs_log_limit_update(struct urs_log_limit *limit, int error);
 
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A reload takes effect as a whole or not at all: everything that the new
- * settings need is acquired before anything of the old ones is let go.
+ * settings need is acquired before anything is released.
  */
 #include <errno.h>
 
@@ -23,9 +23,9 @@ static int prepare_folder(const struct urs_daemon *daemon,
 	const char *folder = change->config->directory;
 	int error;
 
-	if (urs_store_holds(daemon->folder_lock, folder))
+	if (urs_store_is_locked(daemon->folder_lock, folder))
 		return 0;
-	error = urs_store_claim(folder, -1, -1, &change->folder_lock);
+	error = urs_store_lock(folder, -1, -1, &change->folder_lock);
 	return error ?: urs_store_check_writable(folder);
 }
 
@@ -34,7 +34,7 @@ static int prepare_sampler(const struct urs_daemon *daemon,
 {
 	int error;
 
-	if (urs_config_samples_alike(daemon->config, change->config))
+	if (urs_config_same_sampling(daemon->config, change->config))
 		return 0;
 	error = urs_sampler_open(&change->sampler, change->config);
 	if (error == -EACCES || error == -EPERM)
@@ -45,7 +45,7 @@ static int prepare_sampler(const struct urs_daemon *daemon,
 	return error;
 }
 
-/* The old one goes first, as the two may want the same port. */
+/* Stops the old server first, since the new one may want the same port. */
 static int move_exporter(struct urs_daemon *daemon,
 			 const struct urs_address *address)
 {
@@ -99,7 +99,7 @@ static int commit(struct urs_daemon *daemon, struct change *change)
 		daemon->folder_lock = change->folder_lock;
 		change->folder_lock = -1;
 	}
-	/* One that is over, or that SIGUSR1 has ended, stays so. */
+	/* Do not extend an interval that is over, or that SIGUSR1 has ended. */
 	if (!error && daemon->interval_end > urs_host_now())
 		daemon->interval_end = daemon->sampler.profile->start_time +
 				       change->config->interval;
@@ -107,7 +107,7 @@ static int commit(struct urs_daemon *daemon, struct change *change)
 	daemon->config = urs_config_ref(change->config);
 	urs_source_lower_max_wait(daemon->sampler.source,
 				  urs_config_max_wait(daemon->config));
-	urs_interval_sweep(daemon);
+	urs_interval_apply_retention(daemon);
 	urs_pusher_configure(daemon->pusher, daemon->config);
 	return error;
 }

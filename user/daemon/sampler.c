@@ -57,7 +57,7 @@ void urs_sampler_close(struct urs_sampler *sampler)
 	*sampler = (struct urs_sampler){};
 }
 
-static void count_news(struct urs_sampler *sampler, struct urs_stats *stats)
+static void update_stats(struct urs_sampler *sampler, struct urs_stats *stats)
 {
 	const struct urs_counters *now = &sampler->profile->counters;
 	struct urs_counters *before = &sampler->counted;
@@ -82,7 +82,7 @@ int urs_sampler_step(struct urs_sampler *sampler, struct urs_stats *stats,
 	int more = urs_collector_step(sampler->collector, sampler->profile,
 				      timeout_ms);
 
-	count_news(sampler, stats);
+	update_stats(sampler, stats);
 	return more;
 }
 

@@ -24,15 +24,15 @@ int urs_sampler_start(struct urs_sampler *sampler,
 		      const struct urs_config *config);
 void urs_sampler_close(struct urs_sampler *sampler);
 
-/* Takes in a round, and returns as urs_collector_step(). */
+/* Adds the next samples to the profile. Returns as urs_collector_step(). */
 int urs_sampler_step(struct urs_sampler *sampler, struct urs_stats *stats,
 		     int timeout_ms);
-/* Ends the session, and takes in what is left. */
+/* Ends the session, and adds the remaining samples to the profile. */
 int urs_sampler_drain(struct urs_sampler *sampler, struct urs_stats *stats);
 
 /* Whether the profile must be cut early, to bound the daemon's memory. */
 bool urs_sampler_is_full(const struct urs_sampler *sampler);
-/* Hands over the profile, and starts the next where it ends. */
+/* Returns the profile, for the caller to free, and starts the next one. */
 struct urs_profile *urs_sampler_cut(struct urs_sampler *sampler,
 				    struct urs_stats *stats);
 

@@ -13,17 +13,18 @@ struct urs_daemon {
 	const struct urs_config_origin *origin;
 	struct urs_config *config;
 	struct urs_stats stats;
+	bool stopping;
 
 	int folder_lock;
 	struct urs_sampler sampler;
 	struct urs_pusher *pusher;
 	struct urs_exporter *exporter;
 
-	u64 interval_end; /* reached when the samples reach it, not the clock */
-	u64 next_sweep;
+	u64 interval_end; /* compared with the samples' time, not the clock */
+	u64 next_retention;
 	struct urs_log_limit writing;
 	struct urs_log_limit queueing;
-	struct urs_log_limit sweeping;
+	struct urs_log_limit deleting;
 };
 
 /* interval.c. Failures are logged and counted, and the daemon goes on. */
@@ -31,7 +32,7 @@ struct urs_daemon {
 /* Stores the profile so far, and starts the next interval. */
 void urs_interval_end(struct urs_daemon *daemon);
 /* Applies the retention limits. */
-void urs_interval_sweep(struct urs_daemon *daemon);
+void urs_interval_apply_retention(struct urs_daemon *daemon);
 
 /* reload.c. Fails only if the daemon cannot go on. */
 int urs_daemon_reload(struct urs_daemon *daemon);

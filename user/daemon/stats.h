@@ -6,8 +6,8 @@
 #include "model/info.h"
 
 /*
- * What has happened since the daemon started. Each field has one thread that
- * writes it, and any may read it.
+ * Counters since the daemon started. Each field is written by one thread, and
+ * may be read by any.
  */
 struct urs_stats {
 	_Atomic u64 ends[URS_END_COUNT]; /* samples, by why their stack ends */

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Any file gives settings that are fit for use, or an error that names it. */
+/* Any file gives valid settings, or an error that names it. */
 #include "base/error.h"
 #include "base/text.h"
 #include "daemon/config/file.h"
+#include "daemon/config/text_file.h"
 
 int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size);
 
@@ -11,7 +12,7 @@ static bool is_one_line(const char *text)
 	return !text || !strpbrk(text, "\r\n");
 }
 
-static bool is_fit(const struct urs_config *config)
+static bool is_valid(const struct urs_config *config)
 {
 	urs_vec_for_each(label, &config->push.labels)
 		if (strpbrk(*label, "{},\n") || !strchr(*label, '='))
@@ -25,11 +26,12 @@ static bool is_fit(const struct urs_config *config)
 int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size)
 {
 	urs_autounref_config struct urs_config *config = urs_config_new();
-	int error =
-		urs_config_parse("input", (const char *)bytes, size, config);
+	urs_autofree char *text = urs_need(strndup((const char *)bytes, size));
+	int error = urs_text_file_check("input", (const char *)bytes, size) ?:
+			    urs_config_parse("input", text, config);
 
 	if (error ? !urs_text_starts_with(urs_error_text(), "input:") :
-		    !is_fit(config))
+		    !is_valid(config))
 		abort();
 	return 0;
 }

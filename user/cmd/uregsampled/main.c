@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/error.h"
 #include "cmd/common/options.h"
+#include "daemon/config/print.h"
 #include "daemon/daemon.h"
 
 enum {
@@ -74,27 +75,19 @@ static void parse_arguments(int argc, char **argv, struct arguments *arguments)
 	urs_options_parse(&argp, argc, argv, arguments);
 }
 
-static int run(const struct arguments *arguments)
-{
-	urs_autounref_config struct urs_config *config = NULL;
-
-	if (urs_config_load(&arguments->origin, &config))
-		return URS_EXIT_USAGE;
-	if (arguments->check) {
-		urs_config_print(config, stdout);
-		return 0;
-	}
-	return urs_daemon_run(&arguments->origin, config) ? URS_EXIT_FAILURE :
-							    0;
-}
-
 int main(int argc, char **argv)
 {
+	urs_autounref_config struct urs_config *config = NULL;
 	struct arguments arguments = {};
-	int status;
+	int status = 0;
 
 	parse_arguments(argc, argv, &arguments);
-	status = run(&arguments);
+	if (urs_config_load(&arguments.origin, &config))
+		status = URS_EXIT_USAGE;
+	else if (arguments.check)
+		urs_config_print(config, stdout);
+	else if (urs_daemon_run(&arguments.origin, config))
+		status = URS_EXIT_FAILURE;
 	if (status)
 		urs_print_error();
 	urs_vec_free(&arguments.origin.overrides);

@@ -1,55 +1,50 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "daemon/config/address.h"
 
-#include <arpa/inet.h>
 #include <errno.h>
+#include <netdb.h>
 #include <string.h>
 
 #include "base/alloc.h"
 #include "base/error.h"
 #include "base/text.h"
 
-static bool parse_port(const char *text, in_port_t *port)
+/* getaddrinfo() would take 70000 for port 4464. */
+static bool is_port(const char *text)
 {
-	unsigned long number = strtoul(text, NULL, 10);
-
-	*port = htons(number);
 	return text[0] && !text[strspn(text, "0123456789")] &&
-	       number <= UINT16_MAX;
-}
-
-static bool parse_host(char *host, in_port_t port, struct urs_address *address)
-{
-	if (host[0] == '[' && urs_text_ends_with(host, "]")) {
-		host[strlen(host) - 1] = '\0';
-		address->size = sizeof(address->v6);
-		address->v6.sin6_family = AF_INET6;
-		address->v6.sin6_port = port;
-		return inet_pton(AF_INET6, host + 1, &address->v6.sin6_addr);
-	}
-	address->size = sizeof(address->v4);
-	address->v4.sin_family = AF_INET;
-	address->v4.sin_port = port;
-	address->v4.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
-	return !host[0] || !strcmp(host, "localhost") ||
-	       inet_pton(AF_INET, host, &address->v4.sin_addr);
+	       strtoul(text, NULL, 10) <= UINT16_MAX;
 }
 
 int urs_address_parse(const char *text, struct urs_address *address)
 {
-	const char *colon = strrchr(text, ':');
-	urs_autofree char *host =
+	struct addrinfo hints = { AI_NUMERICHOST | AI_NUMERICSERV, AF_INET };
+	const char *colon = strrchr(text, ':'),
+		   *port = colon ? colon + 1 : text;
+	urs_autofree char *copy =
 		urs_format("%.*s", colon ? (int)(colon - text) : 0, text);
-	in_port_t port;
+	char *host = copy;
+	struct addrinfo *found;
 
 	memset(address, 0, sizeof(*address));
-	if (!text[0] || (parse_port(colon ? colon + 1 : text, &port) &&
-			 parse_host(host, port, address)))
+	if (!text[0])
 		return 0;
-	return urs_fail(
-		-EINVAL,
-		"'%s' is not a port or an address such as 9464, 0.0.0.0:9464 or [::1]:9464",
-		text);
+	if (host[0] == '[' && urs_text_ends_with(host, "]")) {
+		host[strlen(host) - 1] = '\0';
+		host++;
+		hints.ai_family = AF_INET6;
+	} else if (!host[0] || !strcmp(host, "localhost")) {
+		host = NULL; /* loopback */
+	}
+	if (!is_port(port) || getaddrinfo(host, port, &hints, &found))
+		return urs_fail(
+			-EINVAL,
+			"'%s' is not a port or an address such as 9464, 0.0.0.0:9464 or [::1]:9464",
+			text);
+	address->size = found->ai_addrlen;
+	memcpy(&address->storage, found->ai_addr, found->ai_addrlen);
+	freeaddrinfo(found);
+	return 0;
 }
 
 bool urs_address_equal(const struct urs_address *a, const struct urs_address *b)
@@ -59,13 +54,9 @@ bool urs_address_equal(const struct urs_address *a, const struct urs_address *b)
 
 char *urs_address_text(const struct urs_address *address)
 {
-	char host[INET6_ADDRSTRLEN];
+	char host[NI_MAXHOST] = "", port[NI_MAXSERV] = "";
 
-	if (address->any.sa_family == AF_INET6) {
-		inet_ntop(AF_INET6, &address->v6.sin6_addr, host, sizeof(host));
-		return urs_format("[%s]:%u", host,
-				  ntohs(address->v6.sin6_port));
-	}
-	inet_ntop(AF_INET, &address->v4.sin_addr, host, sizeof(host));
-	return urs_format("%s:%u", host, ntohs(address->v4.sin_port));
+	getnameinfo(&address->any, address->size, host, sizeof(host), port,
+		    sizeof(port), NI_NUMERICHOST | NI_NUMERICSERV);
+	return urs_format(strchr(host, ':') ? "[%s]:%s" : "%s:%s", host, port);
 }

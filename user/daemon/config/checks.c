@@ -8,7 +8,6 @@
 #include "base/error.h"
 #include "daemon/config/settings.h"
 #include "daemon/privileges/privileges.h"
-#include "daemon/push/pyroscope.h"
 #include "source/host.h"
 
 static int check_user(const struct urs_config *config)
@@ -49,7 +48,7 @@ static int check_token_file(const struct urs_config *config)
 
 	if (!config->push.url)
 		return 0;
-	return urs_pyroscope_read_token(&config->push, &token);
+	return urs_push_read_token(&config->push, &token);
 }
 
 static int check_ca_file(const struct urs_config *config)
@@ -80,7 +79,7 @@ int urs_config_check(const struct urs_config *config)
 		const struct urs_setting *setting;
 
 		if (error && !urs_setting_find(checks[i].setting, &setting))
-			return urs_setting_blame(setting, config, error);
+			return urs_setting_prefix_error(setting, config, error);
 	}
 	return 0;
 }

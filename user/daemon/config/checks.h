@@ -5,8 +5,8 @@
 #include "daemon/config/config.h"
 
 /*
- * Whether the settings fit together and fit this machine, as far as that can be
- * known without starting. The error names the setting, and where it was made.
+ * Checks that the settings suit each other and this machine, as far as that can
+ * be known without starting. The error names the setting and its line.
  */
 int urs_config_check(const struct urs_config *config);
 

@@ -3,20 +3,43 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <ini.h>
 #include <unistd.h>
+#include <unistr.h>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "daemon/config/checks.h"
-#include "daemon/config/typed_text.h"
+#include "daemon/config/text_file.h"
 
 #define CONFIG_SIZE_MAX (256 * KIB)
+/* No-break spaces, the zero-width space and the byte order mark. */
+#define INVISIBLE "\u00a0\u202f\u200b\ufeff"
 
 struct parser {
 	struct urs_config *config;
 	const char *name;
-	unsigned int line;
+	const char *unread;
+	char *line;
+	unsigned int line_number;
 	unsigned int set_on_line[URS_SETTINGS];
+	int error;
 };
+
+/* These come with text that is pasted from a web page, and look like blanks. */
+static int check_visible(const char *text)
+{
+	const u8 *found = u8_strpbrk((const u8 *)text, (const u8 *)INVISIBLE);
+	ucs4_t character;
+
+	if (!found)
+		return 0;
+	u8_next(&character, found);
+	return urs_fail(
+		-EILSEQ,
+		"the invisible character U+%04X: delete it, or type a plain space",
+		character);
+}
 
 static int unquote(char **value)
 {
@@ -24,7 +47,7 @@ static int unquote(char **value)
 
 	if (!close)
 		return urs_fail(-EINVAL, "the closing %c is missing", **value);
-	rest = urs_typed_trim(close + 1);
+	rest = urs_text_trim(close + 1);
 	if (rest[0] && rest[0] != '#')
 		return urs_fail(-EINVAL, "text follows the closing %c",
 				**value);
@@ -33,83 +56,109 @@ static int unquote(char **value)
 	return 0;
 }
 
-/* A # starts a comment only after a blank, so "a#b" stays whole. */
+/*
+ * Removes the quotes and the comment from @text, which follows the = sign.
+ * inih knows no quotes, so its own inline comments would cut a quoted value.
+ */
 static int take_value(char *text, char **value)
 {
-	*value = urs_typed_trim(text);
+	*value = urs_text_trim(text);
 	if (**value == '"' || **value == '\'')
 		return unquote(value);
+	/* A # starts a comment only after a blank, so "a#b" stays whole. */
 	for (char *at = *value; *at; at++)
 		if (*at == '#' && at > text && isspace((u8)at[-1])) {
 			*at = '\0';
 			break;
 		}
-	*value = urs_typed_trim(*value);
+	*value = urs_text_trim(*value);
 	return 0;
 }
 
-static int assign(struct parser *parser, const struct urs_setting *setting,
-		  char *text)
+static int assign(struct parser *parser, const struct urs_setting *setting)
 {
 	unsigned int *earlier = &parser->set_on_line[setting - urs_settings];
+	/* inih's value lacks the blank that tells "= #comment" from "=#text". */
+	urs_autofree char *text = urs_strdup(strpbrk(parser->line, "=:") + 1);
 	char *value;
 	int error;
 
 	if (*earlier && !setting->repeats)
 		return urs_fail(-EINVAL, "already set on line %u", *earlier);
-	*earlier = parser->line;
-	urs_setting_locate(setting,
-			   urs_format("%s:%u: %s", parser->name, parser->line,
-				      setting->name),
-			   parser->config);
+	*earlier = parser->line_number;
+	urs_setting_set_location(setting,
+				 urs_format("%s:%u: %s", parser->name,
+					    parser->line_number, setting->name),
+				 parser->config);
 	error = take_value(text, &value);
+	error = error ?: check_visible(value);
 	return error ?: urs_setting_apply(setting, value, parser->config);
 }
 
-static int parse_line(struct parser *parser, char *line)
+/* inih's handler, which returns nonzero on success. */
+static int handle_setting(void *context, const char *section, const char *name,
+			  const char *value)
 {
+	struct parser *parser = context;
 	const struct urs_setting *setting;
-	char *equals;
-	int error;
 
-	line = urs_typed_trim(line);
-	if (!line[0] || line[0] == '#' || line[0] == ';')
-		return 0;
-	equals = strchr(line, '=');
-	if (!equals)
-		return urs_fail(-EINVAL, "expected 'setting = value'");
-	*equals = '\0';
-	error = urs_setting_find(urs_typed_trim(line), &setting);
-	if (error)
-		return error;
-	error = assign(parser, setting, equals + 1);
-	if (error)
-		return urs_fail(error, "%s: %s", setting->name,
-				urs_error_text());
-	return 0;
+	parser->error = urs_setting_find(name, &setting);
+	if (parser->error)
+		return false;
+	parser->error = assign(parser, setting);
+	if (parser->error)
+		urs_set_error("%s: %s", setting->name, urs_error_text());
+	return !parser->error;
 }
 
-static int parse_text(const char *name, char *text, struct urs_config *config)
+/* inih's reader. It keeps the line and its number for the handler. */
+static char *read_line(char *buffer, int size, void *context)
 {
-	struct parser parser = { .config = config, .name = name };
+	struct parser *parser = context;
+	const char *start = parser->unread;
+	size_t length = strcspn(start, "\r\n");
 
-	for (parser.line = 1; text; parser.line++) {
-		int error = parse_line(&parser, strsep(&text, "\n"));
-
-		if (error)
-			return urs_fail(error, "%s:%u: %s", name, parser.line,
-					urs_error_text());
+	if (!start[0])
+		return NULL;
+	parser->unread += length;
+	parser->unread += *parser->unread == '\r';
+	parser->unread += *parser->unread == '\n';
+	parser->line_number++;
+	free(parser->line);
+	parser->line = urs_need(strndup(start, length));
+	if (parser->line[strspn(parser->line, " \t")] == '[') {
+		parser->error = urs_fail(
+			-EINVAL,
+			"expected 'setting = value': the file has no sections");
+		return NULL;
 	}
-	return 0;
+	snprintf(buffer, size, "%s\n", parser->line);
+	return buffer;
 }
 
-int urs_config_parse(const char *name, const char *bytes, size_t size,
+int urs_config_parse(const char *name, const char *text,
 		     struct urs_config *config)
 {
-	urs_autofree char *text = NULL;
-	int error = urs_typed_decode(name, bytes, size, &text);
+	struct parser parser = { config, name, text };
+	int error;
 
-	return error ?: parse_text(name, text, config);
+	/* An indented line is a setting of its own, and no line is too long. */
+	ini_allow_multiline = false;
+	ini_allow_inline_comments = false;
+	ini_allow_bom = false;
+	ini_stop_on_first_error = true;
+	ini_max_line = (int)strlen(text) + 3;
+	if (ini_parse_stream(read_line, &parser, handle_setting, &parser) &&
+	    !parser.error)
+		parser.error = urs_fail(-EINVAL, "expected 'setting = value'");
+	error = parser.error;
+	if (error) {
+		error = check_visible(parser.line) ?: error;
+		urs_set_error("%s:%u: %s", name, parser.line_number,
+			      urs_error_text());
+	}
+	free(parser.line);
+	return error;
 }
 
 static int apply_file(const char *path, struct urs_config *config)
@@ -120,8 +169,8 @@ static int apply_file(const char *path, struct urs_config *config)
 	if (!path && access(URS_CONFIG_FILE, F_OK) && errno == ENOENT)
 		return 0;
 	path = path ?: URS_CONFIG_FILE;
-	error = urs_typed_read(path, CONFIG_SIZE_MAX, &text);
-	return error ?: parse_text(path, text, config);
+	error = urs_text_file_read(path, CONFIG_SIZE_MAX, &text);
+	return error ?: urs_config_parse(path, text, config);
 }
 
 static int apply_overrides(const struct urs_config_origin *origin,
@@ -131,11 +180,11 @@ static int apply_overrides(const struct urs_config_origin *origin,
 		const struct urs_setting *setting = option->setting;
 		int error;
 
-		urs_setting_locate(setting, urs_format("--%s", setting->name),
-				   config);
+		urs_setting_set_location(
+			setting, urs_format("--%s", setting->name), config);
 		error = urs_setting_apply(setting, option->value, config);
 		if (error)
-			return urs_setting_blame(setting, config, error);
+			return urs_setting_prefix_error(setting, config, error);
 	}
 	return 0;
 }

@@ -6,7 +6,6 @@
 #include <strings.h>
 
 #include "base/error.h"
-#include "daemon/push/pyroscope.h"
 #include "source/event_spec.h"
 
 static int parse_text(const struct urs_setting *setting, const char *text,
@@ -98,7 +97,7 @@ static int parse_event(const struct urs_setting *setting, const char *text,
 static int parse_url(const struct urs_setting *setting, const char *text,
 		     void *field)
 {
-	int error = text[0] ? urs_pyroscope_check_url(text) : 0;
+	int error = text[0] ? urs_push_check_url(text) : 0;
 
 	return error ?: parse_text(setting, text, field);
 }
@@ -106,7 +105,7 @@ static int parse_url(const struct urs_setting *setting, const char *text,
 static int parse_application(const struct urs_setting *setting,
 			     const char *text, void *field)
 {
-	int error = urs_pyroscope_check_name(text);
+	int error = urs_push_check_name(text);
 
 	return error ?: parse_text(setting, text, field);
 }
@@ -114,7 +113,7 @@ static int parse_application(const struct urs_setting *setting,
 static int parse_labels(const struct urs_setting *setting, const char *text,
 			void *field)
 {
-	return urs_pyroscope_add_labels(field, text);
+	return urs_push_add_labels(field, text);
 }
 
 static int parse_address(const struct urs_setting *setting, const char *text,
@@ -168,7 +167,7 @@ const struct urs_setting urs_settings[] = {
 
 	{ "push-url", "URL", "Send each profile to this Pyroscope server",
 	  INTO(push.url, parse_url) },
-	{ "push-name", "NAME", "The application that it files them under",
+	{ "push-name", "NAME", "The application name on the server",
 	  "uregsample", INTO(push.name, parse_application) },
 	{ "push-label", "NAME=VALUE", "A label for them; may be repeated",
 	  .repeats = true, INTO(push, parse_labels) },
@@ -191,7 +190,7 @@ const struct urs_setting urs_settings[] = {
 	  INTO(metrics, parse_address) },
 };
 
-static bool is_called(const struct urs_setting *setting, const char *name)
+static bool has_name(const struct urs_setting *setting, const char *name)
 {
 	const char *own = setting->name;
 
@@ -205,7 +204,7 @@ static bool is_called(const struct urs_setting *setting, const char *name)
 int urs_setting_find(const char *name, const struct urs_setting **setting)
 {
 	for (size_t i = 0; i < URS_SETTINGS; i++)
-		if (is_called(&urs_settings[i], name)) {
+		if (has_name(&urs_settings[i], name)) {
 			*setting = &urs_settings[i];
 			return 0;
 		}
@@ -217,7 +216,7 @@ int urs_setting_find(const char *name, const struct urs_setting **setting)
 int urs_setting_apply(const struct urs_setting *setting, const char *text,
 		      struct urs_config *config)
 {
-	char **typed = &config->typed[setting - urs_settings];
+	char **value = &config->values[setting - urs_settings];
 
 	if (!text[0] && setting->initial)
 		return urs_fail(-EINVAL, "needs a value, such as %s",
@@ -227,23 +226,50 @@ int urs_setting_apply(const struct urs_setting *setting, const char *text,
 		if (iscntrl((u8)*at) && *at != '\t')
 			return urs_fail(-EINVAL,
 					"the value has a control character");
-	free(*typed);
-	*typed = urs_strdup(text);
-	return setting->parse(setting, *typed,
+	free(*value);
+	*value = urs_strdup(text);
+	return setting->parse(setting, *value,
 			      (char *)config + setting->offset);
 }
 
-void urs_setting_locate(const struct urs_setting *setting, char *place,
-			struct urs_config *config)
+void urs_setting_set_location(const struct urs_setting *setting, char *location,
+			      struct urs_config *config)
 {
-	free(config->places[setting - urs_settings]);
-	config->places[setting - urs_settings] = place;
+	free(config->locations[setting - urs_settings]);
+	config->locations[setting - urs_settings] = location;
 }
 
-int urs_setting_blame(const struct urs_setting *setting,
-		      const struct urs_config *config, int error)
+int urs_setting_prefix_error(const struct urs_setting *setting,
+			     const struct urs_config *config, int error)
 {
 	return urs_fail(error, "%s: %s",
-			config->places[setting - urs_settings] ?: setting->name,
+			config->locations[setting - urs_settings] ?:
+								    setting->name,
 			urs_error_text());
+}
+
+struct urs_config *urs_config_new(void)
+{
+	struct urs_config *config = urs_new(struct urs_config);
+
+	config->references = 1;
+	config->sampling.with_cgroup_ids = true;
+	for (size_t i = 0; i < URS_SETTINGS; i++) {
+		const struct urs_setting *setting = &urs_settings[i];
+
+		if (setting->initial &&
+		    urs_setting_apply(setting, setting->initial, config))
+			abort();
+	}
+	return config;
+}
+
+bool urs_config_same_sampling(const struct urs_config *a,
+			      const struct urs_config *b)
+{
+	for (size_t i = 0; i < URS_SETTINGS; i++)
+		if (urs_settings[i].resamples &&
+		    !urs_config_same_text(a->values[i], b->values[i]))
+			return false;
+	return true;
 }

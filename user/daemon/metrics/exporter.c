@@ -17,7 +17,7 @@ struct urs_exporter {
 	struct MHD_Daemon *server;
 };
 
-static unsigned int write_page(const struct urs_stats *stats,
+static unsigned int write_body(const struct urs_stats *stats,
 			       const char *method, const char *path, FILE *out)
 {
 	if (strcmp(method, "GET") && strcmp(method, "HEAD"))
@@ -30,17 +30,18 @@ static unsigned int write_page(const struct urs_stats *stats,
 	return MHD_HTTP_OK;
 }
 
-static enum MHD_Result answer(void *stats, struct MHD_Connection *connection,
-			      const char *path, const char *method,
-			      const char *version, const char *upload,
-			      size_t *upload_size, void **state)
+static enum MHD_Result handle_request(void *stats,
+				      struct MHD_Connection *connection,
+				      const char *path, const char *method,
+				      const char *version, const char *upload,
+				      size_t *upload_size, void **state)
 {
 	urs_autofree char *text = NULL;
 	struct MHD_Response *response;
 	enum MHD_Result result;
 	size_t size;
 	FILE *out = urs_need(open_memstream(&text, &size));
-	unsigned int status = write_page(stats, method, path, out);
+	unsigned int status = write_body(stats, method, path, out);
 
 	fclose(out);
 	response = urs_need(MHD_create_response_from_buffer(
@@ -52,8 +53,8 @@ static enum MHD_Result answer(void *stats, struct MHD_Connection *connection,
 	return result;
 }
 
-/* Made here, because the library would not say why it cannot listen. */
-static int listen_on(struct urs_address *address)
+/* We open the socket, because libmicrohttpd would not say why it failed. */
+static int listen_on(struct urs_address *address, int *listener)
 {
 	urs_autofree char *text = urs_address_text(address);
 	int fd = socket(address->any.sa_family,
@@ -64,8 +65,10 @@ static int listen_on(struct urs_address *address)
 	    !setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) &&
 	    !bind(fd, &address->any, address->size) &&
 	    !listen(fd, CONNECTIONS_MAX) &&
-	    !getsockname(fd, &address->any, &address->size))
-		return fd;
+	    !getsockname(fd, &address->any, &address->size)) {
+		*listener = fd;
+		return 0;
+	}
 	error = urs_fail_errno("metrics-listen: %s", text);
 	urs_close_indirect(&fd);
 	return error;
@@ -78,16 +81,16 @@ int urs_exporter_start(const struct urs_address *address,
 	struct urs_address bound = *address;
 	urs_autofree char *text = NULL;
 	struct MHD_Daemon *server;
-	int fd;
+	int fd, error;
 
 	*exporter = NULL;
 	if (!address->size)
 		return 0;
-	fd = listen_on(&bound);
-	if (fd < 0)
-		return fd;
+	error = listen_on(&bound, &fd);
+	if (error)
+		return error;
 	server = MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0,
-				  NULL, NULL, answer, (void *)stats,
+				  NULL, NULL, handle_request, (void *)stats,
 				  MHD_OPTION_LISTEN_SOCKET, fd,
 				  MHD_OPTION_CONNECTION_LIMIT, CONNECTIONS_MAX,
 				  MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,

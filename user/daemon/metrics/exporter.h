@@ -8,11 +8,11 @@
 /* Answers GET /metrics, in a thread of its own. */
 struct urs_exporter;
 
-/* For an @address that is nowhere, *@exporter is NULL. */
+/* Sets *@exporter to NULL if @address is empty. */
 int urs_exporter_start(const struct urs_address *address,
 		       const struct urs_stats *stats,
 		       struct urs_exporter **exporter);
-/* Takes NULL too. */
+/* @exporter may be NULL. */
 void urs_exporter_stop(struct urs_exporter *exporter);
 
 #endif

@@ -100,16 +100,16 @@ static void write_push(const struct urs_stats *stats, FILE *out)
 
 static void write_memory(FILE *out)
 {
-	u64 page = sysconf(_SC_PAGESIZE);
+	u64 page_size = sysconf(_SC_PAGESIZE);
 	urs_autofree char *text = NULL;
 	char *rest;
 
 	if (urs_read_file("/proc/self/statm", KIB, &text, NULL))
 		return;
 	put(out, "process_virtual_memory_bytes", "Address space in use",
-	    strtoull(text, &rest, 10) * page);
+	    strtoull(text, &rest, 10) * page_size);
 	put(out, "process_resident_memory_bytes", "Memory that is resident",
-	    strtoull(rest, NULL, 10) * page);
+	    strtoull(rest, NULL, 10) * page_size);
 }
 
 static void write_process(const struct urs_stats *stats, FILE *out)

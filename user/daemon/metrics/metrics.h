@@ -8,7 +8,7 @@
 
 #define URS_METRICS_TYPE "text/plain; version=0.0.4; charset=utf-8"
 
-/* In Prometheus's text format, with the process's own CPU time and memory. */
+/* Writes @stats, and our own CPU time and memory, in Prometheus's format. */
 void urs_metrics_write(const struct urs_stats *stats, FILE *out);
 
 #endif

@@ -12,7 +12,7 @@
 
 #define PARANOID "/proc/sys/kernel/perf_event_paranoid"
 
-/* It comes with a cgroup's descriptor, or with none. */
+/* A request for a cgroup's event comes with the cgroup's descriptor. */
 struct request {
 	struct perf_event_attr attr;
 	int pid;
@@ -27,7 +27,8 @@ union rights {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int helper_socket = -1;
 
-static bool send_with(int socket, void *bytes, size_t size, int fd)
+/* Passes @fd along, unless it is negative. */
+static int send_message(int socket, void *bytes, size_t size, int fd)
 {
 	union rights rights = { .bytes = {} };
 	struct iovec body = { bytes, size };
@@ -41,11 +42,11 @@ static bool send_with(int socket, void *bytes, size_t size, int fd)
 		message.msg_control = &rights;
 		message.msg_controllen = sizeof(rights);
 	}
-	return sendmsg(socket, &message, MSG_NOSIGNAL) == (ssize_t)size;
+	return sendmsg(socket, &message, MSG_NOSIGNAL) < 0 ? -errno : 0;
 }
 
-/* *@fd is -1 if none came. */
-static bool receive_with(int socket, void *bytes, size_t size, int *fd)
+/* Sets *@fd to the descriptor that was passed along, or to -1. */
+static int receive_message(int socket, void *bytes, size_t size, int *fd)
 {
 	union rights rights = { .bytes = {} };
 	struct iovec body = { bytes, size };
@@ -59,11 +60,11 @@ static bool receive_with(int socket, void *bytes, size_t size, int *fd)
 	*fd = -1;
 	if (rights.header.cmsg_type == SCM_RIGHTS)
 		memcpy(fd, rights.bytes + CMSG_LEN(0), sizeof(*fd));
-	return got == (ssize_t)size;
+	return got == (ssize_t)size ? 0 : -EPIPE;
 }
 
-/* No probe or breakpoint: with this capability they can change a program. */
-static int open_as_asked(struct request *request, int cgroup_fd)
+/* Refuses probes and breakpoints, which with CAP_SYS_ADMIN can change a program. */
+static int open_requested(struct request *request, int cgroup_fd)
 {
 	u32 type = request->attr.type;
 
@@ -77,31 +78,33 @@ static int open_as_asked(struct request *request, int cgroup_fd)
 				   PERF_FLAG_PID_CGROUP);
 }
 
-static bool answer_one(int socket)
+static int serve_request(int socket)
 {
 	urs_autoclose int cgroup_fd = -1, fd = -1;
 	struct request request;
-	int error;
+	int error =
+		receive_message(socket, &request, sizeof(request), &cgroup_fd);
 
-	if (!receive_with(socket, &request, sizeof(request), &cgroup_fd))
-		return false;
-	fd = open_as_asked(&request, cgroup_fd);
+	if (error)
+		return error;
+	fd = open_requested(&request, cgroup_fd);
 	error = fd < 0 ? fd : 0;
-	return send_with(socket, &error, sizeof(error), fd);
+	return send_message(socket, &error, sizeof(error), fd);
 }
 
-static int be_helper(int socket, const struct urs_account *account)
+static void __noreturn helper_main(int socket,
+				   const struct urs_account *account)
 {
 	prctl(PR_SET_NAME, "urs-perf-helper");
 	if (urs_privileges_drop_to_admin(account)) {
 		urs_print_error();
-		return URS_EXIT_FAILURE;
+		_exit(URS_EXIT_FAILURE);
 	}
 	dup2(socket, STDIN_FILENO);
 	closefrom(STDIN_FILENO + 1);
-	while (answer_one(STDIN_FILENO))
+	while (!serve_request(STDIN_FILENO))
 		;
-	return 0;
+	_exit(0);
 }
 
 static int ask_helper(const struct perf_event_attr *attr, int pid, int cpu,
@@ -111,12 +114,12 @@ static int ask_helper(const struct perf_event_attr *attr, int pid, int cpu,
 	int error, fd = -1;
 
 	pthread_mutex_lock(&lock);
-	if (!send_with(helper_socket, &request, sizeof(request),
-		       flags & PERF_FLAG_PID_CGROUP ? pid : -1) ||
-	    !receive_with(helper_socket, &error, sizeof(error), &fd))
+	if (send_message(helper_socket, &request, sizeof(request),
+			 flags & PERF_FLAG_PID_CGROUP ? pid : -1) ||
+	    receive_message(helper_socket, &error, sizeof(error), &fd))
 		error = -EPIPE;
 	pthread_mutex_unlock(&lock);
-	/* The kernel drops a descriptor that there is no room for. */
+	/* The kernel drops the descriptor if our table of them is full. */
 	return error ?: fd < 0 ? -EMFILE : fd;
 }
 
@@ -134,7 +137,7 @@ int urs_perf_helper_start(const struct urs_account *account)
 		return urs_fail_errno("fork");
 	close(sockets[!child]);
 	if (!child)
-		_exit(be_helper(sockets[0], account));
+		helper_main(sockets[0], account);
 	helper_socket = sockets[1];
 	urs_perf_event_set_deputy(ask_helper);
 	return 0;

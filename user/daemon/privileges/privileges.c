@@ -28,7 +28,7 @@ int urs_account_find(const char *name, struct urs_account *account)
 	return 0;
 }
 
-/* The limit alone would not do: a core_pattern that is a pipe ignores it. */
+/* RLIMIT_CORE alone is not enough: a core_pattern that is a pipe ignores it. */
 int urs_privileges_forbid_dumps(void)
 {
 	const struct rlimit nothing = {};
@@ -38,7 +38,7 @@ int urs_privileges_forbid_dumps(void)
 	return 0;
 }
 
-/* Without CAP_SETPCAP it stays, but no_new_privs makes it useless. */
+/* This fails without CAP_SETPCAP, which is harmless under no_new_privs. */
 static void narrow_bounding_set(u64 needed)
 {
 	for (cap_value_t capability = 0; capability < cap_max_bits();
@@ -90,7 +90,7 @@ static int drop(const struct urs_account *account, u64 needed)
 
 	narrow_bounding_set(needed);
 	error = switch_user(account) ?: keep_only(needed);
-	/* A change of user resets the flag to fs.suid_dumpable. */
+	/* A change of user resets the dumpable flag to fs.suid_dumpable. */
 	return error ?: urs_privileges_forbid_dumps();
 }
 

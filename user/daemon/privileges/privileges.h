@@ -11,7 +11,7 @@ struct urs_account {
 	gid_t gid;
 };
 
-/* @name may be NULL. */
+/* A NULL @name gives the account that means no change. */
 int urs_account_find(const char *name, struct urs_account *account);
 
 /* The process holds other programs' stacks: they must not be dumped. */

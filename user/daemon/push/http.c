@@ -39,7 +39,8 @@ void urs_http_cancel(struct urs_http *http)
 	curl_multi_wakeup(http->multi);
 }
 
-static size_t keep_start(char *bytes, size_t one, size_t size, void *context)
+static size_t save_body_start(char *bytes, size_t one, size_t size,
+			      void *context)
 {
 	struct urs_http_response *response = context;
 	size_t length = strlen(response->text);
@@ -125,7 +126,7 @@ int urs_http_post(struct urs_http *http, const struct urs_http_request *request,
 	set_request(curl, request);
 	curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
 	curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, why);
-	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep_start);
+	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, save_body_start);
 	curl_easy_setopt(curl, CURLOPT_WRITEDATA, response);
 	result = transfer(http, curl);
 	read_response(curl, response);

@@ -11,8 +11,8 @@ struct urs_http;
 struct urs_http_request {
 	const char *url;
 	const char *const *headers; /* ends with NULL */
-	const char *user; /* with it, @secret is a password */
-	const char *secret; /* else a bearer token */
+	const char *user; /* for basic authentication */
+	const char *secret; /* the password of @user, or else a bearer token */
 	const char *ca_file;
 	const void *body;
 	size_t size;
@@ -22,7 +22,7 @@ struct urs_http_request {
 struct urs_http_response {
 	long status;
 	u64 retry_after; /* ns, or 0 */
-	char text[200]; /* how the body starts */
+	char text[200]; /* the start of the body */
 };
 
 /* Call it before the process has threads that use the network. */
@@ -33,7 +33,7 @@ void urs_http_free(struct urs_http *http);
 int urs_http_post(struct urs_http *http, const struct urs_http_request *request,
 		  struct urs_http_response *response);
 
-/* From any thread: this request, and every later one, fails at once. */
+/* Makes the current request and all later ones fail. Any thread may call it. */
 void urs_http_cancel(struct urs_http *http);
 
 #endif

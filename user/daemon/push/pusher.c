@@ -26,21 +26,21 @@ struct urs_pusher {
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
 	struct urs_config *config;
-	bool news;
+	bool outbox_changed;
 	bool reconfigured;
 	bool stopping;
 	bool stopped;
 
-	/* The rest is the thread's own. */
+	/* Only the push thread uses the rest. */
 	struct urs_profile_names queue;
-	struct urs_log_limit trouble;
+	struct urs_log_limit log_limit;
 	u64 backoff; /* 0 unless the last attempt failed */
 	u64 next_attempt;
-	/* Passes over profiles that the server fails on: they block no other. */
-	size_t turn;
+	/* Moves past a profile that the server fails on, so it blocks no other. */
+	size_t next_index;
 };
 
-static bool may_pass(int error)
+static bool is_temporary(int error)
 {
 	return error == -EMFILE || error == -ENFILE || error == -ENOMEM ||
 	       error == -EIO || error == -ESTALE;
@@ -54,38 +54,39 @@ static int send_profile(struct urs_pusher *pusher,
 	int error = urs_profile_load(path, &profile);
 
 	if (error)
-		return may_pass(error) ? error : -EBADMSG;
+		return is_temporary(error) ? error : -EBADMSG;
 	error = urs_pyroscope_send(pusher->http, &config->push, profile,
 				   response);
 	urs_profile_free(profile);
 	return error;
 }
 
-/* Between half the back-off and all of it, so that a fleet spreads out. */
+/* Waits between half the back-off and all of it, to spread a fleet's retries. */
 static void back_off(struct urs_pusher *pusher, const struct urs_config *config,
-		     int error, u64 asked)
+		     int error, u64 retry_after)
 {
-	u64 most = config->push.max_backoff, now = urs_clock_now(), wait;
+	u64 limit = config->push.max_backoff, now = urs_clock_now(), wait;
 
 	if (error == -ECANCELED)
 		return;
 	pusher->stats->push_failures++;
-	urs_log_limit_update(&pusher->trouble, error);
-	pusher->backoff = urs_min(pusher->backoff * 2 ?: FIRST_BACKOFF, most);
+	urs_log_limit_update(&pusher->log_limit, error);
+	pusher->backoff = urs_min(pusher->backoff * 2 ?: FIRST_BACKOFF, limit);
 	wait = pusher->backoff - urs_hash_u64(now) % (pusher->backoff / 2);
-	pusher->next_attempt = now + urs_max(wait, urs_min(asked, most));
+	pusher->next_attempt = now + urs_max(wait, urs_min(retry_after, limit));
 }
 
 /* Returns 0 if the profile need not be sent again. */
-static int deliver(struct urs_pusher *pusher, const struct urs_config *config,
-		   const struct urs_profile_name *name,
-		   struct urs_http_response *response)
+static int push_profile(struct urs_pusher *pusher,
+			const struct urs_config *config,
+			const struct urs_profile_name *name,
+			struct urs_http_response *response)
 {
 	urs_autofree char *path =
 		urs_format("%s/%s", config->directory, name->text);
 	int error = send_profile(pusher, config, path, response);
 
-	/* Retention has been quicker, and has counted it. */
+	/* Retention has deleted the profile meanwhile, and counted it. */
 	if (error && access(path, F_OK) && errno == ENOENT) {
 		urs_outbox_remove(config->directory, name);
 		return 0;
@@ -95,7 +96,7 @@ static int deliver(struct urs_pusher *pusher, const struct urs_config *config,
 			 urs_error_text());
 		pusher->stats->push_rejected++;
 	} else if (!error) {
-		urs_log_limit_update(&pusher->trouble, 0);
+		urs_log_limit_update(&pusher->log_limit, 0);
 		pusher->stats->pushed++;
 	} else {
 		return error;
@@ -106,19 +107,19 @@ static int deliver(struct urs_pusher *pusher, const struct urs_config *config,
 
 static bool attempt(struct urs_pusher *pusher, const struct urs_config *config)
 {
-	size_t index = pusher->turn % pusher->queue.list.count;
+	size_t index = pusher->next_index % pusher->queue.list.count;
 	struct urs_http_response response = {};
-	int error = deliver(pusher, config, &pusher->queue.list.items[index],
-			    &response);
+	int error = push_profile(pusher, config,
+				 &pusher->queue.list.items[index], &response);
 
 	if (error) {
-		pusher->turn += response.status == 500;
+		pusher->next_index += response.status == 500;
 		back_off(pusher, config, error, response.retry_after);
 		return false;
 	}
 	urs_vec_remove(&pusher->queue.list, index, 1);
 	if (index == pusher->queue.list.count)
-		pusher->turn = 0;
+		pusher->next_index = 0;
 	pusher->backoff = 0;
 	return true;
 }
@@ -132,7 +133,7 @@ static void read_outbox(struct urs_pusher *pusher,
 	if (config->push.url)
 		error = urs_outbox_list(config->directory, &pusher->queue);
 	if (error)
-		urs_log_limit_update(&pusher->trouble, error);
+		urs_log_limit_update(&pusher->log_limit, error);
 }
 
 static void wait_until(struct urs_pusher *pusher, u64 time)
@@ -143,30 +144,31 @@ static void wait_until(struct urs_pusher *pusher, u64 time)
 	pthread_cond_timedwait(&pusher->changed, &pusher->lock, &until);
 }
 
-/* When the next attempt is due. */
-static u64 due(const struct urs_pusher *pusher)
+static u64 next_attempt_time(const struct urs_pusher *pusher)
 {
 	if (!pusher->queue.list.count)
 		return NEVER;
 	return pusher->backoff ? pusher->next_attempt : 0;
 }
 
-/* Called with the lock, which it drops meanwhile. False: time to end. */
-static bool work(struct urs_pusher *pusher)
+/* Drops the lock while it sends. Returns whether the thread should go on. */
+static bool run_once(struct urs_pusher *pusher)
 {
 	urs_autounref_config struct urs_config *config =
 		urs_config_ref(pusher->config);
-	bool news = pusher->news, stopping = pusher->stopping, sent = false;
+	bool outbox_changed = pusher->outbox_changed,
+	     stopping = pusher->stopping, sent = false;
 
 	if (pusher->reconfigured)
 		pusher->backoff = 0;
-	pusher->news = false;
+	pusher->outbox_changed = false;
 	pusher->reconfigured = false;
 	pthread_mutex_unlock(&pusher->lock);
-	if (news)
+	if (outbox_changed)
 		read_outbox(pusher, config);
 	pusher->stats->push_waiting = pusher->queue.list.count;
-	if (pusher->queue.list.count && due(pusher) <= urs_clock_now())
+	if (pusher->queue.list.count &&
+	    next_attempt_time(pusher) <= urs_clock_now())
 		sent = attempt(pusher, config);
 	pusher->stats->push_waiting = pusher->queue.list.count;
 	pthread_mutex_lock(&pusher->lock);
@@ -178,9 +180,9 @@ static void *run(void *context)
 	struct urs_pusher *pusher = context;
 
 	pthread_mutex_lock(&pusher->lock);
-	while (work(pusher))
-		if (!pusher->news && !pusher->stopping)
-			wait_until(pusher, due(pusher));
+	while (run_once(pusher))
+		if (!pusher->outbox_changed && !pusher->stopping)
+			wait_until(pusher, next_attempt_time(pusher));
 	pusher->stopped = true;
 	pthread_cond_broadcast(&pusher->changed);
 	pthread_mutex_unlock(&pusher->lock);
@@ -207,8 +209,8 @@ int urs_pusher_start(struct urs_config *config, struct urs_stats *stats,
 	new->http = urs_http_new();
 	new->stats = stats;
 	new->config = urs_config_ref(config);
-	new->news = true;
-	new->trouble.activity = "pushing";
+	new->outbox_changed = true;
+	new->log_limit.activity = "pushing";
 	pthread_mutex_init(&new->lock, NULL);
 	pthread_condattr_init(&monotonic);
 	pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
@@ -244,7 +246,7 @@ void urs_pusher_configure(struct urs_pusher *pusher, struct urs_config *config)
 	urs_config_unref(pusher->config);
 	pusher->config = urs_config_ref(config);
 	pusher->reconfigured = true;
-	pusher->news = true;
+	pusher->outbox_changed = true;
 	pthread_cond_broadcast(&pusher->changed);
 	pthread_mutex_unlock(&pusher->lock);
 }
@@ -252,7 +254,7 @@ void urs_pusher_configure(struct urs_pusher *pusher, struct urs_config *config)
 void urs_pusher_notify(struct urs_pusher *pusher)
 {
 	pthread_mutex_lock(&pusher->lock);
-	pusher->news = true;
+	pusher->outbox_changed = true;
 	pthread_cond_broadcast(&pusher->changed);
 	pthread_mutex_unlock(&pusher->lock);
 }

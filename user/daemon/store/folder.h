@@ -18,7 +18,7 @@ struct urs_profile_names {
 /* @time is in ns since the epoch. */
 struct urs_profile_name urs_profile_name_at(u64 time);
 
-/* Fills an empty @names, oldest first. No other file is the daemon's. */
+/* Fills an empty @names, oldest first. Ignores files with other names. */
 int urs_folder_list(const char *folder, struct urs_profile_names *names);
 
 #endif

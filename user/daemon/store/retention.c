@@ -10,50 +10,51 @@
 #include "base/file.h"
 #include "daemon/store/outbox.h"
 
-struct sweep {
+struct scan {
 	const struct urs_config *config;
 	struct urs_stats *stats;
 	int folder_fd;
 	u64 now;
 	u64 kept;
 	u64 kept_bytes;
-	bool full; /* all that is older goes, however small */
+	bool full; /* every older profile is deleted, however small */
 };
 
-static bool must_go(struct sweep *sweep, const struct stat *status)
+static bool must_delete(struct scan *scan, const struct stat *status)
 {
-	const struct urs_config *config = sweep->config;
+	const struct urs_config *config = scan->config;
 	u64 written =
 		status->st_mtim.tv_sec * NSEC_PER_SEC + status->st_mtim.tv_nsec;
 
-	if (written + config->retention_age < sweep->now)
+	if (written + config->retention_age < scan->now)
 		return true;
-	if (sweep->kept &&
-	    sweep->kept_bytes + status->st_size > config->retention_size)
-		sweep->full = true;
-	return sweep->full;
+	if (scan->kept &&
+	    scan->kept_bytes + status->st_size > config->retention_size)
+		scan->full = true;
+	return scan->full;
 }
 
-static int visit(struct sweep *sweep, const struct urs_profile_name *name)
+static int keep_or_delete(struct scan *scan,
+			  const struct urs_profile_name *name)
 {
-	const char *folder = sweep->config->directory;
+	const char *folder = scan->config->directory;
 	struct stat status;
 
-	if (fstatat(sweep->folder_fd, name->text, &status,
+	if (fstatat(scan->folder_fd, name->text, &status,
 		    AT_SYMLINK_NOFOLLOW) ||
 	    !S_ISREG(status.st_mode))
 		return 0;
-	if (!must_go(sweep, &status)) {
-		sweep->kept++;
-		sweep->kept_bytes += status.st_size;
+	if (!must_delete(scan, &status)) {
+		scan->kept++;
+		scan->kept_bytes += status.st_size;
 		return 0;
 	}
 	if (!urs_outbox_remove(folder, name))
-		sweep->stats->push_expired++;
-	if (unlinkat(sweep->folder_fd, name->text, 0) && errno != ENOENT)
+		scan->stats->push_expired++;
+	if (unlinkat(scan->folder_fd, name->text, 0) && errno != ENOENT)
 		return urs_fail_errno("cannot delete %s/%s", folder,
 				      name->text);
-	sweep->stats->deleted++;
+	scan->stats->deleted++;
 	return 0;
 }
 
@@ -62,19 +63,20 @@ int urs_retention_enforce(const struct urs_config *config,
 {
 	urs_autoclose int fd =
 		open(config->directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	struct sweep sweep = { config, stats, fd,
-			       .now = urs_clock_read(CLOCK_REALTIME) };
+	struct scan scan = { config, stats, fd,
+			     .now = urs_clock_read(CLOCK_REALTIME) };
 	struct urs_profile_names names = {};
 	int error;
 
 	if (fd < 0)
 		return urs_fail_errno("%s", config->directory);
 	error = urs_folder_list(config->directory, &names);
-	/* One file that will not go must not keep the others. */
+	/* Go on after a file that cannot be deleted. */
 	for (size_t i = names.list.count; i > 0; i--)
-		error = visit(&sweep, &names.list.items[i - 1]) ?: error;
+		error = keep_or_delete(&scan, &names.list.items[i - 1]) ?:
+									  error;
 	urs_vec_free(&names.list);
-	stats->stored = sweep.kept;
-	stats->stored_bytes = sweep.kept_bytes;
+	stats->stored = scan.kept;
+	stats->stored_bytes = scan.kept_bytes;
 	return error;
 }

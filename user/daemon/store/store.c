@@ -29,7 +29,7 @@ static void make_parents(const char *folder)
 	}
 }
 
-int urs_store_claim(const char *folder, uid_t uid, gid_t gid, int *lock)
+int urs_store_lock(const char *folder, uid_t uid, gid_t gid, int *lock)
 {
 	urs_autoclose int fd = -1;
 	bool made;
@@ -51,7 +51,7 @@ int urs_store_claim(const char *folder, uid_t uid, gid_t gid, int *lock)
 	return *lock < 0 ? urs_fail_errno("%s", folder) : 0;
 }
 
-bool urs_store_holds(int lock, const char *folder)
+bool urs_store_is_locked(int lock, const char *folder)
 {
 	struct stat locked, named;
 
@@ -67,7 +67,7 @@ int urs_store_check_writable(const char *folder)
 	return 0;
 }
 
-/* The clock may have been set back: never replace a profile. */
+/* Finds an unused name, since the clock may have been set back. */
 static char *choose_path(const char *folder, u64 time,
 			 struct urs_profile_name *name)
 {
@@ -83,7 +83,8 @@ static char *choose_path(const char *folder, u64 time,
 	}
 }
 
-static int fill(struct urs_output *output, struct urs_profile *profile)
+static int write_and_sync(struct urs_output *output,
+			  struct urs_profile *profile)
 {
 	struct urs_writer *writer;
 	int fd = fileno(output->file);
@@ -106,7 +107,7 @@ int urs_store_write(const char *folder, struct urs_profile *profile,
 	struct urs_output output = {};
 	int error = urs_output_open(path, PROFILE_MODE, &output);
 
-	error = error ?: fill(&output, profile);
+	error = error ?: write_and_sync(&output, profile);
 	error = error ?: urs_output_commit(&output);
 	urs_output_close(&output);
 	return error;

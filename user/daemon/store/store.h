@@ -11,12 +11,12 @@
  * Makes @folder if it is missing, for @uid and @gid (-1: the caller's), and
  * locks it against other daemons for as long as *@lock is open.
  */
-int urs_store_claim(const char *folder, uid_t uid, gid_t gid, int *lock);
-/* Whether @lock is that of @folder. */
-bool urs_store_holds(int lock, const char *folder);
+int urs_store_lock(const char *folder, uid_t uid, gid_t gid, int *lock);
+/* Whether @lock still locks the folder that has the name @folder. */
+bool urs_store_is_locked(int lock, const char *folder);
 int urs_store_check_writable(const char *folder);
 
-/* The file appears whole and on the disk, or not at all. Drops the samples. */
+/* Writes and syncs @profile atomically, and drops its samples from memory. */
 int urs_store_write(const char *folder, struct urs_profile *profile,
 		    struct urs_profile_name *name);
 

@@ -9,65 +9,65 @@ struct name {
 	size_t length;
 };
 
-struct folder {
+struct folded {
 	const struct urs_call_tree *tree;
 	FILE *out;
 	struct name *names; /* by frame */
 	/* The stack so far, with a semicolon before each frame. */
 	URS_VEC(char) stack;
 	URS_VEC(size_t) lengths; /* of @stack, by depth */
-	/* Lines are long and many: stdio would write them a page at a time. */
+	/* Lines are long and many: stdio would write them 4 KiB at a time. */
 	URS_VEC(char) block;
 };
 
-static void write_block(struct folder *folder)
+static void write_block(struct folded *folded)
 {
-	if (folder->block.count)
-		fwrite(folder->block.items, 1, folder->block.count,
-		       folder->out);
-	folder->block.count = 0;
+	if (folded->block.count)
+		fwrite(folded->block.items, 1, folded->block.count,
+		       folded->out);
+	folded->block.count = 0;
 }
 
-static void put_line(struct folder *folder, const char *leaf, u64 sum)
+static void put_line(struct folded *folded, const char *leaf, u64 sum)
 {
 	char tail[32], *end = tail + sizeof(tail), *at = end, *line;
-	u64 count = urs_measure_count(&folder->tree->measure, sum);
-	size_t length = folder->stack.count - 1, more = strlen(leaf);
+	u64 count = urs_measure_count(&folded->tree->measure, sum);
+	size_t length = folded->stack.count - 1, more = strlen(leaf);
 
 	*--at = '\n';
 	for (; count; count /= 10)
 		*--at = (char)('0' + count % 10);
 	*--at = ' ';
-	line = urs_vec_extend(&folder->block, length + more + (end - at));
-	line = mempcpy(line, folder->stack.items + 1, length);
+	line = urs_vec_extend(&folded->block, length + more + (end - at));
+	line = mempcpy(line, folded->stack.items + 1, length);
 	memcpy(mempcpy(line, leaf, more), at, end - at);
-	if (folder->block.count >= BLOCK_SIZE)
-		write_block(folder);
+	if (folded->block.count >= BLOCK_SIZE)
+		write_block(folded);
 }
 
-static void put_call(struct folder *folder, const struct urs_walk *walk)
+static void put_call(struct folded *folded, const struct urs_walk *walk)
 {
-	const struct urs_call_tree *tree = folder->tree;
+	const struct urs_call_tree *tree = folded->tree;
 	const struct urs_call *call = &tree->calls.items[walk->call];
-	const struct name *name = &folder->names[call->frame];
+	const struct name *name = &folded->names[call->frame];
 	u64 blocked = tree->measure.wall ? call->off_cpu : 0;
 
-	folder->lengths.count = walk->depth;
-	folder->stack.count = *urs_vec_last(&folder->lengths);
-	*urs_vec_push(&folder->stack) = ';';
-	memcpy(urs_vec_extend(&folder->stack, name->length), name->text,
+	folded->lengths.count = walk->depth;
+	folded->stack.count = *urs_vec_last(&folded->lengths);
+	*urs_vec_push(&folded->stack) = ';';
+	memcpy(urs_vec_extend(&folded->stack, name->length), name->text,
 	       name->length);
-	*urs_vec_push(&folder->lengths) = folder->stack.count;
+	*urs_vec_push(&folded->lengths) = folded->stack.count;
 	if (call->self > blocked)
-		put_line(folder, "", call->self - blocked);
+		put_line(folded, "", call->self - blocked);
 	if (blocked)
-		put_line(folder, ";" URS_OFF_CPU_FRAME, blocked);
+		put_line(folded, ";" URS_OFF_CPU_FRAME, blocked);
 }
 
 int urs_write_folded(const struct urs_profile *profile,
 		     const struct urs_format_options *options, FILE *out)
 {
-	struct folder folder = { .out = out };
+	struct folded folded = { .out = out };
 	struct urs_call_tree *tree;
 	struct urs_measure measure;
 	struct urs_walk walk = {};
@@ -78,22 +78,22 @@ int urs_write_folded(const struct urs_profile *profile,
 						    URS_NAMING_FOLDED,
 				 URS_GROUP_BY_COMM);
 	urs_call_tree_sort(tree, URS_ORDER_BY_NAME);
-	folder.tree = tree;
-	folder.names =
-		urs_alloc(tree->frames.table.count, sizeof(*folder.names));
+	folded.tree = tree;
+	folded.names =
+		urs_alloc(tree->frames.table.count, sizeof(*folded.names));
 	for (u32 id = 0; id < tree->frames.table.count; id++) {
 		const char *text = urs_frame_name(&tree->frames, id);
 
-		folder.names[id] = (struct name){ text, strlen(text) };
+		folded.names[id] = (struct name){ text, strlen(text) };
 	}
-	*urs_vec_push(&folder.lengths) = 0;
+	*urs_vec_push(&folded.lengths) = 0;
 	while (!ferror_unlocked(out) && urs_call_tree_walk(tree, &walk, true))
-		put_call(&folder, &walk);
-	write_block(&folder);
-	free(folder.names);
-	urs_vec_free(&folder.stack);
-	urs_vec_free(&folder.lengths);
-	urs_vec_free(&folder.block);
+		put_call(&folded, &walk);
+	write_block(&folded);
+	free(folded.names);
+	urs_vec_free(&folded.stack);
+	urs_vec_free(&folded.lengths);
+	urs_vec_free(&folded.block);
 	urs_call_tree_free(tree);
 	return 0;
 }

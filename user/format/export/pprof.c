@@ -23,7 +23,7 @@ struct labels {
 	u32 text[NR_LABELS];
 };
 
-/* Samples that are equal in all this become one. */
+/* Samples with the same key are added up into one. */
 struct key {
 	u32 stack;
 	u32 end;
@@ -35,7 +35,7 @@ struct column {
 	const struct urs_measure *measure;
 	const char *type;
 	const char *unit;
-	bool counts; /* samples, not their weight */
+	bool counts; /* it counts samples, and ignores their weight */
 	u32 left_out; /* bit N: the events of enum urs_unit N */
 };
 

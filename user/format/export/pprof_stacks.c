@@ -110,8 +110,8 @@ static Pprof__Line line_of(struct urs_pprof_stacks *stacks,
 	return line;
 }
 
-static void place(struct urs_pprof_stacks *stacks, u32 id,
-		  Pprof__Location *message)
+static void set_address(struct urs_pprof_stacks *stacks, u32 id,
+			Pprof__Location *message)
 {
 	const struct urs_location *location =
 		urs_profile_location(stacks->profile, id);
@@ -143,7 +143,7 @@ static void write_site(struct urs_pprof_stacks *stacks, u32 id)
 	message.id = id + 1;
 	message.n_lines = pointers.count;
 	message.lines = pointers.items;
-	place(stacks, site->location, &message);
+	set_address(stacks, site->location, &message);
 	urs_pprof_add(stacks->stream, locations, &message);
 	urs_vec_free(&pointers);
 	urs_vec_free(&lines);

@@ -13,7 +13,7 @@
 
 struct urs_pprof_stream {
 	FILE *out;
-	z_stream packer;
+	z_stream gzip;
 	struct urs_strings strings;
 	URS_VEC(u8) pending;
 };
@@ -21,30 +21,30 @@ struct urs_pprof_stream {
 struct urs_pprof_stream *urs_pprof_open(FILE *out)
 {
 	struct urs_pprof_stream *stream = urs_new(struct urs_pprof_stream);
-	int result = deflateInit2(&stream->packer, COMPRESSION_LEVEL,
-				  Z_DEFLATED, MAX_WBITS + GZIP_WRAPPER,
-				  MEMORY_LEVEL, Z_DEFAULT_STRATEGY);
+	int result = deflateInit2(&stream->gzip, COMPRESSION_LEVEL, Z_DEFLATED,
+				  MAX_WBITS + GZIP_WRAPPER, MEMORY_LEVEL,
+				  Z_DEFAULT_STRATEGY);
 
 	stream->out = out;
 	urs_strings_init(&stream->strings);
 	return urs_need(result == Z_OK ? stream : NULL);
 }
 
-static void pack_pending(struct urs_pprof_stream *stream, int flush)
+static void compress_pending(struct urs_pprof_stream *stream, int flush)
 {
-	z_stream *packer = &stream->packer;
-	u8 packed[BLOCK_SIZE];
+	z_stream *gzip = &stream->gzip;
+	u8 compressed[BLOCK_SIZE];
 
-	packer->next_in = stream->pending.items;
-	packer->avail_in = stream->pending.count;
+	gzip->next_in = stream->pending.items;
+	gzip->avail_in = stream->pending.count;
 	do {
-		packer->next_out = packed;
-		packer->avail_out = sizeof(packed);
-		deflate(packer, flush);
-		fwrite(packed, 1, sizeof(packed) - packer->avail_out,
+		gzip->next_out = compressed;
+		gzip->avail_out = sizeof(compressed);
+		deflate(gzip, flush);
+		fwrite(compressed, 1, sizeof(compressed) - gzip->avail_out,
 		       stream->out);
-	} while (!packer->avail_out);
-	packer->next_out = NULL;
+	} while (!gzip->avail_out);
+	gzip->next_out = NULL;
 	stream->pending.count = 0;
 }
 
@@ -54,7 +54,7 @@ void urs_pprof_put(struct urs_pprof_stream *stream, const Pprof__Profile *part)
 
 	pprof__profile__pack(part, urs_vec_extend(&stream->pending, size));
 	if (stream->pending.count >= BLOCK_SIZE)
-		pack_pending(stream, Z_NO_FLUSH);
+		compress_pending(stream, Z_NO_FLUSH);
 }
 
 u32 urs_pprof_string(struct urs_pprof_stream *stream, const char *text)
@@ -68,8 +68,8 @@ void urs_pprof_close(struct urs_pprof_stream *stream)
 {
 	urs_vec_for_each(text, &stream->strings.all)
 		urs_pprof_add(stream, strings, *text);
-	pack_pending(stream, Z_FINISH);
-	deflateEnd(&stream->packer);
+	compress_pending(stream, Z_FINISH);
+	deflateEnd(&stream->gzip);
 	urs_strings_free(&stream->strings);
 	urs_vec_free(&stream->pending);
 	free(stream);

@@ -83,14 +83,14 @@ static void put_sample(struct script *script,
 	putc_unlocked('\n', script->out);
 }
 
-struct stamp {
+struct sort_entry {
 	u64 time;
 	size_t index;
 };
 
-static int compare_stamps(const void *left, const void *right)
+static int compare_times(const void *left, const void *right)
 {
-	const struct stamp *a = left, *b = right;
+	const struct sort_entry *a = left, *b = right;
 
 	return urs_compare(a->time, b->time) ?: urs_compare(a->index, b->index);
 }
@@ -112,17 +112,18 @@ int urs_write_script(const struct urs_profile *profile,
 		.tasks = urs_alloc(profile->threads.count, sizeof(char *)),
 		.events = urs_alloc(profile->events.count, sizeof(char *)),
 	};
-	URS_VEC(struct stamp) stamps = {};
+	URS_VEC(struct sort_entry) entries = {};
 
 	for (size_t i = 0; i < profile->samples.count; i++)
-		*urs_vec_push(&stamps) =
-			(struct stamp){ profile->samples.items[i].time, i };
-	urs_vec_sort(&stamps, compare_stamps);
-	urs_vec_for_each(stamp, &stamps)
+		*urs_vec_push(&entries) =
+			(struct sort_entry){ profile->samples.items[i].time,
+					     i };
+	urs_vec_sort(&entries, compare_times);
+	urs_vec_for_each(entry, &entries)
 		if (!ferror_unlocked(out))
 			put_sample(&script,
-				   &profile->samples.items[stamp->index]);
-	urs_vec_free(&stamps);
+				   &profile->samples.items[entry->index]);
+	urs_vec_free(&entries);
 	free_texts(script.lines, profile->locations.count);
 	free_texts(script.tasks, profile->threads.count);
 	free_texts(script.events, profile->events.count);

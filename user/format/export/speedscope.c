@@ -27,44 +27,46 @@ struct speedscope {
 	URS_VEC(u32) path;
 };
 
-static u32 share(struct speedscope *scope, const char *name, const char *file)
+static u32 intern_frame(struct speedscope *writer, const char *name,
+			const char *file)
 {
 	struct shared_frame frame;
 
-	frame.name = urs_strings_intern(&scope->text, name);
-	frame.file = urs_strings_intern(&scope->text, file);
-	return urs_table_intern(&scope->frames, &frame);
+	frame.name = urs_strings_intern(&writer->text, name);
+	frame.file = urs_strings_intern(&writer->text, file);
+	return urs_table_intern(&writer->frames, &frame);
 }
 
-static u32 shared_id(struct speedscope *scope, u32 frame)
+static u32 shared_id(struct speedscope *writer, u32 frame)
 {
-	const struct urs_frames *frames = &scope->timeline.tree->frames;
+	const struct urs_frames *frames = &writer->timeline.tree->frames;
 
-	if (!scope->shared_ids[frame]) {
+	if (!writer->shared_ids[frame]) {
 		urs_autofree char *label = urs_frame_label(frames, frame);
 
-		scope->shared_ids[frame] =
-			share(scope, label, urs_frame_file(frames, frame));
+		writer->shared_ids[frame] = intern_frame(
+			writer, label, urs_frame_file(frames, frame));
 	}
-	return scope->shared_ids[frame];
+	return writer->shared_ids[frame];
 }
 
-static void put_stack(struct speedscope *scope, const struct urs_moment *moment)
+static void put_stack(struct speedscope *writer,
+		      const struct urs_moment *moment)
 {
-	const struct urs_call_tree *tree = scope->timeline.tree;
+	const struct urs_call_tree *tree = writer->timeline.tree;
 
 	if (moment->blocked && tree->measure.wall)
-		*urs_vec_push(&scope->path) =
-			share(scope, URS_OFF_CPU_FRAME, NULL);
+		*urs_vec_push(&writer->path) =
+			intern_frame(writer, URS_OFF_CPU_FRAME, NULL);
 	for (u32 call = moment->leaf; call != moment->thread;
 	     call = tree->calls.items[call].parent)
-		*urs_vec_push(&scope->path) =
-			shared_id(scope, tree->calls.items[call].frame);
-	urs_json_open_array(scope->json, NULL);
-	for (; scope->path.count; scope->path.count--)
-		urs_json_u64(scope->json, NULL,
-			     *urs_vec_last(&scope->path) - 1);
-	urs_json_close_array(scope->json);
+		*urs_vec_push(&writer->path) =
+			shared_id(writer, tree->calls.items[call].frame);
+	urs_json_open_array(writer->json, NULL);
+	for (; writer->path.count; writer->path.count--)
+		urs_json_u64(writer->json, NULL,
+			     *urs_vec_last(&writer->path) - 1);
+	urs_json_close_array(writer->json);
 }
 
 static u64 weigh(const struct urs_measure *measure,
@@ -78,17 +80,17 @@ static u64 weigh(const struct urs_measure *measure,
 }
 
 /* Returns the thread's weight. */
-static u64 put_thread(struct speedscope *scope,
+static u64 put_thread(struct speedscope *writer,
 		      const struct urs_moment *moments, size_t count)
 {
-	const struct urs_call_tree *tree = scope->timeline.tree;
+	const struct urs_call_tree *tree = writer->timeline.tree;
 	urs_autofree char *event = urs_text_printable(tree->measure.name);
 	urs_autofree char *name = urs_format(
 		"%s (%s)",
 		urs_frame_name(&tree->frames,
 			       tree->calls.items[moments->thread].frame),
 		event);
-	struct urs_json *json = scope->json;
+	struct urs_json *json = writer->json;
 	u64 total = 0;
 
 	urs_json_open_object(json, NULL);
@@ -99,7 +101,7 @@ static u64 put_thread(struct speedscope *scope,
 							      "none");
 	urs_json_open_array(json, "samples");
 	for (size_t i = 0; i < count; i++)
-		put_stack(scope, &moments[i]);
+		put_stack(writer, &moments[i]);
 	urs_json_close_array(json);
 	urs_json_open_array(json, "weights");
 	for (size_t i = 0; i < count; i++) {
@@ -113,47 +115,47 @@ static u64 put_thread(struct speedscope *scope,
 	return total;
 }
 
-static void put_measure(struct speedscope *scope,
+static void put_measure(struct speedscope *writer,
 			const struct urs_profile *profile,
 			const struct urs_measure *measure)
 {
-	struct urs_timeline *timeline = &scope->timeline;
-	bool is_first = !scope->nr_profiles;
+	struct urs_timeline *timeline = &writer->timeline;
+	bool is_first = !writer->nr_profiles;
 
 	urs_timeline_init(timeline, profile, measure);
-	scope->shared_ids =
+	writer->shared_ids =
 		urs_alloc(timeline->tree->frames.table.count, sizeof(u32));
 	for (size_t at = 0, count; (count = urs_timeline_run(timeline, at));
 	     at += count) {
 		u64 total =
-			put_thread(scope, &timeline->moments.items[at], count);
+			put_thread(writer, &timeline->moments.items[at], count);
 
-		if (is_first && total > scope->heaviest) {
-			scope->heaviest = total;
-			scope->heaviest_profile = scope->nr_profiles;
+		if (is_first && total > writer->heaviest) {
+			writer->heaviest = total;
+			writer->heaviest_profile = writer->nr_profiles;
 		}
-		scope->nr_profiles++;
+		writer->nr_profiles++;
 	}
-	free(scope->shared_ids);
+	free(writer->shared_ids);
 	urs_timeline_free(timeline);
 }
 
-static void put_shared(const struct speedscope *scope)
+static void put_shared(const struct speedscope *writer)
 {
-	struct urs_json *json = scope->json;
+	struct urs_json *json = writer->json;
 
 	urs_json_open_object(json, "shared");
 	urs_json_open_array(json, "frames");
-	for (u32 id = 1; id < scope->frames.count; id++) {
+	for (u32 id = 1; id < writer->frames.count; id++) {
 		const struct shared_frame *frame =
-			urs_table_get(&scope->frames, id);
+			urs_table_get(&writer->frames, id);
 
 		urs_json_open_object(json, NULL);
 		urs_json_string(json, "name",
-				urs_strings_get(&scope->text, frame->name));
+				urs_strings_get(&writer->text, frame->name));
 		if (frame->file)
 			urs_json_string(json, "file",
-					urs_strings_get(&scope->text,
+					urs_strings_get(&writer->text,
 							frame->file));
 		urs_json_close_object(json);
 	}
@@ -165,11 +167,11 @@ int urs_write_speedscope(const struct urs_profile *profile,
 			 const struct urs_format_options *options, FILE *out)
 {
 	struct urs_json *json = urs_json_new(out, 0);
-	struct speedscope scope = { .json = json };
+	struct speedscope writer = { .json = json };
 	struct urs_measures measures;
 
-	urs_strings_init(&scope.text);
-	urs_table_init(&scope.frames, sizeof(struct shared_frame));
+	urs_strings_init(&writer.text);
+	urs_table_init(&writer.frames, sizeof(struct shared_frame));
 	urs_measures_find(profile, &measures);
 	urs_json_open_object(json, NULL);
 	urs_json_string(json, "$schema", SCHEMA);
@@ -177,16 +179,16 @@ int urs_write_speedscope(const struct urs_profile *profile,
 	urs_json_string(json, "name", urs_format_title(profile, options));
 	urs_json_open_array(json, "profiles");
 	urs_vec_for_each(measure, &measures.list)
-		put_measure(&scope, profile, measure);
+		put_measure(&writer, profile, measure);
 	urs_json_close_array(json);
-	urs_json_u64(json, "activeProfileIndex", scope.heaviest_profile);
-	put_shared(&scope);
+	urs_json_u64(json, "activeProfileIndex", writer.heaviest_profile);
+	put_shared(&writer);
 	urs_json_close_object(json);
 	urs_json_end_line(json);
 	urs_json_free(json);
 	urs_vec_free(&measures.list);
-	urs_vec_free(&scope.path);
-	urs_table_free(&scope.frames);
-	urs_strings_free(&scope.text);
+	urs_vec_free(&writer.path);
+	urs_table_free(&writer.frames);
+	urs_strings_free(&writer.text);
 	return 0;
 }

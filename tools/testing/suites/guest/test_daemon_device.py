@@ -94,22 +94,22 @@ def test_full_disk_is_reported_and_survived(busy):
         run("umount", "--lazy", "small")
 
 
-def plant_huge(path):
+def make_huge(path):
     with path.open("wb") as file:
         file.truncate(1 << 40)
 
 
-@pytest.mark.parametrize("plant", [
-    os.mkfifo, plant_huge, lambda path: path.symlink_to("/dev/zero")])
-def test_hostile_jit_map_holds_up_nothing(plant):
+@pytest.mark.parametrize("make_map", [
+    os.mkfifo, make_huge, lambda path: path.symlink_to("/dev/zero")])
+def test_hostile_jit_map_holds_up_nothing(make_map):
     with tenant(program("tenant"), "jit") as hostile:
         path = Path(f"/tmp/perf-{hostile.pid}.map")
-        plant(path)
+        make_map(path)
         try:
             with daemon() as running:
                 running.wait_stacks("--pid", hostile.pid, holding="_[j]")
-                with tenant() as honest:
-                    running.wait_stacks("--pid", honest.pid)
+                with tenant() as normal:
+                    running.wait_stacks("--pid", normal.pid)
         finally:
             path.unlink()
 
@@ -122,11 +122,11 @@ def test_link_out_of_a_container_is_not_followed(sandboxed):
     Path("box/tmp").symlink_to(outside)
     shutil.copy(program("tenant"), "box")
     with (tenant("chroot", "box", "/tenant", "jit") as hostile,
-          tenant("chroot", "box", "/tenant") as honest):
+          tenant("chroot", "box", "/tenant") as normal):
         (outside / f"perf-{hostile.pid}.map").write_text(
             f"{hostile.line} 10 secret_of_the_host\n")
         with daemon(prefix=[program("without_openat2")] * sandboxed) as running:
-            running.wait_stacks("--pid", honest.pid)
+            running.wait_stacks("--pid", normal.pid)
             stacks = running.wait_stacks("--pid", hostile.pid, holding="_[j]")
     assert "secret_of_the_host" not in stacks
 
@@ -139,8 +139,8 @@ def test_binary_that_shrinks_costs_only_its_own_frames():
         running.wait_stacks("--pid", first.pid)
         os.truncate("shrinking", 0)
         assert first.wait(60) == -signal.SIGBUS
-        with tenant() as honest:
-            running.wait_stacks("--pid", honest.pid)
+        with tenant() as normal:
+            running.wait_stacks("--pid", normal.pid)
 
 
 def cycle_a_cpu():
@@ -165,7 +165,7 @@ def test_an_exec_that_a_cpu_did_not_report_leaves_no_old_mappings():
     with (daemon() as running,
           tenant("sh", "-c", script, stdin=subprocess.PIPE) as shell):
         running.wait_profiles()
-        # All of it falls into one round.
+        # The daemon will read all of this at once.
         running.process.send_signal(signal.SIGSTOP)
         cycle_a_cpu()
         os.sched_setaffinity(shell.pid, {1})

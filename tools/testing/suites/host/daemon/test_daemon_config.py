@@ -35,13 +35,13 @@ def test_check_prints_the_settings_in_force():
     PLAIN.replace("\n", "\r"),
     PLAIN.rstrip(),
     "\ufeff" + PLAIN,
-    PLAIN.replace("\n", "\r\n").encode("utf-16"),
+    PLAIN.replace("Profiles", "long " * 20000),
     PLAIN.replace("\n", " \t\n\n  "),
-    PLAIN.replace(" ", "\xa0"),
+    PLAIN.replace("49", "49 # Caf\xe9\xa0!"),
     PLAIN.replace(" = ", "="),
     PLAIN.replace("90s", '"90s"  # quoted').replace("49", "49 # odd"),
     PLAIN.replace("push-label", "Push_Label"),
-    PLAIN.replace("# Profiles", "; Caf\xe9").encode("latin-1"),
+    PLAIN.replace("# Profiles", "; Caf\xe9"),
 ], ids=range(11))
 def test_files_as_editors_save_them(saved):
     assert check(saved) == check(PLAIN)
@@ -83,12 +83,26 @@ def test_a_mistake_is_named_with_its_line(line, complaint):
 
 
 @pytest.mark.parametrize("content, complaint", [
-    (b"\x7fELF\0", "a.conf: not text"),
-    (b"push-label = zone=Z\xfcrich", "a.conf:1: push-label: the value of"),
+    (b"\x7fELF\0", "a.conf:1: not UTF-8 text"),
+    (b"\npush-label = zone=Z\xfcrich", "a.conf:2: not UTF-8 text"),
+    (PLAIN.encode("utf-16"), "a.conf:1: not UTF-8 text (it has NUL bytes, as"),
+    ("\ninterval\xa0= 5s", "a.conf:2: the invisible character U+00A0"),
+    ("directory = /a\u200b", "a.conf:1: the invisible character U+200B"),
+    ("\n\ninterval\n", "a.conf:3: expected 'setting = value'"),
     ("#" * 300000, "a.conf: larger than"),
-], ids=range(3))
+], ids=range(7))
 def test_other_mistakes(content, complaint):
     assert complaint in check(content, status=2)
+
+
+@pytest.mark.parametrize("written, value", [
+    ("= a ;b", '"a ;b"'), ("= a#b # c", "a#b"), ("=#1", '"#1"'),
+    ("= # none", None), ("= a:b=c", "a:b=c"), ("= " + "x" * 9000, "x" * 9000),
+], ids=range(6))
+def test_values_are_taken_whole(written, value):
+    printed = check(f"push-tenant {written}\n  frequency = 7\n")
+    assert re.findall("push-tenant = (.*)", printed) == [value] * bool(value)
+    assert "frequency = 7" in printed
 
 
 def test_wrong_options():

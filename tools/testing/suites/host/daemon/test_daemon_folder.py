@@ -16,7 +16,7 @@ from daemontest import busy_fixture, daemon, stats  # noqa: F401
 from urstest import DAEMON, UREGSAMPLE, run
 
 
-def plant(name, size=10, age=0):
+def make_file(name, size=10, age=0):
     path = Path("profiles") / name
     path.parent.mkdir(exist_ok=True)
     path.write_bytes(b"x" * size)
@@ -60,9 +60,9 @@ def test_sigusr1_ends_the_interval(busy):
 
 
 def test_retention_by_age_spares_other_files(busy):
-    old = plant("20200101T000000.000Z.urs", age=7200)
-    young = plant("20200101T000100.000Z.urs", age=1800)
-    foreign = [plant(name, age=7200) for name in
+    old = make_file("20200101T000000.000Z.urs", age=7200)
+    young = make_file("20200101T000100.000Z.urs", age=1800)
+    foreign = [make_file(name, age=7200) for name in
                ("mine.urs", "20200101T000000.000Z.urs.keep")]
     with daemon(pids=busy, retention_age="1h") as running:
         assert not old.exists() and young.exists()
@@ -73,7 +73,7 @@ def test_retention_by_age_spares_other_files(busy):
 
 
 def test_retention_by_size_deletes_the_oldest(busy):
-    planted = [plant(f"2020010{day}T000000.000Z.urs", size)
+    planted = [make_file(f"2020010{day}T000000.000Z.urs", size)
                for day, size in enumerate([10, 400000, 400000, 400000], 1)]
     with daemon(pids=busy, retention_size="1MiB") as running:
         assert [path.exists() for path in planted] == [0, 0, 1, 1]
@@ -104,7 +104,7 @@ def test_systemd_is_told_of_each_state(busy):
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
         manager.bind("notify")
         manager.settimeout(60)
-        # Longer than any uptime: it is fed at the start, and only then.
+        # Longer than any uptime: it is pinged at the start, and only then.
         env = {"NOTIFY_SOCKET": f"/proc/{os.getpid()}/cwd/notify",
                "WATCHDOG_USEC": str(10**16)}
         with daemon(pids=busy, env=env) as running:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""uregsampled's push, against a stand-in for Pyroscope on loopback."""
+"""uregsampled's push, against a mock of Pyroscope on loopback."""
 
 import base64
 import os
@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from daemontest import busy_fixture, daemon, stats  # noqa: F401
-from pyroscope_stand_in import pyroscope
+from mock_pyroscope import pyroscope
 from urstest import run
 
 

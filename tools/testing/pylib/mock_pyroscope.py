@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""A server on loopback that holds requests to Pyroscope's documented API."""
+"""A server on loopback that checks requests against Pyroscope's API."""
 
 import contextlib
 import dataclasses
@@ -46,8 +46,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers["Content-Length"]))
         try:
             request = parse(self.path, self.headers, body)
-        except Exception as flaw:
-            self.server.flaws.append((self.path, flaw))
+        except Exception as error:
+            self.server.errors.append((self.path, error))
             raise
         status = request.status = self.server.answer(request)
         self.server.requests.append(request)
@@ -81,7 +81,7 @@ class Server(http.server.ThreadingHTTPServer):
         self.answer = lambda request: 200
         self.headers = {}
         self.requests = []
-        self.flaws = []
+        self.errors = []
         self.closing = threading.Event()
         self.thread = threading.Thread(target=self.serve_forever, args=[0.02])
 
@@ -91,7 +91,7 @@ class Server(http.server.ThreadingHTTPServer):
 
     @property
     def taken(self):
-        assert not self.flaws
+        assert not self.errors
         return [each for each in self.requests if each.status == 200]
 
 
@@ -106,4 +106,4 @@ def pyroscope(opened=True, tls=None):
             server.closing.set()
             if server.thread.is_alive():
                 server.shutdown()
-    assert not server.flaws
+    assert not server.errors
