@@ -65,6 +65,9 @@ def checks(paths: Sequence[Path], build: Path) -> Iterator[Check]:
         # A Node.js other than Debian's does not look for Debian's modules.
         yield Check("eslint", ["env", "NODE_PATH=/usr/share/nodejs", "eslint",
                                "--format", "unix", *scripts])
+    for folder in sorted({folder for path in scripts for folder in path.parents
+                          if (folder / "tsconfig.json").exists()}):
+        yield Check(f"tsc {folder}", ["/usr/bin/tsc", "-p", folder])
     python = list(filter(files.is_python, paths))
     if python:
         yield Check("flake8", ["/usr/bin/python3", "-m", "flake8", *python])
