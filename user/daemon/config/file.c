@@ -14,7 +14,7 @@
 
 #define CONFIG_SIZE_MAX (256 * KIB)
 /* No-break spaces, the zero-width space and the byte order mark. */
-#define INVISIBLE "\u00a0\u202f\u200b\ufeff"
+#define INVISIBLE "\xc2\xa0\xe2\x80\xaf\xe2\x80\x8b\xef\xbb\xbf"
 
 struct parser {
 	struct urs_config *config;

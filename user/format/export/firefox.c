@@ -101,12 +101,12 @@ static u32 add_stack(struct gecko *gecko, u32 prefix, u32 frame)
 	return urs_table_intern(&gecko->stacks, &stack);
 }
 
-static u32 stack_of(struct gecko *gecko, const struct urs_moment *moment)
+static u32 stack_of(struct gecko *gecko, const struct urs_timeline_entry *entry)
 {
 	const struct urs_call *calls = gecko->timeline.tree->calls.items;
 	u32 call, stack = 0;
 
-	for (call = moment->leaf; call != moment->thread;
+	for (call = entry->leaf; call != entry->thread;
 	     call = calls[call].parent) {
 		stack = urs_map_get(&gecko->stack_of_call, call);
 		if (stack)
@@ -118,11 +118,11 @@ static u32 stack_of(struct gecko *gecko, const struct urs_moment *moment)
 		stack = add_stack(gecko, stack, calls[call].frame);
 		urs_map_set(&gecko->stack_of_call, call, stack);
 	}
-	return moment->blocked ? add_stack(gecko, stack, OFF_CPU_FRAME) : stack;
+	return entry->blocked ? add_stack(gecko, stack, OFF_CPU_FRAME) : stack;
 }
 
-static void put_samples(struct gecko *gecko, const struct urs_moment *moments,
-			size_t count)
+static void put_samples(struct gecko *gecko,
+			const struct urs_timeline_entry *entries, size_t count)
 {
 	const struct urs_measure *measure = &gecko->timeline.tree->measure;
 	struct urs_json *json = gecko->json;
@@ -130,8 +130,8 @@ static void put_samples(struct gecko *gecko, const struct urs_moment *moments,
 	double time = 0;
 
 	OPEN_TABLE(json, "samples", "stack", "time", "responsiveness");
-	for (const struct urs_moment *at = moments; at < moments + count;
-	     at++) {
+	for (const struct urs_timeline_entry *at = entries;
+	     at < entries + count; at++) {
 		double start = (double)(at->sample->time - gecko->origin) /
 			       NSEC_PER_MSEC;
 		u32 stack = stack_of(gecko, at);
@@ -232,11 +232,11 @@ static void put_tables(const struct gecko *gecko)
 	urs_json_close_array(json);
 }
 
-static void put_thread(struct gecko *gecko, const struct urs_moment *moments,
-		       size_t count)
+static void put_thread(struct gecko *gecko,
+		       const struct urs_timeline_entry *entries, size_t count)
 {
 	const struct urs_thread *thread =
-		urs_profile_thread(gecko->profile, moments->sample->thread);
+		urs_profile_thread(gecko->profile, entries->sample->thread);
 	struct urs_json *json = gecko->json;
 
 	urs_table_init(&gecko->stacks, sizeof(struct urs_node));
@@ -248,7 +248,7 @@ static void put_thread(struct gecko *gecko, const struct urs_moment *moments,
 	urs_json_u64(json, "tid", thread->tid);
 	urs_json_u64(json, "registerTime", 0);
 	put_null(json, "unregisterTime");
-	put_samples(gecko, moments, count);
+	put_samples(gecko, entries, count);
 	put_tables(gecko);
 	urs_json_close_object(json);
 	urs_table_free(&gecko->stacks);
@@ -302,19 +302,19 @@ static void choose_step(struct gecko *gecko)
 	u64 total = 0, running = 0, nr_running = 0;
 
 	gecko->origin = gecko->profile->start_time ?: UINT64_MAX;
-	urs_vec_for_each(moment, &gecko->timeline.moments) {
-		u64 weight = urs_measure_weigh(measure, moment->sample);
+	urs_vec_for_each(entry, &gecko->timeline.entries) {
+		u64 weight = urs_measure_weigh(measure, entry->sample);
 
-		gecko->origin = urs_min(gecko->origin, moment->sample->time);
+		gecko->origin = urs_min(gecko->origin, entry->sample->time);
 		total = urs_max(total + weight, urs_max(total, weight));
-		if (!moment->blocked) {
+		if (!entry->blocked) {
 			running += weight;
-			nr_running += moment->sample->count ?: 1;
+			nr_running += entry->sample->count ?: 1;
 		}
 	}
 	gecko->step = nr_running ? running / nr_running : NSEC_PER_MSEC;
 	gecko->step =
-		urs_max(gecko->step, total / (gecko->timeline.moments.count +
+		urs_max(gecko->step, total / (gecko->timeline.entries.count +
 					      EXTRA_SAMPLES_MAX) +
 					     1);
 	gecko->interval = urs_measure_is_time(measure) ?
@@ -339,9 +339,9 @@ int urs_write_firefox(const struct urs_profile *profile,
 	put_empty(json, "processes");
 	put_empty(json, "pausedRanges");
 	urs_json_open_array(json, "threads");
-	for (size_t at = 0, count; (count = urs_timeline_run(timeline, at));
-	     at += count)
-		put_thread(&gecko, &timeline->moments.items[at], count);
+	for (size_t at = 0, count;
+	     (count = urs_timeline_thread_length(timeline, at)); at += count)
+		put_thread(&gecko, &timeline->entries.items[at], count);
 	urs_json_close_array(json);
 	urs_json_close_object(json);
 	urs_json_end_line(json);

@@ -51,14 +51,14 @@ static u32 shared_id(struct speedscope *writer, u32 frame)
 }
 
 static void put_stack(struct speedscope *writer,
-		      const struct urs_moment *moment)
+		      const struct urs_timeline_entry *entry)
 {
 	const struct urs_call_tree *tree = writer->timeline.tree;
 
-	if (moment->blocked && tree->measure.wall)
+	if (entry->blocked && tree->measure.wall)
 		*urs_vec_push(&writer->path) =
 			intern_frame(writer, URS_OFF_CPU_FRAME, NULL);
-	for (u32 call = moment->leaf; call != moment->thread;
+	for (u32 call = entry->leaf; call != entry->thread;
 	     call = tree->calls.items[call].parent)
 		*urs_vec_push(&writer->path) =
 			shared_id(writer, tree->calls.items[call].frame);
@@ -70,9 +70,9 @@ static void put_stack(struct speedscope *writer,
 }
 
 static u64 weigh(const struct urs_measure *measure,
-		 const struct urs_moment *moment)
+		 const struct urs_timeline_entry *entry)
 {
-	u64 weight = urs_measure_weigh(measure, moment->sample);
+	u64 weight = urs_measure_weigh(measure, entry->sample);
 
 	return urs_measure_is_time(measure) ?
 		       weight :
@@ -81,14 +81,14 @@ static u64 weigh(const struct urs_measure *measure,
 
 /* Returns the thread's weight. */
 static u64 put_thread(struct speedscope *writer,
-		      const struct urs_moment *moments, size_t count)
+		      const struct urs_timeline_entry *entries, size_t count)
 {
 	const struct urs_call_tree *tree = writer->timeline.tree;
 	urs_autofree char *event = urs_text_printable(tree->measure.name);
 	urs_autofree char *name = urs_format(
 		"%s (%s)",
 		urs_frame_name(&tree->frames,
-			       tree->calls.items[moments->thread].frame),
+			       tree->calls.items[entries->thread].frame),
 		event);
 	struct urs_json *json = writer->json;
 	u64 total = 0;
@@ -101,12 +101,12 @@ static u64 put_thread(struct speedscope *writer,
 							      "none");
 	urs_json_open_array(json, "samples");
 	for (size_t i = 0; i < count; i++)
-		put_stack(writer, &moments[i]);
+		put_stack(writer, &entries[i]);
 	urs_json_close_array(json);
 	urs_json_open_array(json, "weights");
 	for (size_t i = 0; i < count; i++) {
-		urs_json_u64(json, NULL, weigh(&tree->measure, &moments[i]));
-		total += weigh(&tree->measure, &moments[i]);
+		urs_json_u64(json, NULL, weigh(&tree->measure, &entries[i]));
+		total += weigh(&tree->measure, &entries[i]);
 	}
 	urs_json_close_array(json);
 	urs_json_u64(json, "startValue", 0);
@@ -125,10 +125,10 @@ static void put_measure(struct speedscope *writer,
 	urs_timeline_init(timeline, profile, measure);
 	writer->shared_ids =
 		urs_alloc(timeline->tree->frames.table.count, sizeof(u32));
-	for (size_t at = 0, count; (count = urs_timeline_run(timeline, at));
-	     at += count) {
+	for (size_t at = 0, count;
+	     (count = urs_timeline_thread_length(timeline, at)); at += count) {
 		u64 total =
-			put_thread(writer, &timeline->moments.items[at], count);
+			put_thread(writer, &timeline->entries.items[at], count);
 
 		if (is_first && total > writer->heaviest) {
 			writer->heaviest = total;

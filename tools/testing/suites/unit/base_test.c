@@ -79,8 +79,7 @@ TEST(text_is_made_printable)
 TEST(text_is_measured_in_columns)
 {
 	/* A letter, a wide character, and a letter with a combining accent. */
-	const char *text = "a\xe6\xbc\xa2"
-			   "e\xcc\x81";
+	const char *text = "a\xe6\xbc\xa2o\xcc\x81";
 
 	EXPECT_EQ(4U, urs_text_width(text));
 	EXPECT_EQ(1U, urs_text_fit(text, 2));
