@@ -7,19 +7,19 @@
 
 #include "base/error.h"
 
-void urs_batch_add(struct urs_batch *batch, struct urs_trace *trace)
+void urs_batch_add(struct urs_batch *batch, struct urs_unwound_sample *sample)
 {
-	*urs_vec_push(&batch->samples.list) = trace;
-	batch->bytes += urs_trace_size(trace);
+	*urs_vec_push(&batch->samples) = sample;
+	batch->bytes += urs_unwound_sample_size(sample);
 }
 
 void urs_batch_absorb(struct urs_batch *batch, struct urs_batch *part)
 {
-	urs_vec_for_each(trace, &part->samples.list)
-		*urs_vec_push(&batch->samples.list) = *trace;
+	urs_vec_for_each(sample, &part->samples)
+		*urs_vec_push(&batch->samples) = *sample;
 	batch->bytes += part->bytes;
 	urs_counters_add(&batch->counters, &part->counters);
-	part->samples.list.count = 0;
+	part->samples.count = 0;
 	part->bytes = 0;
 	part->counters = (struct urs_counters){};
 }
@@ -28,28 +28,24 @@ void urs_batch_free(struct urs_batch *batch)
 {
 	if (!batch)
 		return;
-	urs_vec_for_each(trace, &batch->samples.list)
-		urs_trace_free(*trace);
-	urs_vec_free(&batch->samples.list);
+	urs_vec_for_each(sample, &batch->samples)
+		urs_unwound_sample_free(*sample);
+	urs_vec_free(&batch->samples);
 	urs_vec_free(&batch->gone.list);
 	free(batch->failure);
 	free(batch);
 }
 
-/* A wait that is reported when it ends has the time of its switch-in. */
-static int compare_traces(const void *left, const void *right)
+static int compare_times(const void *left, const void *right)
 {
-	const struct urs_trace *a = *(struct urs_trace *const *)left;
-	const struct urs_trace *b = *(struct urs_trace *const *)right;
+	const struct urs_unwound_sample *const *a = left, *const *b = right;
 
-	if (a->time != b->time)
-		return urs_compare(a->time, b->time);
-	return urs_compare(!a->space, !b->space);
+	return urs_compare((*a)->time, (*b)->time);
 }
 
-void urs_traces_sort(struct urs_traces *traces)
+void urs_batch_sort(struct urs_batch *batch)
 {
-	urs_vec_sort(&traces->list, compare_traces);
+	urs_vec_sort(&batch->samples, compare_times);
 }
 
 int urs_batch_queue_init(struct urs_batch_queue *queue, size_t limit)
@@ -70,7 +66,7 @@ void urs_batch_queue_free(struct urs_batch_queue *queue)
 		close(queue->ready_fd);
 }
 
-static size_t weight_of(const struct urs_batch *batch)
+static size_t size_of(const struct urs_batch *batch)
 {
 	return sizeof(*batch) + batch->bytes;
 }
@@ -82,7 +78,7 @@ void urs_batch_queue_put(struct urs_batch_queue *queue, struct urs_batch *batch)
 		pthread_cond_wait(&queue->has_room, &queue->lock);
 	*(queue->first ? &queue->last->next : &queue->first) = batch;
 	queue->last = batch;
-	queue->bytes += weight_of(batch);
+	queue->bytes += size_of(batch);
 	pthread_mutex_unlock(&queue->lock);
 	eventfd_write(queue->ready_fd, 1);
 }
@@ -100,7 +96,7 @@ struct urs_batch *urs_batch_queue_take(struct urs_batch_queue *queue,
 	pthread_mutex_lock(&queue->lock);
 	batch = queue->first;
 	queue->first = batch->next;
-	queue->bytes -= weight_of(batch);
+	queue->bytes -= size_of(batch);
 	pthread_cond_broadcast(&queue->has_room);
 	pthread_mutex_unlock(&queue->lock);
 	return batch;

@@ -4,30 +4,29 @@
 
 #include <pthread.h>
 
-#include "collect/trace.h"
+#include "collect/unwound_sample.h"
 
-/* What the threads that unwind hand to the one that names. */
+/* Unwound samples on their way to the thread that names their frames. */
 struct urs_batch {
 	struct urs_batch *next;
-	struct urs_traces samples;
+	URS_VEC(struct urs_unwound_sample *) samples;
 	size_t bytes;
 	struct urs_counters counters;
-	struct urs_ids gone;
-	u64 time; /* of the round; 0 in a part that went ahead of it */
+	struct urs_ids gone; /* pids of processes that have been forgotten */
+	u64 time; /* of the round; 0 if queued before the round was complete */
 	u64 position;
 	bool last;
-	char *failure; /* in the last: why the source broke off, or NULL */
+	char *failure; /* the message of @error, only in the last batch */
 	int error;
 };
 
-void urs_batch_add(struct urs_batch *batch, struct urs_trace *trace);
-/* Moves the samples and counters of @part over. */
+void urs_batch_add(struct urs_batch *batch, struct urs_unwound_sample *sample);
+/* Moves the samples and counters of @part to @batch. */
 void urs_batch_absorb(struct urs_batch *batch, struct urs_batch *part);
+void urs_batch_sort(struct urs_batch *batch);
 void urs_batch_free(struct urs_batch *batch);
 
-void urs_traces_sort(struct urs_traces *traces);
-
-/* Many threads put, one takes. It holds a bounded number of bytes. */
+/* A queue with many producers and one consumer, of a bounded size in bytes. */
 struct urs_batch_queue {
 	pthread_mutex_t lock;
 	pthread_cond_t has_room;
@@ -40,10 +39,10 @@ struct urs_batch_queue {
 
 int urs_batch_queue_init(struct urs_batch_queue *queue, size_t limit);
 void urs_batch_queue_free(struct urs_batch_queue *queue);
-/* Waits for room. */
+/* Waits while the queue is full. */
 void urs_batch_queue_put(struct urs_batch_queue *queue,
 			 struct urs_batch *batch);
-/* NULL if none came in time, or a signal came. -1 waits without a limit. */
+/* Returns NULL on a timeout or a signal. A timeout of -1 means no limit. */
 struct urs_batch *urs_batch_queue_take(struct urs_batch_queue *queue,
 				       int timeout_ms);
 

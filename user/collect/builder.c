@@ -3,9 +3,9 @@
 
 #define RECENT_THREADS 64
 
-/* A thread's last sample, whose outer frames the next one mostly shares. */
+/* A thread's last sample. The next one mostly has the same outer frames. */
 struct recent {
-	struct urs_trace *trace;
+	struct urs_unwound_sample *sample;
 	u32 thread;
 	/* The stacks of its outermost user frame, the outer two, and so on. */
 	URS_VEC(u32) stacks;
@@ -34,9 +34,9 @@ struct urs_builder *urs_builder_new(const struct urs_source_info *info,
 static void forget_recent(struct urs_builder *builder)
 {
 	for (int i = 0; i < RECENT_THREADS; i++) {
-		urs_trace_free(builder->recent[i].trace);
+		urs_unwound_sample_free(builder->recent[i].sample);
 		urs_vec_free(&builder->recent[i].stacks);
-		builder->recent[i].trace = NULL;
+		builder->recent[i].sample = NULL;
 	}
 }
 
@@ -73,7 +73,8 @@ void urs_builder_restart(struct urs_builder *builder,
 	}
 }
 
-static bool is_same_thread(const struct urs_trace *a, const struct urs_trace *b)
+static bool is_same_thread(const struct urs_unwound_sample *a,
+			   const struct urs_unwound_sample *b)
 {
 	return a->pid == b->pid && a->tid == b->tid && a->cgroup == b->cgroup &&
 	       a->executable == b->executable && !strcmp(a->comm, b->comm);
@@ -81,20 +82,20 @@ static bool is_same_thread(const struct urs_trace *a, const struct urs_trace *b)
 
 static u32 intern_thread(struct urs_builder *builder,
 			 struct urs_profile *profile,
-			 const struct urs_trace *trace)
+			 const struct urs_unwound_sample *sample)
 {
 	struct urs_strings *strings = &profile->strings;
 	struct urs_thread thread = {
-		.pid = trace->pid,
-		.tid = trace->tid,
-		.comm = urs_strings_intern(strings, trace->comm),
+		.pid = sample->pid,
+		.tid = sample->tid,
+		.comm = urs_strings_intern(strings, sample->comm),
 		.executable = urs_namer_file(builder->namer, profile,
-					     trace->executable),
+					     sample->executable),
 	};
 
-	if (trace->cgroup && builder->cgroups) {
+	if (sample->cgroup && builder->cgroups) {
 		const struct urs_cgroup *cgroup =
-			urs_cgroups_find(builder->cgroups, trace->cgroup);
+			urs_cgroups_find(builder->cgroups, sample->cgroup);
 
 		thread.cgroup = urs_strings_intern(strings, cgroup->path);
 		thread.unit = urs_strings_intern(strings, cgroup->unit);
@@ -105,20 +106,20 @@ static u32 intern_thread(struct urs_builder *builder,
 }
 
 static size_t shared_frames(const struct recent *recent,
-			    const struct urs_trace *trace)
+			    const struct urs_unwound_sample *sample)
 {
-	const struct urs_trace *last = recent->trace;
+	const struct urs_unwound_sample *last = recent->sample;
 	size_t most = urs_min(recent->stacks.count,
-			      trace->nr_frames - trace->nr_kernel_frames);
+			      sample->nr_frames - sample->nr_kernel_frames);
 	size_t count = 0;
 
-	if (!last || last->space->id != trace->space->id)
+	if (!last || last->space->id != sample->space->id)
 		return 0;
 	for (; count < most; count++) {
 		const struct urs_frame *a =
 			&last->frames[last->nr_frames - 1 - count];
 		const struct urs_frame *b =
-			&trace->frames[trace->nr_frames - 1 - count];
+			&sample->frames[sample->nr_frames - 1 - count];
 
 		if (a->ip != b->ip || a->flags != b->flags)
 			break;
@@ -128,50 +129,50 @@ static size_t shared_frames(const struct recent *recent,
 
 static u32 intern_stack(struct urs_builder *builder,
 			struct urs_profile *profile, struct recent *recent,
-			const struct urs_trace *trace)
+			const struct urs_unwound_sample *sample)
 {
-	size_t shared = shared_frames(recent, trace);
+	size_t shared = shared_frames(recent, sample);
 	u32 stack = shared ? recent->stacks.items[shared - 1] : 0;
-	bool lasting = true;
+	bool reusable = true;
 
 	recent->stacks.count = shared;
-	for (u32 index = trace->nr_frames - shared; index--;) {
+	for (u32 index = sample->nr_frames - shared; index--;) {
 		struct urs_site site =
-			urs_namer_site(builder->namer, profile, trace, index);
+			urs_namer_site(builder->namer, profile, sample, index);
 
 		for (u32 i = 0; i < site.count; i++) {
 			struct urs_node node = { stack, site.locations[i] };
 
 			stack = urs_table_intern(&profile->nodes, &node);
 		}
-		lasting &= !site.fleeting && index >= trace->nr_kernel_frames;
-		if (lasting)
+		reusable &= !site.fleeting && index >= sample->nr_kernel_frames;
+		if (reusable)
 			*urs_vec_push(&recent->stacks) = stack;
 	}
 	return stack;
 }
 
 void urs_builder_add(struct urs_builder *builder, struct urs_profile *profile,
-		     struct urs_trace *trace)
+		     struct urs_unwound_sample *sample)
 {
-	struct recent *recent = &builder->recent[trace->tid % RECENT_THREADS];
-	struct urs_profile_sample sample = {
-		.time = trace->time,
-		.weight = trace->period,
-		.count = trace->count,
-		.cpu = trace->cpu,
-		.event = builder->events[trace->event],
-		.end = trace->end,
+	struct recent *recent = &builder->recent[sample->tid % RECENT_THREADS];
+	struct urs_profile_sample stored = {
+		.time = sample->time,
+		.weight = sample->period,
+		.count = sample->count,
+		.cpu = sample->cpu,
+		.event = builder->events[sample->event],
+		.end = sample->end,
 	};
 
-	if (!recent->trace || !is_same_thread(recent->trace, trace))
-		recent->thread = intern_thread(builder, profile, trace);
-	sample.thread = recent->thread;
-	sample.stack = intern_stack(builder, profile, recent, trace);
-	if (trace->arguments)
-		sample.arguments =
-			urs_table_intern(&profile->arguments, trace->arguments);
-	*urs_vec_push(&profile->samples) = sample;
-	urs_trace_free(recent->trace);
-	recent->trace = trace;
+	if (!recent->sample || !is_same_thread(recent->sample, sample))
+		recent->thread = intern_thread(builder, profile, sample);
+	stored.thread = recent->thread;
+	stored.stack = intern_stack(builder, profile, recent, sample);
+	if (sample->arguments)
+		stored.arguments = urs_table_intern(&profile->arguments,
+						    sample->arguments);
+	*urs_vec_push(&profile->samples) = stored;
+	urs_unwound_sample_free(recent->sample);
+	recent->sample = sample;
 }

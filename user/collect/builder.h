@@ -5,7 +5,7 @@
 #include "collect/namer.h"
 #include "maps/cgroups.h"
 
-/* Makes the samples of a profile from traces. */
+/* Makes the samples of a profile from unwound samples. */
 struct urs_builder;
 
 /* @namer and @cgroups stay the caller's. */
@@ -14,10 +14,10 @@ struct urs_builder *urs_builder_new(const struct urs_source_info *info,
 				    struct urs_cgroups *cgroups);
 void urs_builder_free(struct urs_builder *builder);
 
-/* Takes over @trace. Every call has the same @profile, until a restart. */
+/* Takes over @sample. Every call has the same @profile, until a restart. */
 void urs_builder_add(struct urs_builder *builder, struct urs_profile *profile,
-		     struct urs_trace *trace);
-/* Puts what the source says of itself into a new profile. */
+		     struct urs_unwound_sample *sample);
+/* Starts a new profile with the source's name, host and events. */
 void urs_builder_restart(struct urs_builder *builder,
 			 struct urs_profile *profile);
 

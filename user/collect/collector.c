@@ -3,16 +3,16 @@
 
 #include "base/error.h"
 #include "collect/builder.h"
-#include "collect/feeder.h"
+#include "collect/unwind_thread.h"
 
-/* Seconds of samples can wait while a debug file loads. A file just waits. */
+/* A live source needs room for seconds of samples while a debug file loads. */
 #define LIVE_QUEUE_BYTES (32 * MIB)
 #define FILE_QUEUE_BYTES (8 * MIB)
 
 struct urs_collector {
 	struct urs_source *source;
 	struct urs_batch_queue queue;
-	struct urs_feeder *feeder;
+	struct urs_unwind_thread *unwind_thread;
 	struct urs_cgroups *cgroups;
 	struct urs_namer *namer;
 	struct urs_builder *builder;
@@ -32,13 +32,15 @@ int urs_collector_new(struct urs_source *source,
 							     FILE_QUEUE_BYTES);
 
 	collector->source = source;
-	/* A recording's ids may mean other groups by now. */
+	/* The cgroup ids in a file may belong to other cgroups by now. */
 	collector->cgroups = source->info.live ? urs_cgroups_new() : NULL;
 	collector->time = source->start_time;
 	collector->profile_is_new = true;
 	if (!error)
-		error = urs_feeder_start(source, options, collector->cgroups,
-					 &collector->queue, &collector->feeder);
+		error = urs_unwind_thread_start(source, options,
+						collector->cgroups,
+						&collector->queue,
+						&collector->unwind_thread);
 	if (error) {
 		urs_batch_queue_free(&collector->queue);
 		urs_cgroups_free(collector->cgroups);
@@ -67,7 +69,7 @@ void urs_collector_free(struct urs_collector *collector)
 	}
 	urs_builder_free(collector->builder);
 	urs_namer_free(collector->namer);
-	urs_feeder_free(collector->feeder);
+	urs_unwind_thread_free(collector->unwind_thread);
 	urs_cgroups_free(collector->cgroups);
 	urs_batch_queue_free(&collector->queue);
 	free(collector);
@@ -81,15 +83,15 @@ int urs_collector_fd(const struct urs_collector *collector)
 static void add_batch(struct urs_collector *collector,
 		      struct urs_profile *profile, struct urs_batch *batch)
 {
-	urs_vec_for_each(trace, &batch->samples.list) {
-		u64 time = (*trace)->time;
+	urs_vec_for_each(sample, &batch->samples) {
+		u64 time = (*sample)->time;
 
 		if (!collector->source->info.live &&
 		    (!profile->start_time || time < profile->start_time))
 			profile->start_time = time;
-		urs_builder_add(collector->builder, profile, *trace);
+		urs_builder_add(collector->builder, profile, *sample);
 	}
-	batch->samples.list.count = 0;
+	batch->samples.count = 0;
 	urs_counters_add(&profile->counters, &batch->counters);
 	collector->time = urs_max(collector->time, batch->time);
 	collector->position = urs_max(collector->position, batch->position);

@@ -2,9 +2,9 @@
 #ifndef URS_COLLECT_COLLECTOR_H
 #define URS_COLLECT_COLLECTOR_H
 
+#include "collect/options.h"
 #include "profile/profile.h"
 #include "source/source.h"
-#include "unwind/unwind.h"
 
 /*
  * Runs the stages from a source to a profile. Its own threads read and
@@ -12,14 +12,6 @@
  * caller's thread names the frames and fills the profile.
  */
 struct urs_collector;
-
-struct urs_collect_options {
-	enum urs_engine engine;
-	bool no_inline;
-	u64 jit_rate; /* see struct urs_symbolizer_options */
-	u64 min_block; /* ns: shorter waits are dropped */
-	u32 threads; /* that unwind; 0 chooses by the number of CPUs */
-};
 
 /* Reads @source from now on, until the collector is freed. */
 int urs_collector_new(struct urs_source *source,

@@ -4,110 +4,110 @@
 #include "base/alloc.h"
 #include "base/thread.h"
 
-struct member {
-	struct urs_worker_pool *crew;
+struct worker {
+	struct urs_worker_pool *pool;
 	pthread_t thread;
 };
 
 struct urs_worker_pool {
 	pthread_mutex_t lock;
-	pthread_cond_t called;
+	pthread_cond_t has_work;
 	pthread_cond_t finished;
-	u32 places; /* for helpers in the current run */
+	u32 vacancies; /* threads that may still join the current run */
 	u32 working;
-	bool dismissed;
+	bool exiting;
 
 	urs_worker_pool_job *job;
 	void *context;
 	u32 size;
 	u32 started;
-	struct member *members;
+	struct worker *workers;
 };
 
-static void *help(void *argument)
+static void *work(void *argument)
 {
-	struct member *member = argument;
-	struct urs_worker_pool *crew = member->crew;
+	struct worker *worker = argument;
+	struct urs_worker_pool *pool = worker->pool;
 
-	pthread_mutex_lock(&crew->lock);
-	while (!crew->dismissed) {
-		if (!crew->places) {
-			pthread_cond_wait(&crew->called, &crew->lock);
+	pthread_mutex_lock(&pool->lock);
+	while (!pool->exiting) {
+		if (!pool->vacancies) {
+			pthread_cond_wait(&pool->has_work, &pool->lock);
 			continue;
 		}
-		crew->places--;
-		crew->working++;
-		pthread_mutex_unlock(&crew->lock);
-		crew->job(crew->context, member - crew->members);
-		pthread_mutex_lock(&crew->lock);
-		if (!--crew->working)
-			pthread_cond_signal(&crew->finished);
+		pool->vacancies--;
+		pool->working++;
+		pthread_mutex_unlock(&pool->lock);
+		pool->job(pool->context, worker - pool->workers);
+		pthread_mutex_lock(&pool->lock);
+		if (!--pool->working)
+			pthread_cond_signal(&pool->finished);
 	}
-	pthread_mutex_unlock(&crew->lock);
+	pthread_mutex_unlock(&pool->lock);
 	return NULL;
 }
 
 struct urs_worker_pool *urs_worker_pool_new(u32 size, urs_worker_pool_job *job,
 					    void *context)
 {
-	struct urs_worker_pool *crew = urs_new(struct urs_worker_pool);
+	struct urs_worker_pool *pool = urs_new(struct urs_worker_pool);
 
-	*crew = (struct urs_worker_pool){
+	*pool = (struct urs_worker_pool){
 		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.called = PTHREAD_COND_INITIALIZER,
+		.has_work = PTHREAD_COND_INITIALIZER,
 		.finished = PTHREAD_COND_INITIALIZER,
 		.job = job,
 		.context = context,
 		.size = size,
 		.started = 1,
-		.members = urs_alloc(size, sizeof(*crew->members)),
+		.workers = urs_alloc(size, sizeof(*pool->workers)),
 	};
-	return crew;
+	return pool;
 }
 
-void urs_worker_pool_free(struct urs_worker_pool *crew)
+void urs_worker_pool_free(struct urs_worker_pool *pool)
 {
-	if (!crew)
+	if (!pool)
 		return;
-	pthread_mutex_lock(&crew->lock);
-	crew->dismissed = true;
-	pthread_cond_broadcast(&crew->called);
-	pthread_mutex_unlock(&crew->lock);
-	for (u32 i = 1; i < crew->started; i++)
-		pthread_join(crew->members[i].thread, NULL);
-	free(crew->members);
-	free(crew);
+	pthread_mutex_lock(&pool->lock);
+	pool->exiting = true;
+	pthread_cond_broadcast(&pool->has_work);
+	pthread_mutex_unlock(&pool->lock);
+	for (u32 i = 1; i < pool->started; i++)
+		pthread_join(pool->workers[i].thread, NULL);
+	free(pool->workers);
+	free(pool);
 }
 
-static void recruit(struct urs_worker_pool *crew, u32 members)
+static void start_threads(struct urs_worker_pool *pool, u32 count)
 {
-	while (crew->started < urs_min(members, crew->size)) {
-		struct member *member = &crew->members[crew->started];
+	while (pool->started < urs_min(count, pool->size)) {
+		struct worker *worker = &pool->workers[pool->started];
 
-		member->crew = crew;
-		/* The job gets done with fewer hands, too. */
-		if (urs_thread_start(&member->thread, "urs-unwind", help,
-				     member))
-			crew->size = crew->started;
+		worker->pool = pool;
+		/* The job can be done by the threads that exist. */
+		if (urs_thread_start(&worker->thread, "urs-unwind", work,
+				     worker))
+			pool->size = pool->started;
 		else
-			crew->started++;
+			pool->started++;
 	}
 }
 
-void urs_worker_pool_run(struct urs_worker_pool *crew, u32 members)
+void urs_worker_pool_run(struct urs_worker_pool *pool, u32 count)
 {
-	recruit(crew, members);
-	pthread_mutex_lock(&crew->lock);
-	crew->places = urs_min(urs_max(members, 1), crew->started) - 1;
-	for (u32 i = 0; i < crew->places; i++)
-		pthread_cond_signal(&crew->called);
-	pthread_mutex_unlock(&crew->lock);
+	start_threads(pool, count);
+	pthread_mutex_lock(&pool->lock);
+	pool->vacancies = urs_min(urs_max(count, 1), pool->started) - 1;
+	for (u32 i = 0; i < pool->vacancies; i++)
+		pthread_cond_signal(&pool->has_work);
+	pthread_mutex_unlock(&pool->lock);
 
-	crew->job(crew->context, 0);
+	pool->job(pool->context, 0);
 
-	pthread_mutex_lock(&crew->lock);
-	crew->places = 0;
-	while (crew->working)
-		pthread_cond_wait(&crew->finished, &crew->lock);
-	pthread_mutex_unlock(&crew->lock);
+	pthread_mutex_lock(&pool->lock);
+	pool->vacancies = 0;
+	while (pool->working)
+		pthread_cond_wait(&pool->finished, &pool->lock);
+	pthread_mutex_unlock(&pool->lock);
 }

@@ -13,9 +13,9 @@ struct urs_arguments {
 };
 
 /*
- * By the task's calling convention. Nothing says how many the function takes,
- * so this gives as many as the convention has registers for, or six from the
- * stack on i386. It stops at the first that is not known.
+ * Reads the arguments by the task's calling convention. Their number is not
+ * known, so it reads every argument register, or six stack words on i386, and
+ * stops at the first value that the sample lacks.
  */
 void urs_arguments_read(const struct urs_user_state *state,
 			struct urs_arguments *arguments);

@@ -4,7 +4,7 @@
 
 #include "base/types.h"
 
-/* What perf calls the kernel, and so do we. */
+/* perf's file name for the kernel. */
 #define URS_KERNEL_FILE "[kernel.kallsyms]"
 
 #define URS_BUILD_ID_MAX 20
@@ -14,7 +14,7 @@ struct urs_build_id {
 	u8 bytes[URS_BUILD_ID_MAX];
 };
 
-/* All that a source knows of a mapped file. What it does not know is 0. */
+/* Identifies a mapped file. Fields that the source does not know are 0. */
 struct urs_file_ref {
 	/* As in /proc/PID/maps: may be "[vdso]" or end in " (deleted)". */
 	const char *path;
@@ -24,7 +24,7 @@ struct urs_file_ref {
 	struct urs_build_id build_id;
 	/* When the file was known to be mapped, in ns since the epoch. */
 	u64 seen_at;
-	/* A process that has, or just had, it at [start, end). */
+	/* A process that maps, or just mapped, the file at [start, end). */
 	u32 pid;
 	u64 start;
 	u64 end;
@@ -35,7 +35,7 @@ struct urs_kernel_ref {
 	bool recorded;
 	struct urs_build_id build_id;
 	char anchor_name[32]; /* a symbol, such as "_text" */
-	u64 anchor_address; /* and where it was; 0 if that was hidden */
+	u64 anchor_address; /* of that symbol; 0 if hidden */
 	char release[65]; /* as uname -r gives it */
 	u64 seen_at; /* when it was running, in ns since the epoch */
 };

@@ -5,8 +5,15 @@
 #include "model/file_ref.h"
 #include "model/machine.h"
 
-/* Of a perf.data that was recorded without --sample-cpu. Profiles store it. */
+/* The CPU of samples from perf without --sample-cpu. Profiles store it. */
 #define URS_NO_CPU UINT16_MAX
+
+/* What makes an event take a sample. */
+enum urs_event_kind {
+	URS_EVENT_COUNTER, /* a perf counter or clock overflows */
+	URS_EVENT_FUNCTION, /* a task enters a function */
+	URS_EVENT_OFF_CPU, /* a thread leaves the CPU, until its switch-in */
+};
 
 /* What a sample's weight counts. Profiles store these numbers: only append. */
 enum urs_unit {
@@ -19,7 +26,7 @@ enum urs_unit {
 /* Why samples were lost. Profiles store these numbers: only append. */
 enum urs_loss {
 	URS_LOSS_RING_FULL,
-	URS_LOSS_BUSY, /* the CPU was still taking the sample before */
+	URS_LOSS_BUSY, /* the CPU was still taking the previous sample */
 	URS_LOSS_OTHER,
 	URS_LOSS_COUNT
 };
@@ -43,6 +50,7 @@ struct urs_event_info {
 	enum urs_unit unit;
 	u64 frequency;
 	u64 period;
+	enum urs_event_kind kind;
 };
 
 #define URS_EVENTS_MAX 64
@@ -54,9 +62,9 @@ struct urs_source_info {
 	enum urs_machine machine; /* the kernel's */
 	struct urs_kernel_ref kernel;
 	char hostname[65];
-	char command[256]; /* of a recording, if it says */
+	char command[256]; /* the command that a file recorded, or "" */
 	s64 wall_offset; /* add it to a time for ns since the epoch; or 0 */
-	u64 size; /* of a recording, if it is known */
+	u64 size; /* of a file in bytes, or 0 */
 	u32 nr_events;
 	struct urs_event_info events[URS_EVENTS_MAX];
 };

@@ -6,7 +6,7 @@
 #include "model/info.h"
 #include "model/user_state.h"
 
-/* What every source yields. */
+/* The records and changes that every source yields. */
 
 #define URS_COMM_SIZE 16
 
@@ -25,7 +25,7 @@ struct urs_chain {
 
 struct urs_sample {
 	u32 event; /* index in the source's events */
-	char comm[URS_COMM_SIZE]; /* "" if only the changes tell */
+	char comm[URS_COMM_SIZE]; /* "" if the source leaves it to the changes */
 	u64 period; /* off-CPU: how long it had waited already */
 	u32 count; /* samples that it stands for: more at a lowered rate */
 	u64 cgroup; /* its id, or 0 */
@@ -74,7 +74,7 @@ struct urs_record {
 	};
 };
 
-/* Something that happened to a process, and matters to its later samples. */
+/* A change to a process that affects how its later samples are read. */
 enum urs_change_type {
 	URS_CHANGE_MAP,
 	URS_CHANGE_FORK, /* a new process or thread */
@@ -82,7 +82,7 @@ enum urs_change_type {
 	URS_CHANGE_COMM,
 	URS_CHANGE_EXIT, /* of one thread */
 	URS_CHANGE_CGROUP, /* a new control group; it has no pid */
-	URS_CHANGE_LOST, /* changes are missing: nothing is known any more */
+	URS_CHANGE_LOST, /* changes were lost, so all known state is stale */
 };
 
 struct urs_change {
@@ -94,7 +94,7 @@ struct urs_change {
 		struct {
 			struct urs_file_ref file; /* no path: anonymous */
 			u64 offset;
-			bool is_program; /* unset: the first after an exec is */
+			bool is_program; /* if never set: the first mapping after an exec */
 		} map;
 		struct {
 			u32 pid;

@@ -22,7 +22,7 @@ void urs_summary_add(struct urs_summary *summary,
 /* 100 if there are no samples. */
 double urs_summary_percent_complete(const struct urs_summary *summary);
 
-/* Fills @ends with why stacks were cut, commonest first. Returns how many. */
+/* Fills @ends with why stacks were cut, the most frequent first. Returns how many. */
 unsigned int urs_summary_causes(const struct urs_summary *summary,
 				unsigned int ends[URS_END_COUNT + 1]);
 

@@ -141,6 +141,7 @@ void urs_event_spec_describe(const struct urs_event_spec *spec,
 	bool is_clock = spec->type == PERF_TYPE_SOFTWARE &&
 			spec->config <= PERF_COUNT_SW_TASK_CLOCK;
 
+	info->kind = URS_EVENT_COUNTER;
 	info->unit = is_clock ? URS_UNIT_CPU_NS : URS_UNIT_EVENTS;
 	for (size_t i = 0; i < ARRAY_SIZE(generic_events); i++) {
 		if (generic_events[i].type != spec->type ||

@@ -14,9 +14,9 @@ struct urs_event_spec {
 
 /* "cycles", "page-faults:u", "L1-dcache-load-misses", "r01c2:pp". */
 int urs_event_spec_parse(const char *text, struct urs_event_spec *spec);
-/* The generic hardware, software and cache events in turn; false past the last. */
+/* Enumerates the generic hardware, software and cache events. */
 bool urs_event_spec_generic(size_t index, struct urs_event_spec *spec);
-/* Fills in the name and the unit. */
+/* Fills in the name, the kind and the unit. */
 void urs_event_spec_describe(const struct urs_event_spec *spec,
 			     struct urs_event_info *info);
 

@@ -10,12 +10,12 @@
 
 /* The samples' clock: CLOCK_MONOTONIC outside any time namespace. */
 u64 urs_host_now(void);
-/* The time of day less that. It moves at a suspend, and when the date is set. */
+/* CLOCK_REALTIME minus the samples' clock. A suspend or a new date changes it. */
 s64 urs_host_wall_offset(void);
 /* Fills in the machine, the host name and the wall clock's offset. */
 void urs_host_describe(struct urs_source_info *info);
 int urs_host_online_cpus(struct urs_ids *cpus);
-/* Whether the machine has them all, online or not. */
+/* Fails unless the machine has all of @cpus, online or not. */
 int urs_host_check_cpus(const struct urs_ids *cpus);
 /* Where cgroup v2 is mounted, or NULL. The caller frees it. */
 char *urs_host_cgroup_mount(void);

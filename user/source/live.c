@@ -70,7 +70,7 @@ static int check_tasks(const struct urs_ids *ids, const char *kind)
 	return 0;
 }
 
-/* An event needs a descriptor on each CPU, and each mapped file one. */
+/* Each event needs a descriptor for each CPU, and each mapped file needs one. */
 static void raise_descriptor_limit(void)
 {
 	struct rlimit limit;
@@ -81,8 +81,8 @@ static void raise_descriptor_limit(void)
 	setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-int urs_source_open_live(const struct urs_source_config *config,
-			 struct urs_source **source)
+static int open_live(const struct urs_source_config *config,
+		     struct urs_source **source)
 {
 	int error = check_tasks(&config->pids, "process");
 	const char *why = "the module is not loaded";
@@ -108,4 +108,14 @@ int urs_source_open_live(const struct urs_source_config *config,
 		"%s, so using perf_event_open: stacks up to 64 KiB, and only to the first absent page",
 		why);
 	return 0;
+}
+
+int urs_source_open_live(const struct urs_source_config *config,
+			 struct urs_source **source)
+{
+	struct urs_source_config copy = *config;
+	int error =
+		copy.event ? urs_event_list_parse(copy.event, &copy.events) : 0;
+
+	return error ?: open_live(&copy, source);
 }

@@ -10,7 +10,7 @@ struct urs_live {
 	struct urs_sideband *sideband;
 	int epoll_fd;
 	bool ended;
-	bool cpus_changed; /* one has gone offline or come online */
+	bool cpus_changed; /* a CPU has gone offline or come online */
 };
 
 /* After a failure, @live still needs its urs_live_close(). */
@@ -19,10 +19,9 @@ int urs_live_init(struct urs_live *live, const struct urs_source_ops *ops,
 void urs_live_close(struct urs_live *live);
 
 /*
- * Waits until a ring has filled somewhat, or a moment has passed, and starts
- * a round that reaches up to now. Whatever caused a record of that time is in
- * the rings by then. Calls @stop first if it is the last round. Returns false
- * after the last.
+ * Waits for a ring's watermark or a timeout, and starts a round that reaches up
+ * to now. Every change that a record of the round depends on is in the rings
+ * by then. Calls @stop before the last round, and returns false after it.
  */
 bool urs_live_begin_round(struct urs_live *live,
 			  void (*stop)(struct urs_live *live),

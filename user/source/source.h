@@ -7,27 +7,31 @@
 #include "source/config.h"
 
 /*
- * A source is read in rounds. A round has changes, in time order, and lanes
- * of records. Every change that a sample depends on comes in its round or
- * before. The lanes are independent, so each may be read by its own thread,
- * and all must be read to their end before the next round.
+ * A source is read in rounds. A round has changes, in time order, and records
+ * in one or more partitions, such as one for each ring. Every change that a
+ * sample depends on comes in the sample's round or an earlier one. Different
+ * threads may read different partitions, and all partitions must be read to
+ * their end before the next round.
  */
 struct urs_source;
 
 struct urs_round {
 	const struct urs_change *changes;
 	size_t nr_changes;
-	u32 nr_lanes;
-	u64 time; /* the changes have now been told up to here */
-	bool partial; /* the records have not: much older ones may follow */
-	u64 bytes; /* in the lanes, roughly */
-	u64 position; /* in a recording, out of its size */
+	union {
+		u32 nr_partitions;
+		u32 nr_lanes;
+	};
+	u64 time; /* all changes up to this time have been delivered */
+	bool partial; /* later rounds may hold records much older than @time */
+	u64 bytes; /* of the records, roughly */
+	u64 position; /* how many bytes of a file have been read */
 	u64 lost_changes;
 };
 
 struct urs_source_ops {
 	int (*next_round)(struct urs_source *source, struct urs_round *round);
-	int (*next_record)(struct urs_source *source, u32 lane,
+	int (*next_record)(struct urs_source *source, u32 partition,
 			   struct urs_record *record);
 	void (*free)(struct urs_source *source);
 };
@@ -45,7 +49,7 @@ struct urs_source {
 int urs_source_open_live(const struct urs_source_config *config,
 			 struct urs_source **source);
 
-/* Whether a file that begins with these 16 bytes is for the next function. */
+/* Whether these first 16 bytes of a file are those of perf.data or a capture. */
 bool urs_source_recognises(const void *start, size_t size);
 /*
  * Opens a perf.data file or a raw capture, and takes over @fd, which may be
@@ -55,9 +59,9 @@ int urs_source_open_file(int fd, const char *name, const void *start,
 			 size_t size, struct urs_source **source);
 void urs_source_free(struct urs_source *source);
 
-/* The rounds end once what is left is read. Safe in a signal handler. */
+/* Stops sampling. The remaining records can still be read. Async-signal-safe. */
 void urs_source_stop(struct urs_source *source);
-/* From any thread. It never rises, since the rings were sized for it. */
+/* For any thread. A longer time is ignored, as the rings could not hold it. */
 void urs_source_lower_max_wait(struct urs_source *source, u64 max_wait);
 
 static inline bool urs_source_is_stopping(const struct urs_source *source)
@@ -74,13 +78,14 @@ static inline int urs_source_next_round(struct urs_source *source,
 }
 
 /*
- * Returns 1, 0 at the lane's end or -errno. What @record points to holds
- * until the next call for that lane.
+ * Returns 1, 0 at the partition's end or -errno. The memory that @record points
+ * to is valid until the next call for that partition.
  */
-static inline int urs_source_next_record(struct urs_source *source, u32 lane,
+static inline int urs_source_next_record(struct urs_source *source,
+					 u32 partition,
 					 struct urs_record *record)
 {
-	return source->ops->next_record(source, lane, record);
+	return source->ops->next_record(source, partition, record);
 }
 
 #endif

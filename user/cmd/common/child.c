@@ -18,7 +18,7 @@
 
 static void redirect(const struct urs_session_options *options)
 {
-	if (options->away_from_stdout)
+	if (options->stdout_to_stderr)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 	if (!options->away_from_terminal)
 		return;
@@ -28,53 +28,53 @@ static void redirect(const struct urs_session_options *options)
 }
 
 static void __noreturn run(const struct urs_session_options *options,
-			   int gate_fd)
+			   int control_fd)
 {
 	int error;
 	char go;
 
 	redirect(options);
-	if (urs_read_all(gate_fd, &go, 1) != 1)
+	if (urs_read_all(control_fd, &go, 1) != 1)
 		_exit(EXIT_SUCCESS);
 	execvp(options->command[0], options->command);
 	error = errno;
-	urs_write_all(gate_fd, &error, sizeof(error));
+	urs_write_all(control_fd, &error, sizeof(error));
 	_exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE);
 }
 
 int urs_child_fork(const struct urs_session_options *options,
 		   struct urs_child *child)
 {
-	int gate[2], error = 0;
+	int sockets[2], error = 0;
 	pid_t pid;
 
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate))
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets))
 		return urs_fail_errno("socketpair");
 	pid = fork();
 	if (!pid) {
-		close(gate[0]);
-		run(options, gate[1]);
+		close(sockets[0]);
+		run(options, sockets[1]);
 	}
 	if (pid < 0) {
 		error = urs_fail_errno("fork");
-		close(gate[0]);
+		close(sockets[0]);
 	} else {
-		*child =
-			(struct urs_child){ pid, gate[0], options->command[0] };
+		*child = (struct urs_child){ pid, sockets[0],
+					     options->command[0] };
 	}
-	close(gate[1]);
+	close(sockets[1]);
 	/* If we inherited SIG_IGN, the exit status would be thrown away. */
 	signal(SIGCHLD, SIG_DFL);
 	return error;
 }
 
-int urs_child_release(struct urs_child *child)
+int urs_child_exec(struct urs_child *child)
 {
 	int error = 0;
 
-	/* The gate closes with a successful exec. */
-	if (send(child->gate_fd, "", 1, MSG_NOSIGNAL) == 1)
-		urs_read_all(child->gate_fd, &error, sizeof(error));
+	/* A successful exec closes the child's end of the socket. */
+	if (send(child->control_fd, "", 1, MSG_NOSIGNAL) == 1)
+		urs_read_all(child->control_fd, &error, sizeof(error));
 	if (error == ENOENT && !strchr(child->name, '/'))
 		return urs_fail(-error, "%s: command not found", child->name);
 	if (error)
@@ -86,8 +86,8 @@ bool urs_child_wait(const struct urs_child *child, u64 nanoseconds)
 {
 	u64 deadline = urs_clock_now() + nanoseconds;
 
-	/* One that was never released takes this as the sign to go. */
-	shutdown(child->gate_fd, SHUT_WR);
+	/* This makes a child that still waits for its exec exit. */
+	shutdown(child->control_fd, SHUT_WR);
 	for (;;) {
 		siginfo_t info = {};
 
@@ -105,7 +105,7 @@ int urs_child_reap(struct urs_child *child)
 {
 	int status = 0;
 
-	close(child->gate_fd);
+	close(child->control_fd);
 	waitpid(child->pid, &status, WNOHANG);
 	child->pid = 0;
 	return WIFSIGNALED(status) ? EXIT_SIGNALLED + WTERMSIG(status) :

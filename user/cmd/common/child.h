@@ -4,21 +4,21 @@
 
 #include <sys/types.h>
 
-#include "cmd/common/session.h"
+#include "cmd/common/session_options.h"
 
-/* A command that is forked at once, and executed when all is ready for it. */
+/* A command that is forked at once, and executed once sampling has started. */
 struct urs_child {
 	pid_t pid; /* 0 if there is none */
-	int gate_fd;
+	int control_fd; /* a socket on which the child waits before its exec */
 	const char *name;
 };
 
 int urs_child_fork(const struct urs_session_options *options,
 		   struct urs_child *child);
-int urs_child_release(struct urs_child *child);
-/* Whether it has ended within the time; it is then still to be reaped. */
+int urs_child_exec(struct urs_child *child);
+/* Returns whether the child has ended within the time. Does not reap it. */
 bool urs_child_wait(const struct urs_child *child, u64 nanoseconds);
-/* Reaps it, and returns its exit status as a shell gives it. */
+/* Reaps the child, and returns its exit status as a shell gives it. */
 int urs_child_reap(struct urs_child *child);
 
 #endif

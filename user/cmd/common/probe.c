@@ -11,7 +11,7 @@
 #include "source/tracking/proc_scan.h"
 #include "symbols/elf/lookup.h"
 
-/* 0 for what is not an ELF file. */
+/* Returns the ELF machine of a file, or 0 if it is not ELF. */
 static int machine_of(const char *path)
 {
 	struct urs_elf *elf = urs_elf_adopt(urs_path_map(0, path));
@@ -21,7 +21,7 @@ static int machine_of(const char *path)
 	return machine;
 }
 
-/* The first ELF file of that name, and of that machine unless it is 0. */
+/* Finds the ELF file @name in a list of folders. @machine 0 matches any. */
 static char *search(const char *folders, const char *name, int machine)
 {
 	urs_autofree char *list = urs_strdup(folders ?: "");
@@ -88,10 +88,10 @@ static char *find_file(const struct urs_session_options *options,
 	return path ?: find_program(name);
 }
 
-int urs_probe_resolve(const struct urs_session_options *options, char **path,
-		      u64 *offset)
+int urs_probe_resolve(const struct urs_session_options *options,
+		      const char *function, char **path, u64 *offset)
 {
-	urs_autofree char *name = urs_strdup(options->probe);
+	urs_autofree char *name = urs_strdup(function);
 	char *symbol = name;
 
 	strsep(&symbol, ":");

@@ -76,39 +76,59 @@ static void refuse_together(bool both, const char *one, const char *other)
 		urs_usage_error("%s and %s do not go together", one, other);
 }
 
-static void check_event(struct urs_source_config *config)
+static void add_waits(struct urs_session_options *session)
 {
-	bool wall = config->off_cpu && !config->no_on_cpu;
-	struct urs_event_spec spec;
+	static const struct urs_event_config waits = { URS_EVENT_OFF_CPU };
+	struct urs_event_list *events = &session->source.events;
 	struct urs_event_info info;
 
-	if (wall && !config->event)
-		config->event = "cpu-clock";
-	if (!config->event)
-		return;
-	urs_option_check("-e", urs_event_spec_parse(config->event, &spec));
-	urs_event_spec_describe(&spec, &info);
-	refuse_together(wall && info.unit != URS_UNIT_CPU_NS, "--wall",
-			"an event that is not a clock");
+	if (session->wall) {
+		if (!events->count)
+			urs_option_check("--wall",
+					 urs_event_list_parse("cpu-clock",
+							      events));
+		urs_event_spec_describe(&events->items[0].counter, &info);
+		refuse_together(info.unit != URS_UNIT_CPU_NS, "--wall",
+				"an event that is not a clock");
+	}
+	urs_option_check("--off-cpu", urs_event_list_add(events, &waits));
 }
 
 static void check(struct urs_session_options *session)
 {
 	struct urs_source_config *config = &session->source;
+	bool has_waits = session->off_cpu || session->wall;
 
 	refuse_together(config->frequency && config->period, "-F", "-c");
 	refuse_together(session->all && urs_source_config_has_tasks(config),
 			"-a", "-p or -t");
-	refuse_together(session->probe && (config->event || config->frequency ||
-					   config->off_cpu),
-			"--at", "-e, -F, --off-cpu or --wall");
-	refuse_together(config->no_on_cpu &&
-				(config->event || config->frequency ||
+	refuse_together(urs_event_list_find(&config->events,
+					    URS_EVENT_FUNCTION) &&
+				(config->frequency || has_waits),
+			"--at", "-F, --off-cpu or --wall");
+	refuse_together(session->off_cpu && !session->wall &&
+				(config->events.count || config->frequency ||
 				 config->period),
 			"--off-cpu (unlike --wall)", "-e, -F or -c");
-	if (config->min_block && !config->off_cpu)
+	if (config->events.count > 1)
+		urs_usage_error("-e, --at: give one event at a time");
+	if (config->min_block && !has_waits)
 		urs_usage_error("--min-block needs --off-cpu or --wall");
-	check_event(config);
+	if (has_waits)
+		add_waits(session);
+}
+
+static void add_function(const char *name, struct urs_event_list *events)
+{
+	const struct urs_event_config event = { URS_EVENT_FUNCTION,
+						.function.name = name };
+	const char *colon = strchr(name, ':');
+
+	if (!colon || colon == name || !colon[1])
+		urs_usage_error(
+			"--at: '%s' is not FILE:SYMBOL, such as libc.so.6:malloc",
+			name);
+	urs_option_check("--at", urs_event_list_add(events, &event));
 }
 
 static bool parse_target(int key, char *value,
@@ -152,13 +172,11 @@ static bool parse_event(int key, char *value,
 			struct urs_session_options *session)
 {
 	struct urs_source_config *config = &session->source;
-	const char *colon;
 
 	switch (key) {
 	case 'e':
-		if (config->event)
-			urs_usage_error("-e: give one event at a time");
-		config->event = value;
+		urs_option_check("-e",
+				 urs_event_list_parse(value, &config->events));
 		break;
 	case 'F':
 		config->frequency = urs_option_value(
@@ -169,22 +187,17 @@ static bool parse_event(int key, char *value,
 						  INT64_MAX);
 		break;
 	case OPTION_OFF_CPU:
+		session->off_cpu = true;
+		break;
 	case OPTION_WALL:
-		config->no_on_cpu = key == OPTION_OFF_CPU &&
-				    (!config->off_cpu || config->no_on_cpu);
-		config->off_cpu = true;
+		session->wall = true;
 		break;
 	case OPTION_MIN_BLOCK:
 		urs_option_check("--min-block",
 				 urs_parse_duration(value, &config->min_block));
 		break;
 	case OPTION_AT:
-		colon = strchr(value, ':');
-		if (!colon || colon == value || !colon[1])
-			urs_usage_error(
-				"--at: '%s' is not FILE:SYMBOL, such as libc.so.6:malloc",
-				value);
-		session->probe = value;
+		add_function(value, &config->events);
 		break;
 	default:
 		return false;

@@ -11,8 +11,8 @@
 #include "cmd/common/watcher.h"
 #include "source/host.h"
 
-/* How long a command may take over a signal before we go on without it. */
-#define PATIENCE (5 * NSEC_PER_SEC)
+/* How long we wait for the command to end after a signal. */
+#define EXIT_TIMEOUT (5 * NSEC_PER_SEC)
 
 struct urs_session {
 	struct urs_source *source;
@@ -22,7 +22,7 @@ struct urs_session {
 	bool command_runs;
 };
 
-static bool names_tasks_or_places(const struct urs_session_options *options)
+static bool has_target_option(const struct urs_session_options *options)
 {
 	const struct urs_source_config *config = &options->source;
 
@@ -32,7 +32,7 @@ static bool names_tasks_or_places(const struct urs_session_options *options)
 
 bool urs_session_has_target(const struct urs_session_options *options)
 {
-	return options->command || names_tasks_or_places(options);
+	return options->command || has_target_option(options);
 }
 
 void urs_session_options_free(struct urs_session_options *options)
@@ -42,7 +42,7 @@ void urs_session_options_free(struct urs_session_options *options)
 	urs_vec_free(&options->source.cpus.list);
 }
 
-/* With a command, it alone decides how long we sample. */
+/* If there is a command, only its end stops the sampling. */
 static int watch_targets(struct urs_session *session,
 			 const struct urs_source_config *config)
 {
@@ -72,21 +72,21 @@ static int open_source(struct urs_session *session,
 		       struct urs_session_options *options)
 {
 	struct urs_source_config config = options->source;
+	struct urs_event_config *event = &config.events.items[0];
 	urs_autofree char *probe_path = NULL;
 	u32 child = session->child.pid;
 	int error = 0;
 
 	to_processes(&config.pids);
-	if (child && !names_tasks_or_places(options)) {
+	if (child && !has_target_option(options)) {
 		config.pids.list.items = &child;
 		config.pids.list.count = 1;
 		config.from_exec = true;
 	}
-	if (options->probe) {
-		error = urs_probe_resolve(options, &probe_path,
-					  &config.probe_offset);
-		config.probe_path = probe_path;
-		config.probe_name = options->probe;
+	if (event->kind == URS_EVENT_FUNCTION) {
+		error = urs_probe_resolve(options, event->function.name,
+					  &probe_path, &event->function.offset);
+		event->function.path = probe_path;
 	}
 	error = error ?: urs_source_open_live(&config, &session->source);
 	return error ?: watch_targets(session, &config);
@@ -105,7 +105,7 @@ int urs_session_open(struct urs_session_options *options,
 	int error =
 		options->command ? urs_child_fork(options, &session->child) : 0;
 
-	/* From here on, nothing that we change reaches the command. */
+	/* The command has been forked, so it does not inherit these settings. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	session->duration = options->duration;
@@ -132,7 +132,7 @@ int urs_session_run(struct urs_session *session)
 	error = urs_watcher_start(&session->watcher, session->source);
 	if (error || !session->child.pid)
 		return error;
-	error = urs_child_release(&session->child);
+	error = urs_child_exec(&session->child);
 	session->command_runs = !error;
 	return error;
 }
@@ -141,15 +141,15 @@ static int end_command(struct urs_session *session)
 {
 	const struct urs_watcher *watcher = &session->watcher;
 	struct urs_child *child = &session->child;
-	bool on_its_way = !session->command_runs ||
+	bool is_exiting = !session->command_runs ||
 			  watcher->signal_from_terminal;
 	int status;
 
-	if (urs_child_wait(child, on_its_way ? PATIENCE : 0))
+	if (urs_child_wait(child, is_exiting ? EXIT_TIMEOUT : 0))
 		return urs_child_reap(child);
 	kill(child->pid,
-	     on_its_way || !watcher->signal ? SIGTERM : watcher->signal);
-	if (!urs_child_wait(child, PATIENCE))
+	     is_exiting || !watcher->signal ? SIGTERM : watcher->signal);
+	if (!urs_child_wait(child, EXIT_TIMEOUT))
 		urs_warn("%s (pid %d) is still running", child->name,
 			 child->pid);
 	status = urs_child_reap(child);

@@ -17,7 +17,7 @@
 #define THREAD_CHECK_MS 100
 #define IDLE_MS 60000
 /* Signals closer together than this are one request, sent twice. */
-#define INSISTENCE (2 * NSEC_PER_SEC)
+#define REPEAT_INTERVAL (2 * NSEC_PER_SEC)
 
 int urs_watcher_init(struct urs_watcher *watcher)
 {
@@ -69,7 +69,7 @@ static void take_signal(struct urs_watcher *watcher, u64 *first_time)
 		watcher->signal = (int)info.ssi_signo;
 		watcher->signal_from_terminal = info.ssi_code == SI_KERNEL;
 		*first_time = urs_clock_now();
-	} else if (urs_clock_now() > *first_time + INSISTENCE) {
+	} else if (urs_clock_now() > *first_time + REPEAT_INTERVAL) {
 		urs_note("interrupted again: not waiting for the last samples");
 		quick_exit(128 + (int)info.ssi_signo);
 	}

@@ -7,15 +7,15 @@
 
 #include "source/source.h"
 
-/* A thread that stops a live source when there is a reason to. */
+/* A thread that stops a live source on a signal, a deadline or its targets' end. */
 struct urs_watcher {
 	struct urs_source *source;
 	u64 deadline; /* or 0 */
-	/* It stops when all of these have ended, if there are any. */
+	/* The targets. If there are any, sampling stops once all have ended. */
 	URS_VEC(int) process_fds;
 	struct urs_ids tids;
 
-	/* Results, once it is finished. */
+	/* Valid after urs_watcher_finish(). */
 	int signal;
 	bool signal_from_terminal;
 
@@ -25,7 +25,7 @@ struct urs_watcher {
 	bool started;
 };
 
-/* Takes over SIGINT, SIGTERM and SIGHUP, for good. */
+/* Blocks SIGINT, SIGTERM and SIGHUP for the rest of the process's life. */
 int urs_watcher_init(struct urs_watcher *watcher);
 int urs_watcher_add_process(struct urs_watcher *watcher, pid_t pid);
 int urs_watcher_start(struct urs_watcher *watcher, struct urs_source *source);

@@ -6,39 +6,39 @@
 #include "base/error.h"
 #include "cmd/uregsample-dump/print.h"
 
-struct lane_head {
-	u32 lane;
+struct partition_head {
+	u32 partition;
 	struct urs_record record;
 };
 
 struct dumper {
 	struct urs_source *source;
 	struct urs_processes *processes;
-	struct urs_tracer tracer;
-	struct urs_printer printer;
+	struct urs_unwind_context context;
+	struct urs_dump_printer printer;
 	u64 samples_left;
-	/* The next record of each lane that has one. */
-	URS_VEC(struct lane_head) heads;
+	/* The next record of each partition that has one. */
+	URS_VEC(struct partition_head) heads;
 };
 
 static void print(struct dumper *dumper, const struct urs_record *record)
 {
-	struct urs_trace *trace = NULL;
+	struct urs_unwound_sample *unwound = NULL;
 
 	if (record->type == URS_RECORD_SAMPLE) {
-		trace = urs_trace_new(&dumper->tracer, record);
+		unwound = urs_unwound_sample_new(&dumper->context, record);
 		dumper->samples_left--;
 	}
 	if (dumper->printer.json)
-		urs_print_json(&dumper->printer, record, trace);
+		urs_print_json(&dumper->printer, record, unwound);
 	else
-		urs_print_text(&dumper->printer, record, trace);
-	urs_trace_free(trace);
+		urs_print_text(&dumper->printer, record, unwound);
+	urs_unwound_sample_free(unwound);
 }
 
-static int advance(struct dumper *dumper, struct lane_head *head)
+static int advance(struct dumper *dumper, struct partition_head *head)
 {
-	int found = urs_source_next_record(dumper->source, head->lane,
+	int found = urs_source_next_record(dumper->source, head->partition,
 					   &head->record);
 
 	if (found <= 0)
@@ -54,15 +54,16 @@ static int dump_round(struct dumper *dumper, const struct urs_round *round)
 	urs_processes_update(dumper->processes, round, &gone);
 	urs_namer_refresh(dumper->printer.namer, &gone);
 	urs_vec_free(&gone.list);
-	for (u32 lane = 0; lane < round->nr_lanes && !error; lane++) {
-		struct lane_head *head = urs_vec_push(&dumper->heads);
+	for (u32 partition = 0; partition < round->nr_partitions && !error;
+	     partition++) {
+		struct partition_head *head = urs_vec_push(&dumper->heads);
 
-		head->lane = lane;
+		head->partition = partition;
 		error = advance(dumper, head);
 	}
 	while (!error && dumper->heads.count && dumper->samples_left &&
 	       !ferror(stdout)) {
-		struct lane_head *oldest = dumper->heads.items;
+		struct partition_head *oldest = dumper->heads.items;
 
 		urs_vec_for_each(head, &dumper->heads)
 			if (head->record.time < oldest->record.time)
@@ -99,8 +100,8 @@ int urs_dump(struct urs_source *source, const struct urs_dump_options *options)
 	struct dumper dumper = {
 		.source = source,
 		.processes = processes,
-		.tracer = { info, processes,
-			    urs_unwinder_new(options->unwinding.engine) },
+		.context = { info, processes,
+			     urs_unwinder_new(options->unwinding.engine) },
 		.printer = { info,
 			     urs_namer_new(info, options->unwinding.no_inline,
 					   0),
@@ -112,12 +113,12 @@ int urs_dump(struct urs_source *source, const struct urs_dump_options *options)
 
 	if (options->unwinding.engine == URS_ENGINE_CHECK)
 		urs_report_check(
-			urs_unwinder_check_counts(dumper.tracer.unwinder));
+			urs_unwinder_check_counts(dumper.context.unwinder));
 	urs_vec_free(&dumper.heads);
 	urs_json_free(dumper.printer.json);
 	urs_profile_free(dumper.printer.names);
 	urs_namer_free(dumper.printer.namer);
-	urs_unwinder_free(dumper.tracer.unwinder);
+	urs_unwinder_free(dumper.context.unwinder);
 	urs_processes_free(processes);
 	return error;
 }

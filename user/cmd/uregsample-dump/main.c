@@ -9,7 +9,7 @@
 #include "cmd/common/options.h"
 #include "cmd/uregsample-dump/dump.h"
 
-#define SNIFFED_BYTES 16
+#define SIGNATURE_SIZE 16
 
 enum {
 	OPTION_JSON = 0x300,
@@ -132,7 +132,7 @@ static int dump_file(const struct arguments *arguments)
 	const char *name = is_stdin ? "standard input" : arguments->path;
 	int fd = is_stdin ? STDIN_FILENO : open(name, O_RDONLY | O_CLOEXEC);
 	struct urs_source *source = NULL;
-	u8 start[SNIFFED_BYTES];
+	u8 start[SIGNATURE_SIZE];
 	ssize_t size = fd < 0 ? -errno : urs_read_all(fd, start, sizeof(start));
 	int error;
 
@@ -154,7 +154,7 @@ static int dump_live(struct arguments *arguments, int *status)
 	int error;
 
 	/* Standard output is for the records alone. */
-	sampling->away_from_stdout = true;
+	sampling->stdout_to_stderr = true;
 	if (sampling->source.kind == URS_SOURCE_AUTO)
 		sampling->source.kind = URS_SOURCE_DEVICE;
 	error = urs_session_open(sampling, &session);
@@ -171,8 +171,8 @@ static int dump_live(struct arguments *arguments, int *status)
 
 static bool chooses_samples(const struct urs_source_config *config)
 {
-	return config->event || config->frequency || config->period ||
-	       config->off_cpu || config->user_only;
+	return config->events.count || config->frequency || config->period ||
+	       config->user_only;
 }
 
 int main(int argc, char **argv)
@@ -183,14 +183,13 @@ int main(int argc, char **argv)
 	urs_options_parse(&dump_argp, argc, argv, &arguments);
 	if (arguments.path && !strcmp(arguments.path, UREGSAMPLE_DEVICE))
 		arguments.path = NULL;
-	if (arguments.path && (urs_session_has_target(&arguments.sampling) ||
-			       arguments.sampling.probe))
+	if (arguments.path && urs_session_has_target(&arguments.sampling))
 		urs_usage_error(
 			"%s: a file goes with no target; a command goes after --",
 			arguments.path);
 	if (arguments.path && chooses_samples(&arguments.sampling.source))
 		urs_usage_error(
-			"%s: its samples are taken: -e, -F, -c, --off-cpu and --user-only cannot change them",
+			"%s: its samples are taken: -e, -F, -c, --at, --off-cpu and --user-only cannot change them",
 			arguments.path);
 	error = arguments.path ? dump_file(&arguments) :
 				 dump_live(&arguments, &status);

@@ -28,20 +28,20 @@ static struct urs_printed_frame describe(const struct urs_profile *names,
 	};
 }
 
-void urs_print_frames(struct urs_printer *printer,
-		      const struct urs_trace *trace, enum urs_context context,
-		      urs_frame_printer *print)
+void urs_print_frames(struct urs_dump_printer *printer,
+		      const struct urs_unwound_sample *unwound,
+		      enum urs_context context, urs_frame_printer *print)
 {
 	bool kernel = context == URS_CONTEXT_KERNEL;
-	u32 end = kernel ? trace->nr_kernel_frames : trace->nr_frames;
+	u32 end = kernel ? unwound->nr_kernel_frames : unwound->nr_frames;
 
-	for (u32 i = kernel ? 0 : trace->nr_kernel_frames; i < end; i++) {
-		struct urs_site site = urs_namer_site(printer->namer,
-						      printer->names, trace, i);
+	for (u32 i = kernel ? 0 : unwound->nr_kernel_frames; i < end; i++) {
+		struct urs_site site = urs_namer_site(
+			printer->namer, printer->names, unwound, i);
 
 		while (site.count--) {
 			struct urs_printed_frame frame =
-				describe(printer->names, &trace->frames[i],
+				describe(printer->names, &unwound->frames[i],
 					 site.locations[site.count]);
 
 			print(printer, &frame);

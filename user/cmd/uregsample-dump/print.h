@@ -6,14 +6,14 @@
 #include "collect/namer.h"
 
 /* Writes records to standard output, as text or as lines of JSON. */
-struct urs_printer {
+struct urs_dump_printer {
 	const struct urs_source_info *info;
 	struct urs_namer *namer;
 	struct urs_profile *names;
 	struct urs_json *json; /* NULL for text */
 };
 
-/* One function of a frame. The text holds until the printer is freed. */
+/* One function of a frame. The strings are valid until the printer is freed. */
 struct urs_printed_frame {
 	u64 ip;
 	const char *symbol; /* or NULL */
@@ -25,23 +25,23 @@ struct urs_printed_frame {
 	u64 offset; /* of @ip, in the function */
 };
 
-typedef void urs_frame_printer(struct urs_printer *printer,
+typedef void urs_frame_printer(struct urs_dump_printer *printer,
 			       const struct urs_printed_frame *frame);
 
 /* Prints the kernel's frames or the user's, leaf first. */
-void urs_print_frames(struct urs_printer *printer,
-		      const struct urs_trace *trace, enum urs_context context,
-		      urs_frame_printer *print);
+void urs_print_frames(struct urs_dump_printer *printer,
+		      const struct urs_unwound_sample *unwound,
+		      enum urs_context context, urs_frame_printer *print);
 
 const char *urs_context_name(enum urs_context context);
 const char *urs_throttle_name(enum urs_throttle reason);
 
-/* @trace is NULL unless @record is a sample. */
-void urs_print_text(struct urs_printer *printer,
+/* @unwound is NULL unless @record is a sample. */
+void urs_print_text(struct urs_dump_printer *printer,
 		    const struct urs_record *record,
-		    const struct urs_trace *trace);
-void urs_print_json(struct urs_printer *printer,
+		    const struct urs_unwound_sample *unwound);
+void urs_print_json(struct urs_dump_printer *printer,
 		    const struct urs_record *record,
-		    const struct urs_trace *trace);
+		    const struct urs_unwound_sample *unwound);
 
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/uregsample-dump/print.h"
 
-static void print_frame(struct urs_printer *printer,
+static void print_frame(struct urs_dump_printer *printer,
 			const struct urs_printed_frame *frame)
 {
 	struct urs_json *json = printer->json;
@@ -22,12 +22,12 @@ static void print_frame(struct urs_printer *printer,
 	urs_json_close_object(json);
 }
 
-static void print_frames(struct urs_printer *printer, const char *key,
-			 const struct urs_trace *trace,
+static void print_frames(struct urs_dump_printer *printer, const char *key,
+			 const struct urs_unwound_sample *unwound,
 			 enum urs_context context)
 {
 	urs_json_open_array(printer->json, key);
-	urs_print_frames(printer, trace, context, print_frame);
+	urs_print_frames(printer, unwound, context, print_frame);
 	urs_json_close_array(printer->json);
 }
 
@@ -90,24 +90,24 @@ static void print_all_regs(struct urs_json *json,
 		urs_json_bool(json, "exact", true);
 }
 
-static void print_sample(struct urs_printer *printer,
+static void print_sample(struct urs_dump_printer *printer,
 			 const struct urs_sample *sample,
-			 const struct urs_trace *trace)
+			 const struct urs_unwound_sample *unwound)
 {
 	const struct urs_event_info *event =
 		&printer->info->events[sample->event];
 	struct urs_json *json = printer->json;
 
-	urs_json_string(json, "comm", trace->comm);
+	urs_json_string(json, "comm", unwound->comm);
 	urs_json_string(json, "event", event->name);
 	urs_json_u64(json, "period", sample->period);
 	urs_json_u64(json, "count", sample->count);
-	if (event->unit == URS_UNIT_OFF_CPU_NS)
+	if (event->kind == URS_EVENT_OFF_CPU)
 		urs_json_bool(json, "preempted", sample->preempted);
 	print_all_regs(json, sample);
-	if (trace->arguments)
-		print_words(json, "args", trace->arguments->value,
-			    trace->arguments->count);
+	if (unwound->arguments)
+		print_words(json, "args", unwound->arguments->value,
+			    unwound->arguments->count);
 	urs_json_open_object(json, "chain");
 	for (int i = 0; i < URS_CONTEXT_COUNT; i++)
 		print_words(json, urs_context_name(i),
@@ -115,9 +115,9 @@ static void print_sample(struct urs_printer *printer,
 			    sample->chains[i].count);
 	urs_json_close_object(json);
 	print_windows(json, &sample->user);
-	print_frames(printer, "kernel_frames", trace, URS_CONTEXT_KERNEL);
-	print_frames(printer, "frames", trace, URS_CONTEXT_USER);
-	urs_json_string(json, "end", urs_end_describe(trace->end)->name);
+	print_frames(printer, "kernel_frames", unwound, URS_CONTEXT_KERNEL);
+	print_frames(printer, "frames", unwound, URS_CONTEXT_USER);
+	urs_json_string(json, "end", urs_end_describe(unwound->end)->name);
 }
 
 static void print_lost(struct urs_json *json, const u64 *lost)
@@ -134,9 +134,9 @@ static void print_lost(struct urs_json *json, const u64 *lost)
 	urs_json_u64(json, "lost", total);
 }
 
-void urs_print_json(struct urs_printer *printer,
+void urs_print_json(struct urs_dump_printer *printer,
 		    const struct urs_record *record,
-		    const struct urs_trace *trace)
+		    const struct urs_unwound_sample *unwound)
 {
 	static const char *const types[] = {
 		[URS_RECORD_SAMPLE] = "sample",
@@ -164,8 +164,8 @@ void urs_print_json(struct urs_printer *printer,
 		urs_json_u64(json, "pid", record->pid);
 		urs_json_u64(json, "tid", record->tid);
 	}
-	if (trace)
-		print_sample(printer, &record->sample, trace);
+	if (unwound)
+		print_sample(printer, &record->sample, unwound);
 	urs_json_close_object(json);
 	urs_json_end_line(json);
 }

@@ -12,7 +12,7 @@ static void put_text(const char *text)
 	fputs(clean, stdout);
 }
 
-static void print_frame(struct urs_printer *printer,
+static void print_frame(struct urs_dump_printer *printer,
 			const struct urs_printed_frame *frame)
 {
 	printf("    %16llx ", frame->ip);
@@ -51,31 +51,31 @@ static void print_regs(const char *title, const struct urs_regs *regs)
 	putchar('\n');
 }
 
-static void print_heading(const struct urs_printer *printer,
+static void print_heading(const struct urs_dump_printer *printer,
 			  const struct urs_sample *sample,
-			  const struct urs_trace *trace)
+			  const struct urs_unwound_sample *unwound)
 {
-	put_text(trace->comm);
-	printf(" %u/%u: %llu ", trace->pid, trace->tid, sample->period);
+	put_text(unwound->comm);
+	printf(" %u/%u: %llu ", unwound->pid, unwound->tid, sample->period);
 	put_text(printer->info->events[sample->event].name);
 	if (sample->user.in_syscall)
 		printf(", in %ssystem call %d",
 		       sample->compat_syscall ? "32-bit " : "",
 		       sample->syscall);
 	puts(sample->preempted ? ", preempted" : "");
-	if (!trace->arguments)
+	if (!unwound->arguments)
 		return;
 	fputs("  arguments:", stdout);
-	for (u64 i = 0; i < trace->arguments->count; i++)
-		printf(" 0x%llx", trace->arguments->value[i]);
+	for (u64 i = 0; i < unwound->arguments->count; i++)
+		printf(" 0x%llx", unwound->arguments->value[i]);
 	putchar('\n');
 }
 
-static void print_sample(struct urs_printer *printer,
+static void print_sample(struct urs_dump_printer *printer,
 			 const struct urs_sample *sample,
-			 const struct urs_trace *trace)
+			 const struct urs_unwound_sample *unwound)
 {
-	print_heading(printer, sample, trace);
+	print_heading(printer, sample, unwound);
 	print_regs("user registers", &sample->user.regs);
 	print_regs("interrupted registers", &sample->interrupted);
 	print_regs(sample->exact ? "exact registers" : "precise registers",
@@ -85,16 +85,16 @@ static void print_sample(struct urs_printer *printer,
 		printf("%s %s %u", i ? "," : "", urs_context_name(i),
 		       sample->chains[i].count);
 	putchar('\n');
-	urs_print_frames(printer, trace, URS_CONTEXT_KERNEL, print_frame);
-	if (trace->nr_frames > trace->nr_kernel_frames)
+	urs_print_frames(printer, unwound, URS_CONTEXT_KERNEL, print_frame);
+	if (unwound->nr_frames > unwound->nr_kernel_frames)
 		puts("  user frames:");
-	urs_print_frames(printer, trace, URS_CONTEXT_USER, print_frame);
-	printf("  end: %s\n", urs_end_describe(trace->end)->text);
+	urs_print_frames(printer, unwound, URS_CONTEXT_USER, print_frame);
+	printf("  end: %s\n", urs_end_describe(unwound->end)->text);
 }
 
-void urs_print_text(struct urs_printer *printer,
+void urs_print_text(struct urs_dump_printer *printer,
 		    const struct urs_record *record,
-		    const struct urs_trace *trace)
+		    const struct urs_unwound_sample *unwound)
 {
 	printf("%llu.%09llu ", record->time / NSEC_PER_SEC,
 	       record->time % NSEC_PER_SEC);
@@ -102,7 +102,7 @@ void urs_print_text(struct urs_printer *printer,
 		printf("[%03u] ", record->cpu);
 	switch (record->type) {
 	case URS_RECORD_SAMPLE:
-		print_sample(printer, &record->sample, trace);
+		print_sample(printer, &record->sample, unwound);
 		break;
 	case URS_RECORD_SWITCH_IN:
 		printf("%u/%u runs again\n", record->pid, record->tid);

@@ -13,7 +13,7 @@ static const struct argp list_argp = {
 	.doc = "Shows what this machine can sample."
 };
 
-/* The module's counters come from the same PMUs as ours would. */
+/* Asks perf_event_open, since the module's counters use the same PMUs. */
 static bool can_sample(const struct urs_event_spec *event)
 {
 	struct perf_event_attr attr = {

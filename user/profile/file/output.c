@@ -16,9 +16,14 @@
 
 #define LINKS_MAX 40
 
+static int cannot_write(const struct urs_output *output)
+{
+	return urs_fail_errno("%s: cannot write", output->name);
+}
+
 /*
- * Where a symbolic link leads, also if nothing is there yet. The caller's
- * stat() has shown that the kernel lets us follow it.
+ * Resolves symbolic links, even if nothing is there yet. The caller's
+ * stat() has shown that the kernel lets us follow them.
  */
 static char *follow_links(const char *path)
 {
@@ -47,21 +52,22 @@ static char *temporary_name(const char *target)
 }
 
 /* A file without a name leaves nothing behind if we are killed. */
-static int create_temporary(struct urs_output *output, mode_t mode)
+static int create_temporary(struct urs_output *output, mode_t mode, int *fd)
 {
 	urs_autofree char *folder = urs_path_beside(output->target, ".");
-	int fd = -1;
 
+	*fd = -1;
 	if (!access("/proc/self/fd", X_OK))
-		fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
-	if (fd >= 0)
-		return fd;
+		*fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+	if (*fd >= 0)
+		return 0;
 	output->temporary = temporary_name(output->target);
-	return open(output->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC,
-		    mode);
+	*fd = open(output->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC,
+		   mode);
+	return *fd < 0 ? cannot_write(output) : 0;
 }
 
-/* /dev/stdout and its like lead to a file that someone else has opened. */
+/* /dev/stdout and similar paths lead to a file that is already open. */
 static bool names_a_descriptor(const char *path)
 {
 	return urs_text_starts_with(path, "/dev/std") ||
@@ -70,26 +76,30 @@ static bool names_a_descriptor(const char *path)
 }
 
 static int open_descriptor(const char *path, mode_t mode,
-			   struct urs_output *output)
+			   struct urs_output *output, int *fd)
 {
 	struct stat status;
 	bool exists;
-	int fd;
+	int error;
 
-	if (!strcmp(path, "-"))
-		return fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	if (!strcmp(path, "-")) {
+		*fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+		return *fd < 0 ? cannot_write(output) : 0;
+	}
 	exists = !stat(path, &status);
 	if (!exists && (errno != ENOENT || !*path))
-		return -1;
-	if (exists && (!S_ISREG(status.st_mode) || names_a_descriptor(path)))
-		return open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+		return cannot_write(output);
+	if (exists && (!S_ISREG(status.st_mode) || names_a_descriptor(path))) {
+		*fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+		return *fd < 0 ? cannot_write(output) : 0;
+	}
 	if (exists && faccessat(AT_FDCWD, path, W_OK, AT_EACCESS))
-		return -1;
+		return cannot_write(output);
 	output->target = follow_links(path);
-	fd = create_temporary(output, mode);
-	if (fd >= 0 && exists)
-		fchmod(fd, status.st_mode & ACCESSPERMS);
-	return fd;
+	error = create_temporary(output, mode, fd);
+	if (!error && exists)
+		fchmod(*fd, status.st_mode & ACCESSPERMS);
+	return error;
 }
 
 int urs_output_open(const char *path, mode_t mode, struct urs_output *output)
@@ -100,17 +110,15 @@ int urs_output_open(const char *path, mode_t mode, struct urs_output *output)
 		.name = urs_strdup(strcmp(path, "-") ? path :
 						       "standard output"),
 	};
-	fd = open_descriptor(path, mode, output);
-	if (fd >= 0) {
+	error = open_descriptor(path, mode, output, &fd);
+	if (error)
+		urs_output_close(output);
+	else
 		output->file = urs_need(fdopen(fd, "w"));
-		return 0;
-	}
-	error = urs_fail_errno("%s: cannot write", output->name);
-	urs_output_close(output);
 	return error;
 }
 
-static int put_in_place(struct urs_output *output)
+static int rename_to_target(struct urs_output *output)
 {
 	if (!output->temporary) {
 		urs_autofree char *self =
@@ -119,16 +127,22 @@ static int put_in_place(struct urs_output *output)
 		output->temporary = temporary_name(output->target);
 		if (linkat(AT_FDCWD, self, AT_FDCWD, output->temporary,
 			   AT_SYMLINK_FOLLOW))
-			return -1;
+			return cannot_write(output);
 	}
-	return rename(output->temporary, output->target);
+	return rename(output->temporary, output->target) ?
+		       cannot_write(output) :
+		       0;
 }
 
 int urs_output_commit(struct urs_output *output)
 {
-	if (fflush(output->file) || ferror(output->file) ||
-	    (output->target && put_in_place(output)))
-		return urs_fail_errno("%s: cannot write", output->name);
+	int error;
+
+	if (fflush(output->file) || ferror(output->file))
+		return cannot_write(output);
+	error = output->target ? rename_to_target(output) : 0;
+	if (error)
+		return error;
 	free(output->target);
 	free(output->temporary);
 	output->target = NULL;

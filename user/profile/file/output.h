@@ -6,8 +6,8 @@
 #include <sys/types.h>
 
 /*
- * A file that takes the place of @path only when it is committed, so a run
- * that fails or is killed costs no existing file. "-" is standard output. A
+ * A file that replaces @path only when it is committed, so a run
+ * that fails or is killed destroys no existing file. "-" is standard output. A
  * device or a pipe is written in place.
  */
 struct urs_output {
@@ -19,9 +19,9 @@ struct urs_output {
 
 /* A new file gets @mode, less the umask; a replaced one keeps its own. */
 int urs_output_open(const char *path, mode_t mode, struct urs_output *output);
-/* Flushes, and puts the file in place. It stays open, and may grow. */
+/* Flushes, and gives the file its name. It stays open, and may grow. */
 int urs_output_commit(struct urs_output *output);
-/* Discards the file unless it was committed. Takes all zeroes too. */
+/* Discards the file unless it was committed. @output may be all zeroes. */
 void urs_output_close(struct urs_output *output);
 
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A raw capture: the bytes that read() gave from the device. It holds no
- * mappings, so those of the processes that still run stand in.
+ * mappings, so it is unwound against the processes that still run.
  */
 #include <errno.h>
 #include <stddef.h>
@@ -72,8 +72,8 @@ static const struct uregsample_header *take_record(struct capture *capture)
 	return header;
 }
 
-/* A process that is younger than the sample has only inherited its pid. */
-static void meet_process(struct capture *capture, u32 pid)
+/* The mappings count from the process's start, in case the pid was reused. */
+static void scan_new_process(struct capture *capture, u32 pid)
 {
 	char *name;
 	u64 start;
@@ -87,9 +87,9 @@ static void meet_process(struct capture *capture, u32 pid)
 		urs_proc_scan(pid, start, &capture->changes);
 }
 
-/* With another name by now, it probably runs another program. */
-static void distrust_renamed(const struct capture *capture,
-			     struct urs_record *record)
+/* A process that has been renamed since the sample has probably called exec. */
+static void skip_unwinding_if_renamed(const struct capture *capture,
+				      struct urs_record *record)
 {
 	const char *name = urs_map_get_pointer(&capture->names, record->tid);
 
@@ -119,13 +119,13 @@ static int next_round(struct urs_source *source, struct urs_round *round)
 		round->time = urs_max(round->time, header->time);
 		if (header->type == UREGSAMPLE_RECORD_SAMPLE &&
 		    header->size >= sizeof(struct uregsample_sample))
-			meet_process(
+			scan_new_process(
 				capture,
 				((const struct uregsample_sample *)header)->pid);
 	} while (capture->records.count < ROUND_RECORDS &&
 		 round->bytes < ROUND_BYTES && urs_stream_available(stream));
 	urs_change_queue_release(&capture->changes, NULL, NULL, round);
-	round->nr_lanes = 1;
+	round->nr_partitions = 1;
 	round->position = stream->position;
 	return 1;
 }
@@ -142,7 +142,7 @@ static struct urs_ring_parser *parser_of(struct capture *capture, u16 cpu)
 	return parser;
 }
 
-static int next_record(struct urs_source *source, u32 lane,
+static int next_record(struct urs_source *source, u32 partition,
 		       struct urs_record *record)
 {
 	struct capture *capture = capture_of(source);
@@ -154,7 +154,7 @@ static int next_record(struct urs_source *source, u32 lane,
 					   header, record);
 
 		if (found > 0 && record->type == URS_RECORD_SAMPLE) {
-			distrust_renamed(capture, record);
+			skip_unwinding_if_renamed(capture, record);
 			if (record->sample.event >= source->info.nr_events)
 				found = -EBADMSG;
 		}

@@ -87,10 +87,10 @@ static void parse_all_regs(const struct urs_ring_parser *parser,
 		   &sample->precise);
 }
 
-/* Returns false if they are malformed. A delta without its base gives none. */
-static bool parse_windows(struct urs_ring_parser *parser, u32 count,
-			  const struct urs_cursor *body,
-			  struct urs_user_state *user)
+/* A delta whose base is missing gives no windows, and is not an error. */
+static int parse_windows(struct urs_ring_parser *parser, u32 count,
+			 const struct urs_cursor *body,
+			 struct urs_user_state *user)
 {
 	struct urs_decoded_window decoded[UREGSAMPLE_MAX_WINDOWS];
 	int error = urs_stack_decode(parser->decoder, body->at,
@@ -118,7 +118,7 @@ static bool parse_windows(struct urs_ring_parser *parser, u32 count,
 						UREGSAMPLE_WINDOW_TOP_UNKNOWN),
 		};
 	}
-	return error != -EBADMSG;
+	return error == -EBADMSG ? error : 0;
 }
 
 static void parse_sample(struct urs_ring_parser *parser,
@@ -153,7 +153,7 @@ static void parse_sample(struct urs_ring_parser *parser,
 			raw->chain[i],
 		};
 	if (!body->failed &&
-	    !parse_windows(parser, raw->window_count, body, &sample->user))
+	    parse_windows(parser, raw->window_count, body, &sample->user))
 		urs_cursor_fail(body);
 }
 
@@ -248,7 +248,8 @@ static void describe_event(const struct uregsample_info *session,
 	else if (session->event == UREGSAMPLE_EVENT_CACHE)
 		spec.type = PERF_TYPE_HW_CACHE;
 	if (session->event == UREGSAMPLE_EVENT_FUNCTION)
-		*event = (struct urs_event_info){ "calls", URS_UNIT_CALLS };
+		*event = (struct urs_event_info){ "calls", URS_UNIT_CALLS,
+						  .kind = URS_EVENT_FUNCTION };
 	else
 		urs_event_spec_describe(&spec, event);
 	event->frequency = session->frequency;
@@ -272,7 +273,7 @@ int urs_device_describe(const struct uregsample_info *session,
 		describe_event(session, &info->events[info->nr_events++]);
 	if (session->config_flags & UREGSAMPLE_CONFIG_OFF_CPU)
 		info->events[info->nr_events++] =
-			(struct urs_event_info){ "off-cpu",
-						 URS_UNIT_OFF_CPU_NS };
+			(struct urs_event_info){ "off-cpu", URS_UNIT_OFF_CPU_NS,
+						 .kind = URS_EVENT_OFF_CPU };
 	return 0;
 }

@@ -6,7 +6,7 @@
 
 #include "model/record.h"
 
-/* Turns the records of one of the module's rings into ours, in order. */
+/* Converts the records of one of the module's rings, which it must see in order. */
 struct urs_ring_parser;
 
 struct urs_ring_parser *urs_ring_parser_new(const struct uregsample_info *info);
@@ -14,8 +14,8 @@ void urs_ring_parser_free(struct urs_ring_parser *parser);
 
 /*
  * The record is not trusted, but header->size bytes are there, aligned to 8.
- * Returns 1, 0 for a record that we have no use for, or -EBADMSG. What @record
- * points to holds until the next call.
+ * Returns 1, 0 for a record that we have no use for, or -EBADMSG. The memory
+ * that @record points to is valid until the next call.
  */
 int urs_ring_parse(struct urs_ring_parser *parser,
 		   const struct uregsample_header *header,

@@ -9,7 +9,6 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "source/event_spec.h"
 #include "source/host.h"
 
 static int open_device(int *fd)
@@ -28,7 +27,7 @@ static int open_device(int *fd)
 	return urs_fail_errno(UREGSAMPLE_DEVICE);
 }
 
-/* Never -ENODEV or -EACCES: the module is there, and it has said no. */
+/* Never -ENODEV or -EACCES, which would make the caller fall back to perf. */
 static int explain_refusal(int fd)
 {
 	struct uregsample_error refusal = { .size = sizeof(refusal) };
@@ -41,35 +40,33 @@ static int explain_refusal(int fd)
 			(int)sizeof(refusal.message), refusal.message);
 }
 
-static int choose_event(const struct urs_source_config *config,
-			struct uregsample_config *request)
+static void request_event(const struct urs_event_config *event,
+			  struct uregsample_config *request)
 {
-	static const u32 events[] = {
+	static const u32 counters[] = {
 		[PERF_TYPE_HARDWARE] = UREGSAMPLE_EVENT_HARDWARE,
 		[PERF_TYPE_SOFTWARE] = UREGSAMPLE_EVENT_SOFTWARE,
 		[PERF_TYPE_HW_CACHE] = UREGSAMPLE_EVENT_CACHE,
 		[PERF_TYPE_RAW] = UREGSAMPLE_EVENT_RAW,
 	};
-	struct urs_event_spec spec;
-	int error;
 
-	if (config->no_on_cpu) {
-		request->event = UREGSAMPLE_EVENT_NONE;
-	} else if (config->probe_path) {
-		request->event = UREGSAMPLE_EVENT_FUNCTION;
-		request->event_config = config->probe_offset;
-		request->probe_path = (uintptr_t)config->probe_path;
-	} else if (config->event) {
-		error = urs_event_spec_parse(config->event, &spec);
-		if (error)
-			return error;
-		request->event = events[spec.type];
-		request->event_config = spec.config;
-		request->precise = spec.precise;
-		if (spec.user_only)
+	switch (event->kind) {
+	case URS_EVENT_COUNTER:
+		request->event = counters[event->counter.type];
+		request->event_config = event->counter.config;
+		request->precise = event->counter.precise;
+		if (event->counter.user_only)
 			request->flags |= UREGSAMPLE_CONFIG_USER_ONLY;
+		break;
+	case URS_EVENT_FUNCTION:
+		request->event = UREGSAMPLE_EVENT_FUNCTION;
+		request->event_config = event->function.offset;
+		request->probe_path = (uintptr_t)event->function.path;
+		break;
+	case URS_EVENT_OFF_CPU:
+		request->flags |= UREGSAMPLE_CONFIG_OFF_CPU;
+		break;
 	}
-	return 0;
 }
 
 static u32 flags_for(const struct urs_source_config *config)
@@ -77,7 +74,6 @@ static u32 flags_for(const struct urs_source_config *config)
 	return (config->user_only ? UREGSAMPLE_CONFIG_USER_ONLY : 0) |
 	       (config->with_idle ? 0 : UREGSAMPLE_CONFIG_NO_IDLE) |
 	       (config->from_exec ? UREGSAMPLE_CONFIG_ON_EXEC : 0) |
-	       (config->off_cpu ? UREGSAMPLE_CONFIG_OFF_CPU : 0) |
 	       (config->cgroup ? UREGSAMPLE_CONFIG_CGROUP : 0) |
 	       (config->no_deltas ? UREGSAMPLE_CONFIG_NO_DELTA : 0);
 }
@@ -127,14 +123,18 @@ static int configure(int fd, const struct urs_source_config *config)
 	urs_autofree u8 *cpu_mask =
 		make_cpu_mask(&config->cpus, &request.cpu_mask_size);
 	urs_autoclose int cgroup_fd = -1;
-	int error = choose_event(config, &request);
 
-	if (!error && config->cgroup) {
-		error = urs_host_open_cgroup(config->cgroup, &cgroup_fd);
+	if (config->events.count)
+		request.event = UREGSAMPLE_EVENT_NONE;
+	for (u32 i = 0; i < config->events.count; i++)
+		request_event(&config->events.items[i], &request);
+	if (config->cgroup) {
+		int error = urs_host_open_cgroup(config->cgroup, &cgroup_fd);
+
+		if (error)
+			return error;
 		request.cgroup_fd = cgroup_fd;
 	}
-	if (error)
-		return error;
 	request.cpu_mask = (uintptr_t)cpu_mask;
 	return ioctl(fd, UREGSAMPLE_IOC_CONFIGURE, &request) ?
 		       explain_refusal(fd) :

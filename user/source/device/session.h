@@ -8,7 +8,7 @@
 
 /*
  * Opens the device and configures a session, which is not started. Returns
- * -ENODEV if the module is not loaded, and -EACCES if it is not ours to use.
+ * -ENODEV if the module is not loaded, and -EACCES if we may not open it.
  */
 int urs_device_configure(const struct urs_source_config *config, int *fd,
 			 struct uregsample_info *info);

@@ -13,7 +13,7 @@
 #include "source/live.h"
 
 struct ring {
-	struct uregsample_ring place;
+	struct uregsample_ring layout;
 	const u8 *producer;
 	u64 *consumer;
 	u64 head;
@@ -24,7 +24,7 @@ struct ring {
 struct device_source {
 	struct urs_live live;
 	int fd;
-	u64 horizon;
+	u64 round_end; /* later records wait for the next round */
 	URS_VEC(struct ring) rings;
 };
 
@@ -44,8 +44,8 @@ static int next_round(struct urs_source *source, struct urs_round *round)
 
 	if (!urs_live_begin_round(&device->live, stop, round))
 		return 0;
-	device->horizon = round->time;
-	round->nr_lanes = device->rings.count;
+	device->round_end = round->time;
+	round->nr_partitions = device->rings.count;
 	urs_vec_for_each(ring, &device->rings) {
 		ring->head = __atomic_load_n((const u64 *)ring->producer,
 					     __ATOMIC_ACQUIRE);
@@ -54,21 +54,22 @@ static int next_round(struct urs_source *source, struct urs_round *round)
 	return 1;
 }
 
-static int next_record(struct urs_source *source, u32 lane,
+static int next_record(struct urs_source *source, u32 partition,
 		       struct urs_record *record)
 {
 	struct device_source *device = device_of(source);
-	struct ring *ring = &device->rings.items[lane];
-	const u8 *data = ring->producer + ring->place.data_offset;
+	struct ring *ring = &device->rings.items[partition];
+	const u8 *data = ring->producer + ring->layout.data_offset;
 	int found = 0;
 
 	while (!found) {
 		const struct uregsample_header *header =
 			(const void *)(data + (ring->tail &
-					       (ring->place.data_size - 1)));
+					       (ring->layout.data_size - 1)));
 
 		__atomic_store_n(ring->consumer, ring->tail, __ATOMIC_RELEASE);
-		if (ring->tail == ring->head || header->time > device->horizon)
+		if (ring->tail == ring->head ||
+		    header->time > device->round_end)
 			return 0;
 		found = urs_ring_parse(ring->parser, header, record);
 		ring->tail += header->size;
@@ -77,7 +78,7 @@ static int next_record(struct urs_source *source, u32 lane,
 		return urs_fail(found,
 				UREGSAMPLE_DEVICE
 				": a malformed record from CPU %u",
-				ring->place.cpu);
+				ring->layout.cpu);
 	return found;
 }
 
@@ -88,9 +89,9 @@ static void free_source(struct urs_source *source)
 	urs_vec_for_each(ring, &device->rings) {
 		if (ring->producer != MAP_FAILED)
 			munmap((void *)ring->producer,
-			       ring->place.producer_size);
+			       ring->layout.producer_size);
 		if (ring->consumer != MAP_FAILED)
-			munmap(ring->consumer, ring->place.consumer_size);
+			munmap(ring->consumer, ring->layout.consumer_size);
 		urs_ring_parser_free(ring->parser);
 	}
 	urs_vec_free(&device->rings);
@@ -108,20 +109,21 @@ static int map_rings(struct device_source *device,
 	struct epoll_event ready = { .events = EPOLLIN };
 
 	for (u32 i = 0; i < info->ring_count; i++) {
-		struct uregsample_ring place = { sizeof(place), i };
+		struct uregsample_ring layout = { sizeof(layout), i };
 		struct ring *ring;
 
-		if (ioctl(device->fd, UREGSAMPLE_IOC_RING, &place))
+		if (ioctl(device->fd, UREGSAMPLE_IOC_RING, &layout))
 			return urs_fail_errno(UREGSAMPLE_DEVICE ": ring %u", i);
 		ring = urs_vec_push(&device->rings);
-		*ring = (struct ring){ place,
+		*ring = (struct ring){ layout,
 				       .parser = urs_ring_parser_new(info) };
-		ring->producer = mmap(NULL, place.producer_size, PROT_READ,
+		ring->producer = mmap(NULL, layout.producer_size, PROT_READ,
 				      MAP_SHARED, device->fd,
-				      (off_t)place.producer_offset);
-		ring->consumer = mmap(NULL, place.consumer_size,
+				      (off_t)layout.producer_offset);
+		ring->consumer = mmap(NULL, layout.consumer_size,
 				      PROT_READ | PROT_WRITE, MAP_SHARED,
-				      device->fd, (off_t)place.consumer_offset);
+				      device->fd,
+				      (off_t)layout.consumer_offset);
 		if (ring->producer == MAP_FAILED ||
 		    ring->consumer == MAP_FAILED)
 			return urs_fail_errno(
@@ -135,6 +137,8 @@ static int map_rings(struct device_source *device,
 static int start(struct device_source *device,
 		 const struct urs_source_config *config)
 {
+	const struct urs_event_config *function =
+		urs_event_list_find(&config->events, URS_EVENT_FUNCTION);
 	struct urs_source *source = &device->live.source;
 	struct uregsample_info info;
 	int error = urs_device_configure(config, &device->fd, &info);
@@ -146,10 +150,10 @@ static int start(struct device_source *device,
 					  &device->live.sideband);
 	if (error)
 		return error;
-	if (config->probe_name)
+	if (function)
 		snprintf(source->info.events[0].name,
 			 sizeof(source->info.events[0].name), "%s",
-			 config->probe_name);
+			 function->function.name);
 	source->start_time = urs_host_now();
 	return urs_device_start(device->fd);
 }

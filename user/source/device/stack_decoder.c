@@ -20,7 +20,7 @@ struct hole_list {
 };
 
 struct slot {
-	uint8_t *buffer; /* stands for the addresses from origin on */
+	uint8_t *buffer; /* holds the addresses from @origin on */
 	uint64_t origin;
 	size_t capacity;
 	struct uregsample_window last;
@@ -33,7 +33,7 @@ struct urs_stack_decoder {
 	struct hole_list new_holes;
 };
 
-/* One window on its way into a slot. */
+/* The state of applying one window to its slot. */
 struct patch {
 	const struct uregsample_window *window;
 	struct slot *slot;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Rebuilds stack windows from their deltas: the twin of module/delta.c. One
- * decoder serves one ring, and must see all of that ring's windows in order.
+ * Rebuilds stack windows from the deltas that the module sends. One decoder
+ * serves one ring, and must see all of that ring's windows in order.
  * The input is not trusted. It needs nothing of ours but the device's header,
  * so that the kselftests and other clients can take it as it is.
  */
@@ -17,7 +17,7 @@ struct urs_decoded_hole {
 	uint32_t size;
 };
 
-/* The pointers hold until the decoder is given the same slot again. */
+/* The pointers are valid until the decoder is given the same slot again. */
 struct urs_decoded_window {
 	uint64_t start;
 	uint32_t size;

@@ -25,15 +25,15 @@ struct opener {
 	struct urs_ids cpus;
 	unsigned long flags;
 	int epoll_fd;
-	bool patient;
+	bool wake_late;
 	struct urs_perf_rings *rings;
 };
 
-static urs_perf_deputy *the_deputy;
+static urs_perf_event_opener *fallback_opener;
 
-void urs_perf_event_set_deputy(urs_perf_deputy *deputy)
+void urs_perf_event_set_fallback(urs_perf_event_opener *fallback)
 {
-	the_deputy = deputy;
+	fallback_opener = fallback;
 }
 
 int urs_perf_event_open(struct perf_event_attr *attr, int pid, int cpu,
@@ -44,8 +44,8 @@ int urs_perf_event_open(struct perf_event_attr *attr, int pid, int cpu,
 	attr->size = sizeof(*attr);
 	fd = (int)syscall(SYS_perf_event_open, attr, pid, cpu, -1,
 			  flags | PERF_FLAG_FD_CLOEXEC);
-	if (fd < 0 && errno == EACCES && the_deputy)
-		return the_deputy(attr, pid, cpu, flags);
+	if (fd < 0 && errno == EACCES && fallback_opener)
+		return fallback_opener(attr, pid, cpu, flags);
 	return fd < 0 ? -errno : fd;
 }
 
@@ -121,7 +121,7 @@ static int open_cpu(struct opener *opener, int cpu, u64 size)
 static int open_cpus(struct opener *opener, u64 size)
 {
 	opener->attr.watermark = 1;
-	opener->attr.wakeup_watermark = opener->patient ? size / 2 : size / 8;
+	opener->attr.wakeup_watermark = opener->wake_late ? size / 2 : size / 8;
 	urs_vec_for_each(cpu, &opener->cpus.list) {
 		int error = open_cpu(opener, (int)*cpu, size);
 
@@ -173,8 +173,8 @@ int urs_perf_rings_open(const struct perf_event_attr *attr,
 	urs_autoclose int cgroup_fd = -1;
 	int error = list_cpus(&opener, &target->cpus);
 
-	/* Changes to processes come in bursts, so their rings never wait. */
-	opener.patient = target->max_wait && attr->sample_stack_user;
+	/* Changes to processes come in bursts, so their rings wake us early. */
+	opener.wake_late = target->max_wait && attr->sample_stack_user;
 	if (!error && target->cgroup) {
 		error = urs_host_open_cgroup(target->cgroup, &cgroup_fd);
 		opener.flags = PERF_FLAG_PID_CGROUP;
@@ -198,7 +198,7 @@ int urs_perf_rings_open(const struct perf_event_attr *attr,
 	return error;
 }
 
-void urs_perf_rings_switch(struct urs_perf_rings *rings, bool on)
+void urs_perf_rings_enable(struct urs_perf_rings *rings, bool on)
 {
 	urs_vec_for_each(fd, &rings->fds)
 		ioctl(*fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
@@ -245,7 +245,7 @@ const struct perf_event_header *urs_perf_ring_peek(struct urs_perf_ring *ring)
 	return ring->unwrapped;
 }
 
-/* The one number that the event's read_format adds to its count; else 0. */
+/* Reads the one field that the event's read_format adds to its count, or 0. */
 static u64 read_extra(int fd)
 {
 	u64 words[2];

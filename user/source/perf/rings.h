@@ -13,10 +13,10 @@ struct urs_perf_ring {
 	u64 size;
 	u64 head;
 	u64 tail;
-	/* The events that write to it, and the losses that it has told of. */
+	/* The events that write to it, and the losses that it has reported. */
 	u32 first_fd;
 	u32 nr_fds;
-	u64 told_lost;
+	u64 reported_lost;
 	void *unwrapped; /* a record that wraps is put together here */
 };
 
@@ -32,20 +32,22 @@ struct urs_perf_rings {
 int urs_perf_rings_open(const struct perf_event_attr *attr,
 			const struct urs_source_config *target, u64 size,
 			int epoll_fd, struct urs_perf_rings *rings);
-void urs_perf_rings_switch(struct urs_perf_rings *rings, bool on);
+void urs_perf_rings_enable(struct urs_perf_rings *rings, bool on);
 void urs_perf_rings_close(struct urs_perf_rings *rings);
 
 /* perf_event_open(2), returning -errno. */
 int urs_perf_event_open(struct perf_event_attr *attr, int pid, int cpu,
 			unsigned long flags);
-/* From now on it asks @deputy where it is refused. Set it before any thread. */
-typedef int urs_perf_deputy(const struct perf_event_attr *attr, int pid,
-			    int cpu, unsigned long flags);
-void urs_perf_event_set_deputy(urs_perf_deputy *deputy);
+
+/* Sets a function to try after EACCES. Call it before starting any thread. */
+typedef int urs_perf_event_opener(const struct perf_event_attr *attr, int pid,
+				  int cpu, unsigned long flags);
+void urs_perf_event_set_fallback(urs_perf_event_opener *fallback);
+#define urs_perf_event_set_deputy urs_perf_event_set_fallback
 
 /* Fixes how far the ring will be read. Returns how many bytes that is. */
 u64 urs_perf_ring_snapshot(struct urs_perf_ring *ring);
-/* The record at the tail, or NULL at the snapshot. */
+/* The record at the tail, or NULL once the snapshot has been read. */
 const struct perf_event_header *urs_perf_ring_peek(struct urs_perf_ring *ring);
 /* The samples that the kernel has counted as lost; 0 before Linux 6.0. */
 u64 urs_perf_ring_lost(const struct urs_perf_rings *rings,

@@ -12,16 +12,16 @@
 
 #define STACK_SIZE_MAX 65528
 #define RING_SIZE_MAX (16 * MIB)
-/* A ring holds the samples of at least so long. */
+/* A ring holds the samples of at least this many milliseconds. */
 #define RING_MS 250
-/* The kernel raises a shorter one, but not the weight of its samples. */
+/* The kernel lengthens a shorter clock period, but reports the one we gave. */
 #define CLOCK_PERIOD_MIN 10000
 
 struct perf_source {
 	struct urs_live live;
 	struct urs_perf_layout layout;
 	struct urs_perf_rings rings;
-	u64 horizon;
+	u64 round_end; /* later records wait for the next round */
 	bool warned_of_cpus;
 };
 
@@ -32,7 +32,7 @@ static struct perf_source *perf_source_of(struct urs_source *source)
 
 static void stop(struct urs_live *live)
 {
-	urs_perf_rings_switch(&perf_source_of(&live->source)->rings, false);
+	urs_perf_rings_enable(&perf_source_of(&live->source)->rings, false);
 }
 
 static int next_round(struct urs_source *source, struct urs_round *round)
@@ -45,46 +45,46 @@ static int next_round(struct urs_source *source, struct urs_round *round)
 		urs_warn(
 			"a CPU has been offline: without the module it is not sampled again");
 	perf->warned_of_cpus = perf->live.cpus_changed;
-	perf->horizon = round->time;
-	round->nr_lanes = perf->rings.rings.count;
+	perf->round_end = round->time;
+	round->nr_partitions = perf->rings.rings.count;
 	urs_vec_for_each(ring, &perf->rings.rings)
 		round->bytes += urs_perf_ring_snapshot(ring);
 	return 1;
 }
 
-/* The kernel tells of a loss only with the ring's next record, if there is one. */
+/* The kernel reports a loss before the next record, and none may follow. */
 static int read_last_loss(struct perf_source *perf, struct urs_perf_ring *ring,
 			  struct urs_record *record)
 {
 	u64 lost = urs_perf_ring_lost(&perf->rings, ring);
 
-	if (lost <= ring->told_lost)
+	if (lost <= ring->reported_lost)
 		return 0;
 	*record = (struct urs_record){
 		.type = URS_RECORD_LOST,
-		.time = perf->horizon,
+		.time = perf->round_end,
 		.cpu = URS_NO_CPU,
-		.lost[URS_LOSS_RING_FULL] = lost - ring->told_lost,
+		.lost[URS_LOSS_RING_FULL] = lost - ring->reported_lost,
 	};
-	ring->told_lost = lost;
+	ring->reported_lost = lost;
 	return 1;
 }
 
-static int next_record(struct urs_source *source, u32 lane,
+static int next_record(struct urs_source *source, u32 partition,
 		       struct urs_record *record)
 {
 	struct perf_source *perf = perf_source_of(source);
-	struct urs_perf_ring *ring = &perf->rings.rings.items[lane];
+	struct urs_perf_ring *ring = &perf->rings.rings.items[partition];
 	const struct perf_event_header *header;
 
 	urs_perf_ring_release(ring);
 	while ((header = urs_perf_ring_peek(ring)) &&
-	       urs_perf_record_time(&perf->layout, header) <= perf->horizon) {
+	       urs_perf_record_time(&perf->layout, header) <= perf->round_end) {
 		ring->tail += header->size;
 		if (urs_perf_parse_record(&perf->layout, header, record) <= 0)
 			continue;
 		if (record->type == URS_RECORD_LOST)
-			ring->told_lost += record->lost[URS_LOSS_RING_FULL];
+			ring->reported_lost += record->lost[URS_LOSS_RING_FULL];
 		return 1;
 	}
 	return perf->live.ended ? read_last_loss(perf, ring, record) : 0;
@@ -149,7 +149,7 @@ static void fill_attr(const struct urs_source_config *config,
 		.use_clockid = 1,
 		.clockid = CLOCK_MONOTONIC,
 	};
-	/* With it, a software event ignores a fixed period. */
+	/* With PERF_SAMPLE_PERIOD, a software event ignores a fixed period. */
 	if (attr->freq)
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 	attr->exclude_callchain_kernel = attr->exclude_kernel;
@@ -176,8 +176,8 @@ static u64 ring_size_for(const struct urs_source_config *config,
 	return urs_power_of_two_from(wanted);
 }
 
-/* Asks for less, where the kernel's answer suggests that. */
-static bool give_way(struct perf_event_attr *attr, int error)
+/* Drops a feature that may have caused @error. Returns whether it did. */
+static bool relax_attr(struct perf_event_attr *attr, int error)
 {
 	if (error == -EINVAL && attr->read_format) {
 		attr->read_format = 0;
@@ -192,17 +192,15 @@ static bool give_way(struct perf_event_attr *attr, int error)
 }
 
 static int open_event(struct perf_source *perf,
-		      const struct urs_source_config *config, const char *name)
+		      const struct urs_source_config *config,
+		      const struct urs_event_spec *event)
 {
 	struct urs_event_info *info = &perf->live.source.info.events[0];
 	struct perf_event_attr *attr = &perf->layout.attr;
-	struct urs_event_spec event;
-	int error = urs_event_spec_parse(name, &event);
+	int error;
 
-	if (error)
-		return error;
-	fill_attr(config, &event, attr);
-	urs_event_spec_describe(&event, info);
+	fill_attr(config, event, attr);
+	urs_event_spec_describe(event, info);
 	info->frequency = attr->freq ? attr->sample_freq : 0;
 	info->period = config->period;
 	if (info->unit == URS_UNIT_CPU_NS && info->period &&
@@ -215,10 +213,10 @@ static int open_event(struct perf_source *perf,
 		error = urs_perf_rings_open(attr, config,
 					    ring_size_for(config, attr),
 					    perf->live.epoll_fd, &perf->rings);
-	} while (give_way(attr, error));
+	} while (relax_attr(attr, error));
 	if (error)
 		return urs_fail(error, "%s: %s", info->name, urs_error_text());
-	if (attr->exclude_kernel && !config->user_only && !event.user_only)
+	if (attr->exclude_kernel && !config->user_only && !event->user_only)
 		urs_warn(
 			"time in the kernel is left out: kernel.perf_event_paranoid allows no more");
 	return 0;
@@ -227,6 +225,12 @@ static int open_event(struct perf_source *perf,
 static int start(struct perf_source *perf,
 		 const struct urs_source_config *config)
 {
+	static const struct urs_event_spec cycles = {
+		PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES
+	};
+	static const struct urs_event_spec cpu_clock = {
+		PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK
+	};
 	int error = check_limits(config);
 
 	if (!error)
@@ -236,14 +240,16 @@ static int start(struct perf_source *perf,
 		return error;
 	perf->layout.machine = URS_MACHINE_NATIVE;
 	perf->live.source.info.nr_events = 1;
-	error = open_event(perf, config, config->event ?: "cycles");
-	if (error && !config->event)
-		error = open_event(perf, config, "cpu-clock");
+	if (config->events.count)
+		error = open_event(perf, config,
+				   &config->events.items[0].counter);
+	else if (open_event(perf, config, &cycles))
+		error = open_event(perf, config, &cpu_clock);
 	if (error)
 		return error;
 	perf->live.source.start_time = urs_host_now();
 	if (!config->from_exec)
-		urs_perf_rings_switch(&perf->rings, true);
+		urs_perf_rings_enable(&perf->rings, true);
 	return 0;
 }
 

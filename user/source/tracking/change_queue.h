@@ -4,7 +4,7 @@
 
 #include "source/source.h"
 
-/* Holds changes, which arrive out of order, until their time has come. */
+/* Sorts changes, which arrive out of order, and releases them round by round. */
 struct urs_change_queue {
 	URS_VEC(struct urs_queued_change) waiting;
 	URS_VEC(struct urs_change) released;
@@ -22,8 +22,8 @@ typedef bool urs_change_filter(void *context, const struct urs_change *change);
 void urs_change_queue_add(struct urs_change_queue *queue,
 			  const struct urs_change *change);
 /*
- * Gives @round those up to its time, but for any that @filter, which may be
- * NULL, turns down. They hold until the next release.
+ * Gives @round the changes up to its time that @filter accepts, or all of them
+ * if @filter is NULL. They are valid until the next release.
  */
 void urs_change_queue_release(struct urs_change_queue *queue,
 			      urs_change_filter *filter, void *context,

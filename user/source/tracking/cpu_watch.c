@@ -5,16 +5,16 @@
 #include "base/file.h"
 #include "source/host.h"
 
-#define ASKING_PAUSE_MAX (10 * NSEC_PER_SEC)
+#define CHECK_INTERVAL_MAX (10 * NSEC_PER_SEC)
 #define CLOCK_JUMP_MIN ((s64)(10 * NSEC_PER_MSEC))
 /* Without a good counter, perf's clock moves only with the tick. */
 #define TICK_MAX_USEC 11000
 
 /*
- * To ask an event interrupts its CPU, so wait for a sign: hotplug sends a
- * uevent, and a suspend moves the time of day.
+ * Reading an event interrupts its CPU, so we mostly check only after a uevent,
+ * which hotplug sends, or a jump in the time of day, which a suspend causes.
  */
-static bool is_time_to_ask(struct urs_cpu_watch *watch)
+static bool check_is_due(struct urs_cpu_watch *watch)
 {
 	u64 now = urs_clock_now();
 	u64 uevents = urs_read_number("/sys/kernel/uevent_seqnum", (s64)now);
@@ -22,7 +22,7 @@ static bool is_time_to_ask(struct urs_cpu_watch *watch)
 
 	if (uevents == watch->uevents &&
 	    llabs(wall_offset - watch->wall_offset) < CLOCK_JUMP_MIN &&
-	    now < watch->last_asked + ASKING_PAUSE_MAX)
+	    now < watch->last_check + CHECK_INTERVAL_MAX)
 		return false;
 	*watch = (struct urs_cpu_watch){ uevents, wall_offset, now };
 	return true;
@@ -54,7 +54,7 @@ bool urs_cpus_have_changed(struct urs_cpu_watch *watch,
 	/* A CPU runs tasks before its uevent is sent. */
 	if (more_are_online_than(rings->rings.count))
 		return true;
-	if (!is_time_to_ask(watch))
+	if (!check_is_due(watch))
 		return false;
 	urs_vec_for_each(ring, &rings->rings)
 		if (has_stopped(rings, ring))

@@ -6,8 +6,8 @@
 
 /*
  * Describes a process as /proc shows it now, in changes that replace what was
- * known of it from @time on. One that is gone, or not ours to see, adds little
- * or nothing.
+ * known of it from @time on. A process that is gone, or that we may not
+ * inspect, adds few changes or none.
  */
 void urs_proc_scan(u32 pid, u64 time, struct urs_change_queue *queue);
 

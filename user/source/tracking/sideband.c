@@ -20,16 +20,16 @@ struct urs_sideband {
 	struct urs_perf_rings rings;
 	struct urs_change_queue queue;
 	s64 wall_offset;
-	/* Unless all are wanted: the pids of the targets and their offspring. */
+	/* If @filtered, only changes to the pids in @targets are passed on. */
 	bool filtered;
-	struct urs_map members;
+	struct urs_map targets;
 	/* The events are those of whole CPUs, and so go offline with them. */
 	bool cpu_wide;
 	int epoll_fd;
 	struct urs_cpu_watch watch;
 	u64 last_round;
-	/* A CPU is without a ring, so no process is known for sure. */
-	bool blind;
+	/* A CPU has no ring, so changes to any process may be missing. */
+	bool ring_missing;
 };
 
 static void scan_processes(struct urs_sideband *sideband)
@@ -37,8 +37,8 @@ static void scan_processes(struct urs_sideband *sideband)
 	struct urs_ids pids = {};
 
 	if (sideband->filtered)
-		urs_map_for_each(member, &sideband->members)
-			*urs_vec_push(&pids.list) = member->key;
+		urs_map_for_each(target, &sideband->targets)
+			*urs_vec_push(&pids.list) = target->key;
 	else
 		urs_host_list_ids("/proc", &pids);
 	urs_vec_for_each(pid, &pids.list)
@@ -46,19 +46,19 @@ static void scan_processes(struct urs_sideband *sideband)
 	urs_vec_free(&pids.list);
 }
 
-static void add_members(struct urs_sideband *sideband,
+static void add_targets(struct urs_sideband *sideband,
 			const struct urs_ids *ids)
 {
 	urs_vec_for_each(id, &ids->list)
-		urs_map_set(&sideband->members, urs_host_process_of(*id), true);
+		urs_map_set(&sideband->targets, urs_host_process_of(*id), true);
 }
 
 int urs_sideband_open(const struct urs_source_config *config, bool privileged,
 		      int epoll_fd, struct urs_sideband **result)
 {
 	struct urs_sideband *sideband = urs_new(struct urs_sideband);
-	struct urs_source_config target = {};
-	struct urs_ids *pids = &target.pids;
+	struct urs_source_config scope = {};
+	struct urs_ids *pids = &scope.pids;
 	int error;
 
 	sideband->layout.attr = (struct perf_event_attr){
@@ -80,15 +80,15 @@ int urs_sideband_open(const struct urs_source_config *config, bool privileged,
 		.clockid = CLOCK_MONOTONIC,
 	};
 	sideband->filtered = urs_source_config_has_tasks(config);
-	add_members(sideband, &config->pids);
-	add_members(sideband, &config->tids);
+	add_targets(sideband, &config->pids);
+	add_targets(sideband, &config->tids);
 	/* Any thread of a process may map the code that another one runs. */
 	if (!privileged)
-		urs_map_for_each(member, &sideband->members)
-			*urs_vec_push(&pids->list) = member->key;
+		urs_map_for_each(target, &sideband->targets)
+			*urs_vec_push(&pids->list) = target->key;
 	sideband->cpu_wide = !pids->list.count;
 	sideband->epoll_fd = epoll_fd;
-	error = urs_perf_rings_open(&sideband->layout.attr, &target, RING_SIZE,
+	error = urs_perf_rings_open(&sideband->layout.attr, &scope, RING_SIZE,
 				    epoll_fd, &sideband->rings);
 	urs_vec_free(&pids->list);
 	if (error) {
@@ -107,7 +107,7 @@ void urs_sideband_free(struct urs_sideband *sideband)
 		return;
 	urs_perf_rings_close(&sideband->rings);
 	urs_change_queue_free(&sideband->queue);
-	urs_map_free(&sideband->members);
+	urs_map_free(&sideband->targets);
 	free(sideband);
 }
 
@@ -131,7 +131,7 @@ static bool drain(struct urs_sideband *sideband, struct urs_perf_ring *ring,
 	struct urs_change change, loss = { .type = URS_CHANGE_LOST };
 	const struct perf_event_header *header;
 	struct urs_record record;
-	bool whole;
+	bool complete;
 
 	urs_perf_ring_snapshot(ring);
 	for (; (header = urs_perf_ring_peek(ring));
@@ -153,12 +153,12 @@ static bool drain(struct urs_sideband *sideband, struct urs_perf_ring *ring,
 				change.time + sideband->wall_offset;
 		urs_change_queue_add(&sideband->queue, &change);
 	}
-	/* The kernel admits to a loss only with its next record: too late. */
-	whole = urs_perf_ring_room(ring) > RECORD_SIZE_MAX;
+	/* The kernel reports a loss with its next record, which is too late. */
+	complete = urs_perf_ring_room(ring) > RECORD_SIZE_MAX;
 	urs_perf_ring_release(ring);
-	if (!whole)
+	if (!complete)
 		urs_change_queue_add(&sideband->queue, &loss);
-	return whole;
+	return complete;
 }
 
 static bool is_wanted(void *context, const struct urs_change *change)
@@ -168,10 +168,10 @@ static bool is_wanted(void *context, const struct urs_change *change)
 	if (!sideband->filtered || change->type == URS_CHANGE_CGROUP)
 		return true;
 	if (change->type == URS_CHANGE_FORK)
-		urs_map_set(&sideband->members, change->pid,
-			    urs_map_get(&sideband->members,
+		urs_map_set(&sideband->targets, change->pid,
+			    urs_map_get(&sideband->targets,
 					change->parent.pid));
-	return urs_map_get(&sideband->members, change->pid);
+	return urs_map_get(&sideband->targets, change->pid);
 }
 
 /* Opens @fresh if the CPUs have changed. Returns whether it did. */
@@ -183,16 +183,16 @@ static bool renew_rings(struct urs_sideband *sideband,
 
 	if (!sideband->cpu_wide)
 		return false;
-	if (!sideband->blind &&
+	if (!sideband->ring_missing &&
 	    !urs_cpus_have_changed(&sideband->watch, &sideband->rings))
 		return false;
 	error = urs_perf_rings_open(&sideband->layout.attr, &everything,
 				    RING_SIZE, sideband->epoll_fd, fresh);
-	if (error && !sideband->blind)
+	if (error && !sideband->ring_missing)
 		urs_warn(
 			"stacks are cut until the CPUs can be watched again: %s",
 			urs_error_text());
-	sideband->blind = error;
+	sideband->ring_missing = error;
 	return !error;
 }
 
@@ -202,20 +202,20 @@ bool urs_sideband_read(struct urs_sideband *sideband, struct urs_round *round)
 					 .time = sideband->last_round + 1 };
 	struct urs_perf_rings fresh = {};
 	bool renewed = renew_rings(sideband, &fresh);
-	bool whole = !renewed;
+	bool complete = !renewed;
 
 	sideband->wall_offset = urs_host_wall_offset();
 	urs_vec_for_each(ring, &sideband->rings.rings)
-		whole &= drain(sideband, ring, round);
-	/* What a CPU did before it had a ring is missing. */
-	if (renewed || sideband->blind)
+		complete &= drain(sideband, ring, round);
+	/* The changes that a CPU made before it had a ring are missing. */
+	if (renewed || sideband->ring_missing)
 		urs_change_queue_add(&sideband->queue, &loss);
 	if (renewed) {
 		urs_perf_rings_close(&sideband->rings);
 		sideband->rings = fresh;
 	}
-	if (!whole) {
-		/* A fork may be among the missing, so follow everyone. */
+	if (!complete) {
+		/* A fork may have been lost, so follow every process. */
 		sideband->filtered = false;
 		scan_processes(sideband);
 	}

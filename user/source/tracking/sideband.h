@@ -5,9 +5,9 @@
 #include "source/source.h"
 
 /*
- * The changes of a live source: a dummy perf event tells what happens to
- * processes, and /proc what was there before. It has rings of its own, so that
- * samples cannot crowd it out.
+ * The changes of a live source: a dummy perf event reports what happens to
+ * processes, and /proc shows their state at the start. The event has rings of
+ * its own, so that samples cannot fill them.
  */
 struct urs_sideband;
 

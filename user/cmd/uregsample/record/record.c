@@ -14,7 +14,7 @@
 
 #define DEFAULT_PATH "uregsample.urs"
 #define EXIT_INCOMPLETE 3
-/* With a round's delay, a kill costs less than the last second. */
+/* Together with a round's delay, SIGKILL loses less than a second of samples. */
 #define FLUSH_INTERVAL (700 * NSEC_PER_MSEC)
 #define STEP_MS 100
 
@@ -54,7 +54,7 @@ static const struct argp_option options[] = {
 	{},
 };
 
-static void settle_options(struct recorder *recorder)
+static void finish_options(struct recorder *recorder)
 {
 	if (!urs_session_has_target(&recorder->sampling))
 		urs_usage_error(
@@ -67,10 +67,10 @@ static void settle_options(struct recorder *recorder)
 		urs_usage_error(
 			"-o: there is no SVG output: the flame graph is .html");
 	recorder->collect.min_block = recorder->sampling.source.min_block;
-	recorder->sampling.away_from_stdout =
+	recorder->sampling.stdout_to_stderr =
 		!strcmp(recorder->path, "-") ||
 		!strcmp(recorder->path, "/dev/stdout");
-	if (recorder->sampling.away_from_stdout && isatty(STDOUT_FILENO) &&
+	if (recorder->sampling.stdout_to_stderr && isatty(STDOUT_FILENO) &&
 	    (!recorder->format || recorder->format->binary))
 		urs_usage_error("-o: binary output does not go to a terminal");
 }
@@ -134,7 +134,7 @@ static void describe_command(struct urs_profile *profile, char **command)
 	urs_vec_free(&line);
 }
 
-/* The file that was there makes way only once the command has started. */
+/* An existing file is replaced only once the command has started. */
 static int begin_profile_file(struct recorder *recorder)
 {
 	struct urs_output *output = &recorder->output;
@@ -230,14 +230,14 @@ static void record(struct recorder *recorder)
 	if (!recorder->format)
 		note_failure(recorder, begin_profile_file(recorder));
 	error = collect(recorder);
-	/* What came before a source broke off is still worth having. */
+	/* If the source failed, the samples up to then are still written. */
 	writable = !recorder->failed;
 	note_failure(recorder, error);
 	if (writable)
 		note_failure(recorder, finish_output(recorder));
 }
 
-static int judge(const struct recorder *recorder)
+static int conclude(const struct recorder *recorder)
 {
 	const struct urs_summary *summary = &recorder->summary;
 
@@ -262,7 +262,7 @@ int urs_cmd_record(int argc, char **argv)
 	int command_status, status;
 
 	urs_options_parse(&record_argp, argc, argv, &recorder);
-	settle_options(&recorder);
+	finish_options(&recorder);
 	recorder.profile = urs_profile_new();
 	describe_command(recorder.profile, recorder.sampling.command);
 
@@ -271,7 +271,7 @@ int urs_cmd_record(int argc, char **argv)
 		record(&recorder);
 	urs_collector_free(recorder.collector);
 	command_status = urs_session_close(recorder.session);
-	status = judge(&recorder);
+	status = conclude(&recorder);
 
 	urs_writer_free(recorder.writer);
 	urs_output_close(&recorder.output);

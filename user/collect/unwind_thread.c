@@ -1,0 +1,265 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "collect/unwind_thread.h"
+
+#include "base/error.h"
+#include "base/thread.h"
+#include "collect/wait_tracker.h"
+#include "collect/worker_pool.h"
+
+#define THREADS_MAX 16
+/* A live source leaves most CPUs to what it samples. */
+#define CPUS_FOR_A_LIVE_THREAD 4
+/* One thread unwinds this much in the time that it takes to wake another. */
+#define BYTES_FOR_A_THREAD (256 * KIB)
+/*
+ * Small deltas can stand for deep stacks, so the frames of a whole round may
+ * not fit in memory. A worker queues its samples early once it has this many.
+ */
+#define PART_BYTES_MAX (2 * MIB)
+
+struct worker {
+	struct urs_unwind_context context;
+	struct urs_batch *part; /* its share of the round's batch */
+	struct urs_switches switches;
+};
+
+struct urs_unwind_thread {
+	struct urs_source *source;
+	struct urs_batch_queue *queue;
+	struct urs_processes *processes;
+	struct urs_cgroups *cgroups;
+	struct urs_wait_tracker waits;
+	enum urs_engine engine;
+	pthread_t id;
+	bool started;
+
+	struct urs_worker_pool *pool;
+	u32 nr_workers;
+	struct worker *workers;
+	struct urs_round round;
+	u32 next_partition;
+};
+
+static void fail_batch(struct urs_batch *batch, int error, const char *text)
+{
+	if (batch->error)
+		return;
+	batch->error = error;
+	batch->failure = urs_strdup(text);
+}
+
+static void add_sample(struct urs_unwind_thread *thread, struct worker *worker,
+		       const struct urs_record *record)
+{
+	const struct urs_event_info *event =
+		&thread->source->info.events[record->sample.event];
+	struct urs_unwound_sample *sample;
+
+	if (!worker->context.unwinder)
+		worker->context.unwinder = urs_unwinder_new(thread->engine);
+	sample = urs_unwound_sample_new(&worker->context, record);
+	if (event->kind == URS_EVENT_OFF_CPU)
+		*urs_vec_push(&worker->switches.list) =
+			(struct urs_switch){ URS_SWITCH_OUT, record->tid,
+					     record->time, sample };
+	else
+		urs_batch_add(worker->part, sample);
+}
+
+static void add_record(struct urs_unwind_thread *thread, struct worker *worker,
+		       const struct urs_record *record)
+{
+	struct urs_counters *counters = &worker->part->counters;
+
+	counters->ring_bytes += record->size;
+	switch (record->type) {
+	case URS_RECORD_SAMPLE:
+		add_sample(thread, worker, record);
+		break;
+	case URS_RECORD_SWITCH_IN:
+		*urs_vec_push(&worker->switches.list) =
+			(struct urs_switch){ URS_SWITCH_IN, record->tid,
+					     record->time };
+		break;
+	case URS_RECORD_LOST:
+		for (int loss = 0; loss < URS_LOSS_COUNT; loss++)
+			counters->lost[loss] += record->lost[loss];
+		break;
+	case URS_RECORD_THROTTLE:
+		counters->throttles += record->throttle.reason !=
+				       URS_THROTTLE_RECOVERED;
+		break;
+	}
+}
+
+static void read_partition(struct urs_unwind_thread *thread,
+			   struct worker *worker, u32 partition)
+{
+	struct urs_record record;
+	int found;
+
+	while ((found = urs_source_next_record(thread->source, partition,
+					       &record)) > 0) {
+		add_record(thread, worker, &record);
+		if (worker->part->bytes >= PART_BYTES_MAX) {
+			struct urs_batch *early = urs_new(struct urs_batch);
+
+			urs_batch_absorb(early, worker->part);
+			urs_batch_queue_put(thread->queue, early);
+		}
+	}
+	if (found < 0)
+		fail_batch(worker->part, found, urs_error_text());
+}
+
+static void read_partitions(void *context, u32 index)
+{
+	struct urs_unwind_thread *thread = context;
+
+	for (;;) {
+		u32 partition = __atomic_fetch_add(&thread->next_partition, 1,
+						   __ATOMIC_RELAXED);
+
+		if (partition >= thread->round.nr_partitions)
+			return;
+		read_partition(thread, &thread->workers[index], partition);
+	}
+}
+
+static void merge_parts(struct urs_unwind_thread *thread,
+			struct urs_batch *batch)
+{
+	struct urs_switches switches = {};
+
+	for (u32 i = 0; i < thread->nr_workers; i++) {
+		struct worker *worker = &thread->workers[i];
+
+		urs_batch_absorb(batch, worker->part);
+		if (worker->part->error)
+			fail_batch(batch, worker->part->error,
+				   worker->part->failure);
+		urs_vec_for_each(next, &worker->switches.list)
+			*urs_vec_push(&switches.list) = *next;
+		worker->switches.list.count = 0;
+	}
+	urs_wait_tracker_add(&thread->waits, &switches, batch);
+	urs_vec_free(&switches.list);
+	urs_batch_sort(batch);
+}
+
+static void read_round(struct urs_unwind_thread *thread,
+		       struct urs_batch *batch)
+{
+	struct urs_round *round = &thread->round;
+	int more = urs_source_next_round(thread->source, round);
+
+	if (more < 0)
+		fail_batch(batch, more, urs_error_text());
+	if (more > 0) {
+		urs_processes_update(thread->processes, round, &batch->gone);
+		if (thread->cgroups)
+			urs_cgroups_update(thread->cgroups, round);
+		thread->next_partition = 0;
+		urs_worker_pool_run(
+			thread->pool,
+			urs_min(round->nr_partitions,
+				1 + round->bytes / BYTES_FOR_A_THREAD));
+		merge_parts(thread, batch);
+		batch->time = round->time;
+		batch->position = round->position;
+		batch->counters.lost_map_events += round->lost_changes;
+	}
+	batch->last = more <= 0 || batch->error;
+}
+
+static void *run(void *argument)
+{
+	struct urs_unwind_thread *thread = argument;
+	bool last = false;
+
+	for (u64 time = 0; !last;) {
+		struct urs_batch *batch = urs_new(struct urs_batch);
+
+		read_round(thread, batch);
+		time = urs_max(time, batch->time);
+		last = batch->last;
+		if (last)
+			urs_wait_tracker_finish(&thread->waits, time, batch);
+		urs_batch_queue_put(thread->queue, batch);
+	}
+	return NULL;
+}
+
+static u32 default_threads(const struct urs_source *source)
+{
+	u32 threads = urs_thread_cpus();
+
+	if (source->info.live)
+		threads /= CPUS_FOR_A_LIVE_THREAD;
+	return urs_min(urs_max(threads, 1), THREADS_MAX);
+}
+
+int urs_unwind_thread_start(struct urs_source *source,
+			    const struct urs_collect_options *options,
+			    struct urs_cgroups *cgroups,
+			    struct urs_batch_queue *queue,
+			    struct urs_unwind_thread **result)
+{
+	struct urs_unwind_thread *thread = urs_new(struct urs_unwind_thread);
+	int error;
+
+	thread->source = source;
+	thread->queue = queue;
+	thread->cgroups = cgroups;
+	thread->processes = urs_processes_new();
+	thread->waits.min_block = options->min_block;
+	thread->engine = options->engine;
+	thread->nr_workers = options->threads ?: default_threads(source);
+	thread->workers =
+		urs_alloc(thread->nr_workers, sizeof(*thread->workers));
+	for (u32 i = 0; i < thread->nr_workers; i++)
+		thread->workers[i] = (struct worker){
+			.context = { &source->info, thread->processes },
+			.part = urs_new(struct urs_batch),
+		};
+	thread->pool = urs_worker_pool_new(thread->nr_workers, read_partitions,
+					   thread);
+	error = urs_thread_start(&thread->id, "urs-read", run, thread);
+	thread->started = !error;
+	if (error)
+		urs_unwind_thread_free(thread);
+	else
+		*result = thread;
+	return error;
+}
+
+void urs_unwind_thread_free(struct urs_unwind_thread *thread)
+{
+	struct urs_check_counts checks = {};
+
+	if (!thread)
+		return;
+	if (thread->started)
+		pthread_join(thread->id, NULL);
+	urs_worker_pool_free(thread->pool);
+	for (u32 i = 0; i < thread->nr_workers; i++) {
+		struct worker *worker = &thread->workers[i];
+
+		if (worker->context.unwinder) {
+			struct urs_check_counts more =
+				urs_unwinder_check_counts(
+					worker->context.unwinder);
+
+			checks.compared += more.compared;
+			checks.different += more.different;
+			urs_unwinder_free(worker->context.unwinder);
+		}
+		urs_batch_free(worker->part);
+		urs_vec_free(&worker->switches.list);
+	}
+	if (thread->engine == URS_ENGINE_CHECK)
+		urs_report_check(checks);
+	urs_processes_free(thread->processes);
+	free(thread->workers);
+	free(thread);
+}

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "collect/unwound_sample.h"
+
+#include "base/error.h"
+
+static struct urs_unwound_sample *allocate(const struct urs_record *record,
+					   u32 nr_frames)
+{
+	struct urs_unwound_sample *sample = urs_need(malloc(
+		sizeof(*sample) + nr_frames * sizeof(sample->frames[0])));
+
+	*sample = (struct urs_unwound_sample){
+		.time = record->time,
+		.period = record->sample.period,
+		.cgroup = record->sample.cgroup,
+		.pid = record->pid,
+		.tid = record->tid,
+		.count = record->sample.count,
+		.cpu = record->cpu,
+		.event = record->sample.event,
+	};
+	memcpy(sample->comm, record->sample.comm, sizeof(sample->comm));
+	return sample;
+}
+
+static void add_kernel_chain(struct urs_unwound_sample *sample,
+			     const struct urs_chain *chain)
+{
+	for (u32 i = 0; i < chain->count; i++)
+		sample->frames[sample->nr_frames++] = (struct urs_frame){
+			.ip = chain->addresses[i],
+			.mapping = URS_NO_MAPPING,
+			.flags = i ? URS_FRAME_RETURN : 0,
+			.kind = URS_FRAME_KERNEL,
+		};
+	sample->nr_kernel_frames = sample->nr_frames;
+}
+
+/*
+ * The kernel follows frame pointers whether or not the code keeps them, so
+ * every caller in its user chain is a guess.
+ */
+static void add_user_chain(struct urs_unwound_sample *sample,
+			   const struct urs_chain *chain)
+{
+	for (u32 i = 0; i < chain->count; i++) {
+		struct urs_frame frame = urs_frame_in_space(
+			sample->space, chain->addresses[i],
+			i ? URS_FRAME_RETURN | URS_FRAME_GUESSED : 0);
+
+		if (i && frame.kind == URS_FRAME_UNMAPPED)
+			break;
+		sample->frames[sample->nr_frames++] = frame;
+	}
+}
+
+/* perf's samples have no task name, and do not mark kernel threads. */
+static void identify_task(struct urs_unwound_sample *sample,
+			  const struct urs_task_view *task)
+{
+	bool is_idle = !sample->pid && sample->end == URS_END_NO_USER_REGS;
+
+	if (!sample->comm[0])
+		strcpy(sample->comm, is_idle ? "swapper" : task->comm);
+	if (sample->end == URS_END_NO_USER_REGS && !task->space->count &&
+	    (is_idle || task->comm[0]))
+		sample->end = URS_END_KERNEL_THREAD;
+}
+
+struct urs_unwound_sample *
+urs_unwound_sample_new(const struct urs_unwind_context *context,
+		       const struct urs_record *record)
+{
+	const struct urs_sample *raw = &record->sample;
+	const struct urs_chain *chains = raw->chains;
+	struct urs_backtrace backtrace = { .end = raw->no_user };
+	struct urs_unwound_sample *sample;
+	struct urs_task_view task;
+
+	urs_processes_find(context->processes, record->pid, record->tid,
+			   record->time, &task);
+	if (raw->no_user == URS_END_ROOT)
+		urs_unwind(context->unwinder, task.space, &raw->user,
+			   &backtrace);
+
+	sample = allocate(record, backtrace.count +
+					  chains[URS_CONTEXT_KERNEL].count +
+					  chains[URS_CONTEXT_USER].count);
+	sample->end = backtrace.end;
+	identify_task(sample, &task);
+	sample->space = urs_space_ref(task.space);
+	sample->executable = task.executable ? urs_object_ref(task.executable) :
+					       NULL;
+
+	add_kernel_chain(sample, &chains[URS_CONTEXT_KERNEL]);
+	if (raw->no_user == URS_END_FRAME_POINTERS)
+		add_user_chain(sample, &chains[URS_CONTEXT_USER]);
+	if (backtrace.count)
+		memcpy(&sample->frames[sample->nr_frames], backtrace.frames,
+		       backtrace.count * sizeof(sample->frames[0]));
+	sample->nr_frames += backtrace.count;
+	if (context->info->events[raw->event].kind == URS_EVENT_FUNCTION) {
+		sample->arguments = urs_new(struct urs_arguments);
+		urs_arguments_read(&raw->user, sample->arguments);
+	}
+	return sample;
+}
+
+void urs_unwound_sample_free(struct urs_unwound_sample *sample)
+{
+	if (!sample)
+		return;
+	urs_space_unref(sample->space);
+	if (sample->executable)
+		urs_object_unref(sample->executable);
+	free(sample->arguments);
+	free(sample);
+}
+
+void urs_report_check(struct urs_check_counts counts)
+{
+	urs_note(
+		"check: both unwinders reached the root in %llu stacks, and %llu of them differ",
+		counts.compared, counts.different);
+}
