@@ -20,7 +20,7 @@ static void redirect(const struct urs_session_options *options)
 {
 	if (options->stdout_to_stderr)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
-	if (!options->away_from_terminal)
+	if (!options->detach_terminal)
 		return;
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		if (isatty(fd))

@@ -13,7 +13,10 @@ struct urs_session_options {
 	u64 duration; /* ns, or 0 */
 	char **command; /* or NULL */
 	/* The command gets /dev/null where it would have had the terminal. */
-	bool away_from_terminal;
+	union {
+		bool detach_terminal;
+		bool away_from_terminal;
+	};
 	/* The command's standard output goes to standard error. */
 	bool stdout_to_stderr;
 };
