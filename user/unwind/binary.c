@@ -5,17 +5,10 @@
 
 #include "base/clock.h"
 
-static const struct urs_abi *abi_of_file(const GElf_Ehdr *header)
+static const struct urs_arch *arch_of_file(const GElf_Ehdr *header)
 {
-	bool wide = header->e_ident[EI_CLASS] == ELFCLASS64;
-
-	if (header->e_machine == EM_X86_64 && wide)
-		return urs_abi_of(URS_MACHINE_X86_64);
-	if (header->e_machine == EM_386 && !wide)
-		return urs_abi_of(URS_MACHINE_I386);
-	if (header->e_machine == EM_AARCH64 && wide)
-		return urs_abi_of(URS_MACHINE_ARM64);
-	return NULL;
+	return urs_arch_of_elf(header->e_machine,
+			       header->e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4);
 }
 
 struct urs_bytes urs_binary_segment(const struct urs_binary *binary,
@@ -90,7 +83,7 @@ static void read_eh_frame(struct urs_binary *binary)
 	struct urs_bytes header, section;
 	u64 address;
 
-	*cfi = (struct urs_cfi){ .abi = binary->abi, .is_eh_frame = true };
+	*cfi = (struct urs_cfi){ .arch = binary->arch, .is_eh_frame = true };
 	if (find_header(binary, &header)) {
 		if (urs_cfi_read_header(cfi, &header, &address))
 			warn_of_section(binary, ".eh_frame_hdr");
@@ -111,7 +104,7 @@ static void read_debug_frame(struct urs_binary *binary)
 {
 	struct urs_cfi *cfi = &binary->debug_frame;
 
-	cfi->abi = binary->abi;
+	cfi->arch = binary->arch;
 	cfi->section = section_bytes(binary->elf, ".debug_frame");
 	if (!cfi->section.size)
 		binary->debug_elf = urs_object_open_debug(binary->object);
@@ -136,13 +129,26 @@ static const struct urs_cfi *debug_frame_of(struct urs_binary *binary)
 	return &binary->debug_frame;
 }
 
-static void read_go_table(struct urs_binary *binary)
+struct urs_bytes urs_binary_section(struct urs_binary *binary, const char *name)
 {
-	struct urs_bytes table = section_bytes(binary->elf, ".gopclntab");
+	return section_bytes(binary->elf, name);
+}
 
-	if (!table.size)
-		table = section_bytes(binary->elf, ".data.rel.ro.gopclntab");
-	urs_go_table_init(&binary->go, binary->abi, &table);
+const struct urs_runtime_file *
+urs_binary_runtime(struct urs_binary *binary,
+		   const struct urs_runtime *const *runtimes)
+{
+	if (!runtimes)
+		return NULL;
+	if (__atomic_load_n(&binary->runtime_read, __ATOMIC_ACQUIRE))
+		return binary->runtime;
+	pthread_mutex_lock(&binary->lock);
+	for (; !binary->runtime_read && !binary->runtime && *runtimes;
+	     runtimes++)
+		binary->runtime = (*runtimes)->open(binary);
+	__atomic_store_n(&binary->runtime_read, true, __ATOMIC_RELEASE);
+	pthread_mutex_unlock(&binary->lock);
+	return binary->runtime;
 }
 
 static void destroy_binary(void *data)
@@ -151,6 +157,8 @@ static void destroy_binary(void *data)
 
 	if (!binary)
 		return;
+	if (binary->runtime)
+		binary->runtime->runtime->close(binary->runtime);
 	urs_cfi_free(&binary->eh_frame);
 	urs_cfi_free(&binary->debug_frame);
 	urs_vec_free(&binary->segments.list);
@@ -171,19 +179,18 @@ static void *create_binary(struct urs_object *object)
 	binary = urs_new(struct urs_binary);
 	binary->object = object;
 	binary->elf = elf;
-	binary->abi = abi_of_file(&elf->header);
+	binary->arch = arch_of_file(&elf->header);
 	pthread_mutex_init(&binary->lock, NULL);
 	urs_elf_segments(elf, &binary->segments);
-	if (!binary->abi || !binary->segments.list.count) {
+	if (!binary->arch || !binary->segments.list.count) {
 		destroy_binary(binary);
 		return NULL;
 	}
 	read_eh_frame(binary);
-	read_go_table(binary);
 	return binary;
 }
 
-/* Asks the kernel once a clock tick at most. */
+/* Checks the file at most once per clock tick. */
 static bool is_overwritten(struct urs_binary *binary)
 {
 	u64 now = urs_clock_read(CLOCK_MONOTONIC_COARSE);

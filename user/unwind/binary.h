@@ -5,36 +5,46 @@
 #include <pthread.h>
 
 #include "object/content.h"
-#include "unwind/cfi.h"
-#include "unwind/golang.h"
+#include "unwind/cfi/cfi.h"
+#include "unwind/runtime.h"
 
-/* What unwinding reads of an object. Every thread shares it. */
+/* The unwind tables and the code of an object, shared by all threads. */
 struct urs_binary {
 	struct urs_object *object;
 	struct urs_elf *elf;
-	const struct urs_abi *abi;
+	const struct urs_arch *arch;
 	struct urs_segments segments;
 	struct urs_cfi eh_frame;
-	struct urs_go_table go;
 
 	u64 checked_at; /* when the file was last seen to be unchanged */
 	bool overwritten;
 
-	/* Read under @lock when .eh_frame first fails, then constant. */
+	/* These are read on first use, under @lock, and are then constant. */
 	pthread_mutex_t lock;
+	bool runtime_read;
+	struct urs_runtime_file *runtime;
 	bool debug_frame_read;
 	struct urs_elf *debug_elf;
 	struct urs_cfi debug_frame;
 };
 
-/* NULL if the object's content is lost. It lives as long as the object. */
+/* NULL if the object's file is unreadable. The result lives as long as the object. */
 struct urs_binary *urs_binary_of(struct urs_object *object);
 
 /* The loaded segment that holds @address; an empty one if none does. */
 struct urs_bytes urs_binary_segment(const struct urs_binary *binary,
 				    u64 address);
 
-/* Returns 0, -ENOENT, or -EINVAL for damage, which it warns of. */
+/* The section of that name; empty if there is none. */
+struct urs_bytes urs_binary_section(struct urs_binary *binary,
+				    const char *name);
+
+/* The tables of the first of @runtimes that has code in the file, or NULL. */
+const struct urs_runtime_file *
+urs_binary_runtime(struct urs_binary *binary,
+		   const struct urs_runtime *const *runtimes);
+
+/* Returns 0, -ENOENT, or -EINVAL after warning of a damaged section. */
 int urs_binary_find_fde(struct urs_binary *binary, u64 address,
 			const struct urs_cfi **cfi, struct urs_fde *fde);
 void urs_binary_warn(struct urs_binary *binary, const struct urs_cfi *cfi,

@@ -5,17 +5,16 @@
 #include "object/object.h"
 
 /*
- * The function around an ELF address, as its FDE has it. Returns 0 or -ENOENT.
- * Any thread may call it.
+ * The bounds of the function around an ELF address, from its FDE. False if it
+ * has none. Any thread may call this.
  */
-int urs_function_bounds(struct urs_object *object, u64 address, u64 *start,
-			u64 *size);
+bool urs_find_function_bounds(struct urs_object *object, u64 address,
+			      u64 *start, u64 *size);
 
-/*
- * The name that Go's runtime has for it, which survives stripping, or NULL.
- * The text lives as long as the object.
- */
-const char *urs_function_go_name(struct urs_object *object, u64 address,
-				 u64 *start);
+/* The former names, until their callers have switched. */
+#define urs_function_bounds(...) (!urs_find_function_bounds(__VA_ARGS__))
+#define urs_function_go_name urs_runtime_function_name
+const char *urs_runtime_function_name(struct urs_object *object, u64 address,
+				      u64 *start);
 
 #endif

@@ -15,13 +15,13 @@ struct urs_span {
 };
 
 /*
- * The span around the @size bytes at @address. Like every function here that
- * returns an enum urs_end, it gives 0 for success and else why the stack ends.
+ * Finds the span around the @size bytes at @address. Missing memory is no error
+ * but a reason for the stack to end, so this returns 0 or that reason.
  */
 enum urs_end urs_memory_span(const struct urs_user_state *state, u64 address,
 			     unsigned int size, struct urs_span *span);
 
-/* A number of up to 8 bytes. */
+/* Reads a number of up to 8 bytes. Returns 0 or an end reason. */
 enum urs_end urs_memory_read(const struct urs_user_state *state, u64 address,
 			     unsigned int size, u64 *value);
 

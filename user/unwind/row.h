@@ -3,18 +3,26 @@
 #define URS_UNWIND_ROW_H
 
 #include "model/end.h"
-#include "unwind/abi.h"
+#include "model/machine.h"
+
+#define URS_NO_REG 0xff
+
+/* Declares @reg, the number of each bit that is set in @mask. */
+#define urs_for_each_reg(reg, mask)                           \
+	for (u64 left_ = (mask), reg;                         \
+	     left_ && ((reg) = __builtin_ctzll(left_), true); \
+	     left_ &= left_ - 1)
 
 /* How to get the caller's value of one register. */
 enum urs_rule_kind {
 	URS_RULE_UNDEFINED,
 	URS_RULE_SAVED, /* in memory at CFA + value */
-	/* The same, but popped since: if that memory is gone, it is unchanged. */
+	/* As SAVED, but already popped: unchanged if its slot was not copied. */
 	URS_RULE_POPPED,
 	URS_RULE_CFA, /* is CFA + value */
 	URS_RULE_REGISTER, /* is reg + value */
 	URS_RULE_AT_REGISTER, /* in memory at reg + value */
-	/* Here @value is the offset of a counted expression in the section. */
+	/* Here @value is the offset of a DWARF expression in the CFI section. */
 	URS_RULE_SAVED_EXPRESSION,
 	URS_RULE_EXPRESSION,
 };
@@ -32,21 +40,21 @@ enum urs_row_kind {
 };
 
 /*
- * How to get from one place in the code to its caller. CFI, Go's tables, known
- * stubs and the tracing of code all give their answer in this form.
+ * The rules that give the caller's registers at one code address: a row of
+ * DWARF's unwind table. Every source of unwind rules answers in this form.
  */
 struct urs_row {
 	u8 kind;
-	u8 end; /* without rules, or if guessed: why the stack may end here */
+	u8 end; /* the end reason, if a missing or guessed row gives no caller */
 	u8 return_reg;
-	bool interrupts; /* the caller was interrupted, it made no call */
-	bool planted; /* a return address that leads here follows no call */
+	bool is_signal_frame; /* the caller was interrupted and made no call */
+	bool is_trampoline; /* a return address that leads here follows no call */
 	bool guessed;
-	bool forks; /* a new thread starts here, if the system call gave 0 */
+	bool in_clone; /* after clone(), where a new thread has no caller */
 	u32 section_size;
 	const u8 *section;
 	struct urs_rule cfa; /* by a register or an expression */
-	u64 ruled; /* the registers that have a rule: the rest are unchanged */
+	u64 has_rule; /* the registers that have a rule: the rest are unchanged */
 	struct urs_rule rules[URS_REGS_MAX];
 };
 
@@ -59,13 +67,13 @@ static inline void urs_row_init(struct urs_row *row, enum urs_row_kind kind)
 
 static inline bool urs_row_has(const struct urs_row *row, unsigned int reg)
 {
-	return row->ruled & BIT_ULL(reg);
+	return row->has_rule & BIT_ULL(reg);
 }
 
 static inline void urs_row_set(struct urs_row *row, unsigned int reg,
 			       enum urs_rule_kind kind, s32 value)
 {
-	row->ruled |= BIT_ULL(reg);
+	row->has_rule |= BIT_ULL(reg);
 	row->rules[reg] = (struct urs_rule){ .kind = kind, .value = value };
 }
 

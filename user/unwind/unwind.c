@@ -4,15 +4,15 @@
 #include <errno.h>
 
 #include "base/error.h"
-#include "unwind/remote.h"
+#include "unwind/libunwind_engine.h"
 
-/* So many differences are shown. All are counted. */
+/* Only the first differences are printed, but all are counted. */
 #define MAX_REPORTS 10
 
 struct urs_unwinder {
 	enum urs_engine engine;
 	struct urs_walker walker;
-	struct urs_remote *libunwind;
+	struct urs_libunwind *libunwind;
 	struct urs_frame_list libunwind_frames;
 	struct urs_check_counts counts;
 };
@@ -36,13 +36,16 @@ int urs_engine_parse(const char *text, enum urs_engine *engine)
 			text);
 }
 
-struct urs_unwinder *urs_unwinder_new(enum urs_engine engine)
+struct urs_unwinder *(
+	urs_unwinder_new)(enum urs_engine engine,
+			  const struct urs_runtime *const *runtimes)
 {
 	struct urs_unwinder *unwinder = urs_new(struct urs_unwinder);
 
 	unwinder->engine = engine;
+	unwinder->walker.cache.runtimes = runtimes;
 	if (engine != URS_ENGINE_FAST)
-		unwinder->libunwind = urs_remote_new();
+		unwinder->libunwind = urs_libunwind_new();
 	return unwinder;
 }
 
@@ -51,7 +54,7 @@ void urs_unwinder_free(struct urs_unwinder *unwinder)
 	if (!unwinder)
 		return;
 	urs_walker_free(&unwinder->walker);
-	urs_remote_free(unwinder->libunwind);
+	urs_libunwind_free(unwinder->libunwind);
 	urs_vec_free(&unwinder->libunwind_frames.list);
 	free(unwinder);
 }
@@ -69,7 +72,7 @@ static struct urs_backtrace run_libunwind(struct urs_unwinder *unwinder,
 {
 	struct urs_frame_list *frames = &unwinder->libunwind_frames;
 	enum urs_end end =
-		urs_remote_walk(unwinder->libunwind, space, state, frames);
+		urs_libunwind_walk(unwinder->libunwind, space, state, frames);
 
 	return backtrace_of(frames, end);
 }

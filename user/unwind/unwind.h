@@ -25,7 +25,7 @@ struct urs_backtrace {
 	enum urs_end end;
 };
 
-/* Of URS_ENGINE_CHECK. */
+/* What URS_ENGINE_CHECK has counted. */
 struct urs_check_counts {
 	u64 compared; /* both reached the root */
 	u64 different;
@@ -33,11 +33,18 @@ struct urs_check_counts {
 
 /* For one thread at a time. Several may work on the same objects at once. */
 struct urs_unwinder;
+struct urs_runtime;
 
-struct urs_unwinder *urs_unwinder_new(enum urs_engine engine);
+/* @runtimes ends with NULL, and must outlive the unwinder. */
+struct urs_unwinder *
+urs_unwinder_new(enum urs_engine engine,
+		 const struct urs_runtime *const *runtimes);
+/* The former signature, until its callers have switched. */
+extern const struct urs_runtime *const urs_runtimes[];
+#define urs_unwinder_new(engine, ...) urs_unwinder_new(engine, urs_runtimes)
 void urs_unwinder_free(struct urs_unwinder *unwinder);
 
-/* The frames hold until the next call. */
+/* The frames are valid until the next call. */
 void urs_unwind(struct urs_unwinder *unwinder, const struct urs_space *space,
 		const struct urs_user_state *state,
 		struct urs_backtrace *backtrace);

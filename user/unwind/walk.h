@@ -4,10 +4,10 @@
 
 #include "base/vec.h"
 #include "unwind/cache.h"
-#include "unwind/expression.h"
+#include "unwind/cfi/expression.h"
 #include "unwind/unwind.h"
 
-/* The inside of the fast engine. */
+/* Private to the fast engine. */
 
 #define URS_MAPPING_HINTS 256
 #define URS_RECENT_STEPS 2048
@@ -21,7 +21,7 @@ struct urs_frame_list {
 	URS_VEC(struct urs_frame) list;
 };
 
-/* One thread's state. All zeroes is a new one. */
+/* One thread's state, zeroed at first. */
 struct urs_walker {
 	struct urs_cache cache;
 	struct urs_frame_list frames;
@@ -32,12 +32,12 @@ struct urs_walker {
 
 	/* The walk in progress, which is at the last of @frames. */
 	const struct urs_space *space;
-	struct urs_activation frame;
+	struct urs_frame_state frame;
 	u64 address_mask; /* strips the signature from a return address */
-	u64 floor; /* the frames so far lie below this address */
+	u64 min_sp; /* the frames so far lie below this address */
 	u32 stack_switches;
-	u32 first_guess; /* the index of that frame, or 0 */
-	bool dropped_registers; /* that a walk by rows would have kept */
+	u32 first_guess; /* the index of the first guessed frame, or 0 */
+	bool dropped_registers; /* steps were used, which keep only three */
 };
 
 /* Leaves the frames in @walker->frames. */
@@ -55,28 +55,29 @@ bool urs_walk_by_steps(struct urs_walker *walker);
 struct urs_caller {
 	struct urs_regs regs;
 	struct urs_frame frame;
-	u64 floor;
+	u64 min_sp;
 };
 
 /* Fills in @caller->frame from its registers; false if the ip is not mapped. */
 bool urs_walk_locate(const struct urs_walker *walker, u32 flags,
 		     struct urs_caller *caller);
 
-static inline struct urs_place urs_walk_place(const struct urs_walker *walker,
-					      const struct urs_frame *frame)
+static inline struct urs_code_address
+urs_walk_code_address(const struct urs_walker *walker,
+		      const struct urs_frame *frame)
 {
-	return (struct urs_place){
-		.abi = walker->frame.abi,
+	return (struct urs_code_address){
+		.arch = walker->frame.arch,
 		.mapping = &walker->space->mappings[frame->mapping],
 		.ip = frame->ip,
-		.returns = frame->flags & URS_FRAME_RETURN,
+		.is_return = frame->flags & URS_FRAME_RETURN,
 	};
 }
 
-/* Whether a call, or a signal's delivery, could have left that frame's ip. */
+/* Whether the frame's ip can be a return address. */
 bool urs_guess_is_plausible(struct urs_walker *walker,
 			    const struct urs_frame *frame);
-/* The caller of a frame that has no row; @may_search allows the last resort. */
+/* The caller of a frame that has no row; @may_search allows a stack scan. */
 bool urs_guess_caller(struct urs_walker *walker, bool may_search,
 		      struct urs_caller *caller);
 

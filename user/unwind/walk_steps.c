@@ -6,7 +6,7 @@
 #include "unwind/walk.h"
 
 /* Stands for a frame pointer that is not known. No stack is near it. */
-#define LOST_FP 0x8badf00d8badf00dULL
+#define UNKNOWN_FP 0x8badf00d8badf00dULL
 
 struct loop {
 	u64 ip;
@@ -27,7 +27,7 @@ static __always_inline bool enter_mapping(const struct urs_walker *walker,
 					  struct loop *loop, u32 index)
 {
 	const struct urs_mapping *mapping = &walker->space->mappings[index];
-	u64 key = urs_cache_key(walker->frame.abi, mapping);
+	u64 key = urs_cache_key(walker->frame.arch, mapping);
 
 	loop->mapping = index;
 	loop->code_start = mapping->start;
@@ -36,7 +36,8 @@ static __always_inline bool enter_mapping(const struct urs_walker *walker,
 	return key;
 }
 
-static bool holds(const struct urs_space *space, u32 index, u64 address)
+static bool mapping_contains(const struct urs_space *space, u32 index,
+			     u64 address)
 {
 	return index < space->count &&
 	       address >= space->mappings[index].start &&
@@ -47,10 +48,11 @@ static u32 find_mapping(struct urs_walker *walker, u64 address)
 {
 	u32 *hint = &walker->hints[(address >> 16) % URS_MAPPING_HINTS];
 
-	if (holds(walker->space, *hint, address))
+	if (mapping_contains(walker->space, *hint, address))
 		return *hint;
 	*hint = urs_space_search(walker->space, address);
-	return holds(walker->space, *hint, address) ? *hint : URS_NO_MAPPING;
+	return mapping_contains(walker->space, *hint, address) ? *hint :
+								 URS_NO_MAPPING;
 }
 
 static __always_inline bool is_readable(const struct loop *loop, u64 address)
@@ -58,8 +60,9 @@ static __always_inline bool is_readable(const struct loop *loop, u64 address)
 	return address - loop->stack_start < loop->stack_size;
 }
 
-static __always_inline bool reach(const struct urs_walker *walker,
-				  struct loop *loop, u64 address, int word_size)
+static __always_inline bool select_span(const struct urs_walker *walker,
+					struct loop *loop, u64 address,
+					int word_size)
 {
 	struct urs_span span;
 
@@ -85,20 +88,20 @@ static __always_inline u64 read_word(const struct loop *loop, u64 address,
 static __attribute__((noinline)) union urs_step
 add_step(struct urs_walker *walker, u32 mapping, u64 ip, u64 key)
 {
-	struct urs_place place = {
-		.abi = walker->frame.abi,
+	struct urs_code_address code = {
+		.arch = walker->frame.arch,
 		.mapping = &walker->space->mappings[mapping],
 		.ip = ip,
-		.returns = !(key & URS_KEY_INTERRUPTED),
+		.is_return = !(key & URS_KEY_INTERRUPTED),
 	};
 
-	return urs_cache_add_step(&walker->cache, &place, key);
+	return urs_cache_add_step(&walker->cache, &code, key);
 }
 
 /*
  * Outer frames stay where they are from one sample to the next. Finding their
- * steps by stack pointer lets the processor run ahead of the return addresses,
- * which then only have to confirm them.
+ * steps by stack pointer lets the CPU speculate past the load of each return
+ * address, which then only confirms the step.
  */
 static __always_inline union urs_step
 find_step(struct urs_walker *walker, const struct loop *loop, u64 key)
@@ -145,7 +148,7 @@ static __always_inline bool take_step(struct urs_walker *walker,
 	}
 
 	if (unlikely(cfa <= loop->sp) ||
-	    !reach(walker, loop, cfa - step.return_depth, word_size))
+	    !select_span(walker, loop, cfa - step.return_depth, word_size))
 		return false;
 	if (likely(is_readable(loop, cfa - step.fp_depth))) {
 		u64 saved = read_word(loop, cfa - step.fp_depth, word_size);
@@ -168,9 +171,10 @@ static __always_inline bool take_link_step(struct urs_walker *walker,
 					   union urs_step step)
 {
 	const struct urs_regs *regs = &walker->frame.regs;
+	u8 link = walker->frame.arch->link;
 
-	if (!urs_regs_have(regs, URS_ARM64_LR) ||
-	    !move_to(walker, loop, regs->value[URS_ARM64_LR]))
+	if (!urs_regs_have(regs, link) ||
+	    !move_to(walker, loop, regs->value[link]))
 		return false;
 	loop->sp += step.cfa_offset;
 	return true;
@@ -179,21 +183,21 @@ static __always_inline bool take_link_step(struct urs_walker *walker,
 static __always_inline void leave_loop(struct urs_walker *walker,
 				       const struct loop *loop)
 {
-	const struct urs_abi *abi = walker->frame.abi;
+	const struct urs_arch *arch = walker->frame.arch;
 	struct urs_regs *regs = &walker->frame.regs;
 
-	regs->value[abi->ip] = loop->ip;
-	regs->value[abi->sp] = loop->sp;
-	regs->value[abi->fp] = loop->fp;
-	regs->valid = BIT_ULL(abi->ip) | BIT_ULL(abi->sp) |
-		      (loop->fp == LOST_FP ? 0 : BIT_ULL(abi->fp));
-	walker->floor = loop->sp;
+	regs->value[arch->ip] = loop->ip;
+	regs->value[arch->sp] = loop->sp;
+	regs->value[arch->fp] = loop->fp;
+	regs->valid = BIT_ULL(arch->ip) | BIT_ULL(arch->sp) |
+		      (loop->fp == UNKNOWN_FP ? 0 : BIT_ULL(arch->fp));
+	walker->min_sp = loop->sp;
 	walker->dropped_registers = true;
 }
 
 static __always_inline bool run_loop(struct urs_walker *walker, int word_size)
 {
-	const struct urs_abi *abi = walker->frame.abi;
+	const struct urs_arch *arch = walker->frame.arch;
 	const struct urs_regs *regs = &walker->frame.regs;
 	struct urs_frame *frames = walker->frames.list.items;
 	struct urs_frame *first = urs_vec_last(&walker->frames.list);
@@ -203,9 +207,9 @@ static __always_inline bool run_loop(struct urs_walker *walker, int word_size)
 					  1];
 	struct loop loop = {
 		.ip = first->ip,
-		.sp = regs->value[abi->sp],
-		.fp = urs_regs_have(regs, abi->fp) ? regs->value[abi->fp] :
-						     LOST_FP,
+		.sp = regs->value[arch->sp],
+		.fp = urs_regs_have(regs, arch->fp) ? regs->value[arch->fp] :
+						      UNKNOWN_FP,
 	};
 	u64 kind = first->flags & URS_FRAME_RETURN ? 0 : URS_KEY_INTERRUPTED;
 	union urs_step step;
@@ -241,8 +245,8 @@ static __always_inline bool run_loop(struct urs_walker *walker, int word_size)
 
 bool urs_walk_by_steps(struct urs_walker *walker)
 {
-	if (!urs_regs_have(&walker->frame.regs, walker->frame.abi->sp))
+	if (!urs_regs_have(&walker->frame.regs, walker->frame.arch->sp))
 		return false;
-	return walker->frame.abi->word_size == 8 ? run_loop(walker, 8) :
-						   run_loop(walker, 4);
+	return walker->frame.arch->word_size == 8 ? run_loop(walker, 8) :
+						    run_loop(walker, 4);
 }

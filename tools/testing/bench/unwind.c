@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* unwind PERF.DATA: what a frame costs, as one line of JSON. */
 #include <elfutils/libdw.h>
+#include <errno.h>
 #include <fcntl.h>
 
 #include "base/clock.h"
@@ -10,7 +11,8 @@
 #include "base/map.h"
 #include "maps/processes.h"
 #include "object/content.h"
-#include "unwind/place.h"
+#include "runtimes/runtimes.h"
+#include "unwind/find_row.h"
 #include "unwind/unwind.h"
 
 #define MAX_SAMPLES 20000
@@ -37,8 +39,8 @@ struct run {
 	u64 complete;
 };
 
-struct places {
-	URS_VEC(struct urs_place) list;
+struct addresses {
+	URS_VEC(struct urs_code_address) list;
 };
 
 static u64 now(void)
@@ -85,15 +87,16 @@ static int load(const char *path, struct samples *samples)
 		return result;
 	while ((result = urs_source_next_round(source, &round)) > 0) {
 		urs_processes_update(processes, &round, &gone);
-		for (u32 lane = 0; lane < round.nr_lanes; lane++)
-			while (urs_source_next_record(source, lane, &record) >
+		for (u32 partition = 0; partition < round.nr_partitions; partition++)
+			while (urs_source_next_record(source, partition, &record) >
 			       0)
 				keep(samples, processes, &record);
 	}
 	urs_vec_free(&gone.list);
 	urs_source_free(source);
 	if (!result && !samples->list.count)
-		return urs_fail(-1, "%s: no samples with user stacks", path);
+		return urs_fail(-ENODATA, "%s: no samples with user stacks",
+				path);
 	return result;
 }
 
@@ -166,8 +169,9 @@ static double cost_of_frame(struct urs_unwinder *unwinder,
 	return (double)run.nanoseconds * runs / (double)run.frames;
 }
 
-static void list_places(struct urs_unwinder *unwinder,
-			const struct samples *samples, struct places *places)
+static void list_addresses(struct urs_unwinder *unwinder,
+			   const struct samples *samples,
+			   struct addresses *addresses)
 {
 	struct urs_backtrace backtrace;
 	struct urs_map seen = {};
@@ -183,21 +187,24 @@ static void list_places(struct urs_unwinder *unwinder,
 			if (!mapping->object || urs_map_get(&seen, frame->ip))
 				continue;
 			urs_map_set(&seen, frame->ip, 1);
-			*urs_vec_push(&places->list) = (struct urs_place){
-				urs_abi_of(sample->state.regs.machine), mapping,
-				frame->ip, frame->flags & URS_FRAME_RETURN
-			};
+			*urs_vec_push(&addresses->list) =
+				(struct urs_code_address){
+					urs_arch_of(sample->state.regs.machine),
+					mapping, frame->ip,
+					frame->flags & URS_FRAME_RETURN
+				};
 		}
 	}
 	urs_map_free(&seen);
 }
 
 /* The least that a step needs: the CFA, the return address and the frame pointer. */
-static void ask_libdw(struct urs_map *handles, const struct urs_place *place)
+static void ask_libdw(struct urs_map *handles,
+		      const struct urs_code_address *code)
 {
-	struct urs_object *object = place->mapping->object;
+	struct urs_object *object = code->mapping->object;
 	Dwarf_CFI *cfi = urs_map_get_pointer(handles, urs_object_id(object));
-	int fp_column = place->abi->link == URS_NO_REG ? 6 : 29;
+	int fp_column = code->arch->link == URS_NO_REG ? 6 : 29;
 	Dwarf_Op space[3], *ops;
 	Dwarf_Frame *frame;
 	u64 address;
@@ -211,9 +218,9 @@ static void ask_libdw(struct urs_map *handles, const struct urs_place *place)
 	}
 	if (!cfi ||
 	    urs_object_address(object,
-			       urs_mapping_offset(place->mapping, place->ip),
+			       urs_mapping_offset(code->mapping, code->ip),
 			       &address) ||
-	    dwarf_cfi_addrframe(cfi, address - place->returns, &frame))
+	    dwarf_cfi_addrframe(cfi, address - code->is_return, &frame))
 		return;
 	dwarf_frame_cfa(frame, &ops, &count);
 	dwarf_frame_register(frame, dwarf_frame_info(frame, NULL, NULL, NULL),
@@ -222,9 +229,10 @@ static void ask_libdw(struct urs_map *handles, const struct urs_place *place)
 	free(frame);
 }
 
-static void measure_rows(struct urs_json *json, const struct places *places)
+static void measure_rows(struct urs_json *json,
+			 const struct addresses *addresses)
 {
-	double count = (double)places->list.count;
+	double count = (double)addresses->list.count;
 	u64 ours = UINT64_MAX, theirs = UINT64_MAX;
 
 	for (int i = 0; i < PEER_RUNS; i++) {
@@ -232,16 +240,16 @@ static void measure_rows(struct urs_json *json, const struct places *places)
 		struct urs_row row;
 		u64 start = now();
 
-		urs_vec_for_each(place, &places->list)
-			urs_place_find_row(place, &row);
+		urs_vec_for_each(code, &addresses->list)
+			urs_find_row(urs_runtimes, code, &row);
 		ours = urs_min(ours, now() - start);
 		start = now();
-		urs_vec_for_each(place, &places->list)
-			ask_libdw(&handles, place);
+		urs_vec_for_each(code, &addresses->list)
+			ask_libdw(&handles, code);
 		theirs = urs_min(theirs, now() - start);
 		urs_map_free(&handles);
 	}
-	urs_json_u64(json, "distinct_addresses", places->list.count);
+	urs_json_u64(json, "distinct_addresses", addresses->list.count);
 	urs_json_double(json, "row_ns", (double)ours / count);
 	urs_json_double(json, "libdw_row_ns", (double)theirs / count);
 }
@@ -307,12 +315,14 @@ static void measure_reuse(struct urs_json *json, struct urs_unwinder *unwinder,
 
 static void measure(struct urs_json *json, const struct samples *samples)
 {
-	struct urs_unwinder *fast = urs_unwinder_new(URS_ENGINE_FAST);
-	struct urs_unwinder *peer = urs_unwinder_new(URS_ENGINE_LIBUNWIND);
+	struct urs_unwinder *fast =
+		urs_unwinder_new(URS_ENGINE_FAST, urs_runtimes);
+	struct urs_unwinder *peer =
+		urs_unwinder_new(URS_ENGINE_LIBUNWIND, urs_runtimes);
 	struct run cold = run_cold(fast, samples);
 	double ours = cost_of_frame(fast, samples, true, WARM_RUNS);
 	double theirs = cost_of_frame(peer, samples, true, PEER_RUNS);
-	struct places places = {};
+	struct addresses addresses = {};
 
 	urs_json_u64(json, "samples", samples->list.count);
 	urs_json_u64(json, "complete", cold.complete);
@@ -324,10 +334,10 @@ static void measure(struct urs_json *json, const struct samples *samples)
 			cost_of_frame(fast, samples, false, WARM_RUNS));
 	urs_json_double(json, "libunwind_frame_ns", theirs);
 	urs_json_double(json, "times_faster", theirs / ours);
-	list_places(fast, samples, &places);
-	measure_rows(json, &places);
+	list_addresses(fast, samples, &addresses);
+	measure_rows(json, &addresses);
 	measure_reuse(json, fast, samples);
-	urs_vec_free(&places.list);
+	urs_vec_free(&addresses.list);
 	urs_unwinder_free(peer);
 	urs_unwinder_free(fast);
 }

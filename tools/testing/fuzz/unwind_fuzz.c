@@ -11,8 +11,9 @@
 #include "base/alloc.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "unwind/expression.h"
-#include "unwind/golang.h"
+#include "runtimes/go/table.h"
+#include "runtimes/runtimes.h"
+#include "unwind/cfi/expression.h"
 #include "unwind/unwind.h"
 
 #define CODE 0x400000
@@ -48,11 +49,11 @@ static void make_state(const u8 *data, size_t size, u64 *stack,
 	size_t used = urs_min(size, 2 * (2 + URS_REGS_MAX + STACK_WORDS));
 	struct urs_cursor choices = urs_cursor_over(data + size - used, used);
 	u8 flags = urs_cursor_u8(&choices);
-	const struct urs_abi *abi = urs_abi_of(urs_cursor_u8(&choices) % 3);
+	const struct urs_arch *arch = urs_arch_of(urs_cursor_u8(&choices) % 3);
 
 	*state = (struct urs_user_state){
-		.regs.machine = abi->machine,
-		.regs.valid = urs_machines[abi->machine].general_regs,
+		.regs.machine = arch->machine,
+		.regs.valid = urs_machines[arch->machine].general_regs,
 		.in_syscall = flags & 1,
 		.nr_windows = 1,
 		.windows[0] = { STACK, STACK_WORDS * sizeof(u64), (u8 *)stack,
@@ -61,10 +62,10 @@ static void make_state(const u8 *data, size_t size, u64 *stack,
 	state->regs.valid &= ~BIT_ULL(urs_cursor_u16(&choices) % 64);
 	for (int i = 0; i < URS_REGS_MAX; i++)
 		state->regs.value[i] = next_word(&choices);
-	state->regs.value[abi->sp] = STACK + (flags & 0xf8);
+	state->regs.value[arch->sp] = STACK + (flags & 0xf8);
 	for (int i = 0; i < STACK_WORDS; i++) {
 		stack[i] = next_word(&choices);
-		if (abi->word_size == 4)
+		if (arch->word_size == 4)
 			stack[i] |= stack[i] << 32;
 	}
 }
@@ -101,7 +102,8 @@ static void unwind_twice(struct urs_unwinder *unwinder,
 
 static void unwind_through(const char *path, struct urs_user_state *state)
 {
-	struct urs_unwinder *unwinder = urs_unwinder_new(URS_ENGINE_FAST);
+	struct urs_unwinder *unwinder =
+		urs_unwinder_new(URS_ENGINE_FAST, urs_runtimes);
 	struct urs_objects *objects = urs_objects_new();
 	struct urs_file_ref file = { .path = path };
 	struct urs_mapping code = { CODE, CODE + CODE_SIZE, 0,
@@ -135,8 +137,8 @@ static void try_elf(const u8 *data, size_t size, struct urs_user_state *state)
 static void try_parts(const u8 *data, size_t size,
 		      const struct urs_user_state *state)
 {
-	const struct urs_abi *abi = urs_abi_of(state->regs.machine);
-	struct urs_activation frame = { abi, state, state->regs };
+	const struct urs_arch *arch = urs_arch_of(state->regs.machine);
+	struct urs_frame_state frame = { arch, state, state->regs };
 	struct urs_bytes bytes = { data, size };
 	struct urs_go_table table = {};
 	struct urs_row row;
@@ -144,7 +146,7 @@ static void try_parts(const u8 *data, size_t size,
 
 	assert(urs_expression_evaluate(&frame, urs_cursor_over(data, size),
 				       &value, &value) < URS_END_COUNT);
-	urs_go_table_init(&table, abi, &bytes);
+	urs_go_table_init(&table, arch, &bytes);
 	for (u64 address = table.text; address - table.text < GO_ADDRESSES;
 	     address++)
 		if (urs_go_find_row(&table, address, &row))

@@ -2,7 +2,7 @@
 #include <dwarf.h>
 
 #include "kselftest_harness.h"
-#include "unwind/expression.h"
+#include "unwind/cfi/expression.h"
 
 #define STACK 0x7000
 #define RSP (DW_OP_breg0 + 7)
@@ -22,8 +22,8 @@ static enum urs_end run(enum urs_machine machine, u64 ip, const u8 *code,
 		.windows[0] = { STACK, sizeof(words), (const u8 *)words, &hole,
 				1, true },
 	};
-	struct urs_activation frame = { urs_abi_of(machine), &state,
-					state.regs };
+	struct urs_frame_state frame = { urs_arch_of(machine), &state,
+					 state.regs };
 
 	return urs_expression_evaluate(&frame, urs_cursor_over(code, size),
 				       NULL, result);

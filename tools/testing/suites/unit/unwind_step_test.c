@@ -27,7 +27,7 @@ enum {
 	THROUGH_LD_SO = 1 << 5,
 	NO_HEADER_TABLE = 1 << 6,
 	NO_SECTION_HEADERS = 1 << 7,
-	/* Also on arm64, where it is slow and libunwind loses its way in it. */
+	/* Also on arm64, where it is slow and libunwind fails in it. */
 	LAZY_BINDING = 1 << 8,
 };
 
@@ -44,7 +44,7 @@ FIXTURE_VARIANT(stepped)
 	unsigned int flags;
 	/* Instructions at which the code's own CFI is wrong, or lacks data. */
 	unsigned int wrong;
-	unsigned int lapses; /* marked as guessed, or cut short */
+	unsigned int imperfect; /* marked as guessed, or cut short */
 };
 
 #define CASE(name, ...)                    \
@@ -74,8 +74,8 @@ CASE(debug_frame_zstd, "zstd", "realigned", FAST_ONLY);
 CASE(debug_frame_elsewhere, "separate", "realigned", FAST_ONLY);
 
 /* Applying CFI */
-CASE(noreturn_and_longjmp, "pie", "noreturn", .lapses = IN_LONGJMP);
-CASE(fault_at_first_instruction, "pie", "first-instruction", .lapses = IN_LONGJMP);
+CASE(noreturn_and_longjmp, "pie", "noreturn", .imperfect = IN_LONGJMP);
+CASE(fault_at_first_instruction, "pie", "first-instruction", .imperfect = IN_LONGJMP);
 CASE(signal_at_every_instruction, "pie", "interrupted", INTERRUPTED);
 CASE(realigned_stack, "pie", "realigned");
 CASE(vfork, "pie", "vfork");
@@ -95,7 +95,7 @@ CASE(altstack_below, "static", "altstack-below", GUESSES);
 /* In swapcontext() the registers are in a context that is on no stack. */
 /* On arm64 the code that ends a coroutine has itself in the link register. */
 CASE(coroutine, "pie", "coroutine", GUESSES | FAST_ONLY * ON_ARM64,
-     .wrong = ON_ARM64 ? 14 : 0, .lapses = ON_ARM64 ? 400 : 40);
+     .wrong = ON_ARM64 ? 14 : 0, .imperfect = ON_ARM64 ? 400 : 40);
 CASE(big_frame, "pie", "big-frame");
 
 #ifdef __aarch64__
@@ -106,7 +106,7 @@ CASE(static_from_start, "static", "deep-thread", WHOLE | GUESSES);
 CASE(dynamic_from_start, "pie", "deep-thread", WHOLE | GUESSES);
 /* Emulated steps are too slow for its retry loop ever to end. */
 CASE(vdso, "pie", "vdso");
-/* arm64's longjmp() leaves no stack pointer to trace from. */
+/* arm64's longjmp() leaves no stack pointer for the analysis. */
 CASE(stripped_noreturn, "no-cfi", "noreturn", GUESSES | FAST_ONLY);
 CASE(gold, "gold", "callback");
 CASE(lld, "lld", "callback", GUESSES);
@@ -130,7 +130,7 @@ CASE(i386_longjmp, "i386", "noreturn", I386);
 CASE(i386_jit, "i386", "jit-frame", I386);
 CASE(i386_stripped, "i386-no-cfi", "callback", I386);
 /* swapcontext() has no CFI for the instruction after it switches stacks. */
-CASE(i386_coroutine, "i386", "coroutine", I386, .wrong = 1, .lapses = 6);
+CASE(i386_coroutine, "i386", "coroutine", I386, .wrong = 1, .imperfect = 6);
 #endif
 /* clang-format on */
 
@@ -194,7 +194,7 @@ TEST_F_TIMEOUT(stepped, stack_is_true_at_every_instruction, TIMEOUT)
 	ASSERT_EQ(0, counts.status);
 	EXPECT_GT(counts.steps, 20);
 	EXPECT_LE(counts.wrong, variant->wrong);
-	EXPECT_LE(counts.misguessed + counts.incomplete, variant->lapses);
+	EXPECT_LE(counts.misguessed + counts.incomplete, variant->imperfect);
 	EXPECT_EQ(!!(variant->flags & RED_ZONE), !!counts.needs_red_zone);
 	EXPECT_EQ(0, counts.different);
 	if (!(variant->flags & FAST_ONLY))

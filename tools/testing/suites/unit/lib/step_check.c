@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "runtimes/runtimes.h"
 #include "unwind/unwind.h"
 
 #define MAX_REPORTS 12
@@ -19,8 +20,8 @@ enum verdict {
 	WRONG
 };
 
-/* A stack that is wrong unless the code is about to jump to its caller. */
-struct suspect {
+/* A stack that counts as wrong, unless a jump soon makes it the true one. */
+struct mismatch {
 	u64 step;
 	enum verdict verdict;
 	struct addresses callers;
@@ -30,7 +31,7 @@ struct suspect {
 struct checker {
 	struct urs_unwinder *unwinder;
 	struct step_counts counts;
-	URS_VEC(struct suspect) suspects;
+	URS_VEC(struct mismatch) mismatches;
 	/* The outermost frames of a partial run: they must never change. */
 	struct addresses base;
 	unsigned int reports;
@@ -88,9 +89,9 @@ static bool continues_as_base(const struct checker *checker,
 	return extra;
 }
 
-static enum verdict judge(const struct checker *checker,
-			  const struct stop *stop,
-			  const struct urs_backtrace *found)
+static enum verdict compare_with_truth(const struct checker *checker,
+				       const struct stop *stop,
+				       const struct urs_backtrace *found)
 {
 	size_t known = stop->truth.list.count;
 
@@ -110,60 +111,63 @@ static enum verdict judge(const struct checker *checker,
 	return RIGHT;
 }
 
-static void convict(struct checker *checker, const struct suspect *suspect)
+static void count_mismatch(struct checker *checker,
+			   const struct mismatch *mismatch)
 {
-	checker->counts.wrong += suspect->verdict == WRONG;
-	checker->counts.misguessed += suspect->verdict == MISGUESSED;
-	checker->counts.incomplete += suspect->verdict == INCOMPLETE;
-	/* A wrong frame is shown even after many lapses. */
+	checker->counts.wrong += mismatch->verdict == WRONG;
+	checker->counts.misguessed += mismatch->verdict == MISGUESSED;
+	checker->counts.incomplete += mismatch->verdict == INCOMPLETE;
+	/* A wrong frame is shown even after many lesser faults. */
 	if (checker->reports++ < MAX_REPORTS ||
-	    (suspect->verdict == WRONG && checker->counts.wrong < MAX_REPORTS))
-		fputs(suspect->report, checker->report);
+	    (mismatch->verdict == WRONG && checker->counts.wrong < MAX_REPORTS))
+		fputs(mismatch->report, checker->report);
 }
 
-static bool has_foretold(const struct suspect *suspect, const struct stop *stop)
+static bool matches_after_jump(const struct mismatch *mismatch,
+			       const struct stop *stop)
 {
 	size_t count =
-		urs_min(stop->truth.list.count, suspect->callers.list.count);
+		urs_min(stop->truth.list.count, mismatch->callers.list.count);
 
 	return stop->has_jumped && count &&
-	       !memcmp(suspect->callers.list.items, stop->truth.list.items,
+	       !memcmp(mismatch->callers.list.items, stop->truth.list.items,
 		       count * sizeof(u64));
 }
 
 /* With no @stop, the run is over. */
-static void try_suspects(struct checker *checker, const struct stop *stop)
+static void resolve_mismatches(struct checker *checker, const struct stop *stop)
 {
 	size_t kept = 0;
 
-	urs_vec_for_each(suspect, &checker->suspects) {
-		bool is_cleared = stop && has_foretold(suspect, stop);
+	urs_vec_for_each(mismatch, &checker->mismatches) {
+		bool is_excused = stop && matches_after_jump(mismatch, stop);
 
-		if (stop && !is_cleared &&
-		    checker->counts.steps - suspect->step < JUMP_LENGTH) {
-			checker->suspects.items[kept++] = *suspect;
+		if (stop && !is_excused &&
+		    checker->counts.steps - mismatch->step < JUMP_LENGTH) {
+			checker->mismatches.items[kept++] = *mismatch;
 			continue;
 		}
-		if (!is_cleared)
-			convict(checker, suspect);
-		urs_vec_free(&suspect->callers.list);
-		free(suspect->report);
+		if (!is_excused)
+			count_mismatch(checker, mismatch);
+		urs_vec_free(&mismatch->callers.list);
+		free(mismatch->report);
 	}
-	checker->suspects.count = kept;
+	checker->mismatches.count = kept;
 }
 
-static void accuse(struct checker *checker, const char *view,
-		   const struct stop *stop, const struct urs_backtrace *found)
+static void note_mismatch(struct checker *checker, const char *view,
+			  const struct stop *stop,
+			  const struct urs_backtrace *found)
 {
-	struct suspect suspect = { checker->counts.steps,
-				   judge(checker, stop, found) };
+	struct mismatch mismatch = { checker->counts.steps,
+				     compare_with_truth(checker, stop, found) };
 
-	if (suspect.verdict == RIGHT)
+	if (mismatch.verdict == RIGHT)
 		return;
-	suspect.report = describe(view, stop, found);
+	mismatch.report = describe(view, stop, found);
 	for (u32 i = 1; i < found->count; i++)
-		*urs_vec_push(&suspect.callers.list) = found->frames[i].ip;
-	*urs_vec_push(&checker->suspects) = suspect;
+		*urs_vec_push(&mismatch.callers.list) = found->frames[i].ip;
+	*urs_vec_push(&checker->mismatches) = mismatch;
 }
 
 static bool has_guess(const struct urs_backtrace *found)
@@ -188,10 +192,10 @@ static void check_without_red_zone(struct checker *checker,
 	state.windows[0].bytes += RED_ZONE;
 	state.windows[0].size -= RED_ZONE;
 	urs_unwind(checker->unwinder, stop->space, &state, &found);
-	if (judge(checker, stop, &found) == INCOMPLETE)
+	if (compare_with_truth(checker, stop, &found) == INCOMPLETE)
 		checker->counts.needs_red_zone++;
 	else
-		accuse(checker, "without the red zone", stop, &found);
+		note_mismatch(checker, "without the red zone", stop, &found);
 }
 
 /* As the module samples it, in the kernel. */
@@ -206,7 +210,7 @@ static void check_in_syscall(struct checker *checker, const struct stop *stop)
 			~(BIT_ULL(URS_X86_CX) | BIT_ULL(URS_X86_R11));
 	state.regs.valid &= ~BIT_ULL(0);
 	urs_unwind(checker->unwinder, stop->space, &state, &found);
-	accuse(checker, "in the system call", stop, &found);
+	note_mismatch(checker, "in the system call", stop, &found);
 }
 
 static void check_stop(const struct stop *stop, void *data)
@@ -215,14 +219,14 @@ static void check_stop(const struct stop *stop, void *data)
 	struct urs_backtrace found;
 	bool is_right;
 
-	try_suspects(checker, stop);
+	resolve_mismatches(checker, stop);
 	urs_unwind(checker->unwinder, stop->space, &stop->state, &found);
 	for (u32 i = 0; !checker->counts.steps && i < found.count; i++)
 		*urs_vec_push(&checker->base.list) = found.frames[i].ip;
 	checker->counts.steps++;
 	checker->counts.guessed += has_guess(&found);
-	is_right = judge(checker, stop, &found) == RIGHT;
-	accuse(checker, "with every register", stop, &found);
+	is_right = compare_with_truth(checker, stop, &found) == RIGHT;
+	note_mismatch(checker, "with every register", stop, &found);
 	if (is_right)
 		check_without_red_zone(checker, stop);
 	if (is_right && stop->follows_syscall)
@@ -231,7 +235,8 @@ static void check_stop(const struct stop *stop, void *data)
 
 struct step_counts step_check(struct stepper_options options)
 {
-	struct checker checker = { urs_unwinder_new(URS_ENGINE_CHECK) };
+	struct checker checker = { urs_unwinder_new(URS_ENGINE_CHECK,
+						    urs_runtimes) };
 	struct urs_check_counts engines;
 	size_t size;
 
@@ -240,14 +245,14 @@ struct step_counts step_check(struct stepper_options options)
 	checker.report =
 		urs_need(open_memstream(&checker.counts.report, &size));
 	checker.counts.status = stepper_run(&options);
-	try_suspects(&checker, NULL);
+	resolve_mismatches(&checker, NULL);
 	fclose(checker.report);
 	engines = urs_unwinder_check_counts(checker.unwinder);
 	checker.counts.compared = engines.compared;
 	checker.counts.different = engines.different;
 
 	urs_unwinder_free(checker.unwinder);
-	urs_vec_free(&checker.suspects);
+	urs_vec_free(&checker.mismatches);
 	urs_vec_free(&checker.base.list);
 	return checker.counts;
 }

@@ -15,7 +15,7 @@ struct step_counts {
 	u64 compared; /* complete by libunwind too */
 	u64 different; /* and not the same */
 	int status;
-	char *report; /* the first few stacks that are amiss; the caller frees it */
+	char *report; /* the first few stacks that differ; the caller frees it */
 };
 
 struct step_counts step_check(struct stepper_options options);

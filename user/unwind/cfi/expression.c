@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "unwind/expression.h"
+#include "unwind/cfi/expression.h"
 
 #include <dwarf.h>
 
 struct evaluation {
-	const struct urs_activation *frame;
+	const struct urs_frame_state *frame;
 	const u8 *start;
 	struct urs_cursor code;
 	enum urs_end error; /* the first one */
@@ -24,7 +24,7 @@ static void push(struct evaluation *run, u64 value)
 	if (run->depth == ARRAY_SIZE(run->stack))
 		fail(run, URS_END_BAD_UNWIND_INFO);
 	else
-		run->stack[run->depth++] = value & run->frame->abi->word_mask;
+		run->stack[run->depth++] = value & run->frame->arch->word_mask;
 }
 
 static u64 peek(struct evaluation *run, unsigned int index)
@@ -45,13 +45,13 @@ static u64 pop(struct evaluation *run)
 
 static s64 as_signed(const struct evaluation *run, u64 value)
 {
-	return run->frame->abi->word_size == 4 ? (s32)value : (s64)value;
+	return run->frame->arch->word_size == 4 ? (s32)value : (s64)value;
 }
 
 static void push_register(struct evaluation *run, u64 column)
 {
 	const struct urs_regs *regs = &run->frame->regs;
-	u8 reg = urs_abi_register(run->frame->abi, column);
+	u8 reg = urs_arch_register(run->frame->arch, column);
 	s64 offset = urs_cursor_sleb(&run->code);
 
 	if (reg == URS_NO_REG || !urs_regs_have(regs, reg))
@@ -64,7 +64,7 @@ static void dereference(struct evaluation *run, unsigned int size)
 {
 	u64 value = 0;
 
-	if (!size || size > run->frame->abi->word_size)
+	if (!size || size > run->frame->arch->word_size)
 		fail(run, URS_END_BAD_UNWIND_INFO);
 	else
 		fail(run, urs_memory_read(run->frame->state, pop(run), size,
@@ -204,7 +204,7 @@ static void execute(struct evaluation *run, u8 op)
 		push_register(run, urs_cursor_uleb(&run->code));
 		break;
 	case DW_OP_deref:
-		dereference(run, run->frame->abi->word_size);
+		dereference(run, run->frame->arch->word_size);
 		break;
 	case DW_OP_deref_size:
 		dereference(run, urs_cursor_u8(&run->code));
@@ -231,7 +231,7 @@ static void execute(struct evaluation *run, u8 op)
 	}
 }
 
-enum urs_end urs_expression_evaluate(const struct urs_activation *frame,
+enum urs_end urs_expression_evaluate(const struct urs_frame_state *frame,
 				     struct urs_cursor code, const u64 *first,
 				     u64 *result)
 {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "unwind/apply.h"
+#include "unwind/cfi/apply.h"
 
 static enum urs_end evaluate(const struct urs_row *row,
-			     const struct urs_activation *frame, s32 offset,
+			     const struct urs_frame_state *frame, s32 offset,
 			     const u64 *cfa, u64 *value)
 {
 	struct urs_cursor in = urs_cursor_over(row->section, row->section_size);
@@ -18,23 +18,23 @@ static enum urs_end evaluate(const struct urs_row *row,
 				       value);
 }
 
-static enum urs_end add_to_register(const struct urs_activation *frame, u8 reg,
+static enum urs_end add_to_register(const struct urs_frame_state *frame, u8 reg,
 				    s64 offset, u64 *value)
 {
 	if (reg == URS_NO_REG || !urs_regs_have(&frame->regs, reg))
 		return URS_END_UNKNOWN_REGISTER;
-	*value = (frame->regs.value[reg] + offset) & frame->abi->word_mask;
+	*value = (frame->regs.value[reg] + offset) & frame->arch->word_mask;
 	return 0;
 }
 
-static enum urs_end load(const struct urs_activation *frame, u64 address,
+static enum urs_end load(const struct urs_frame_state *frame, u64 address,
 			 u64 *value)
 {
-	return urs_memory_read(frame->state, address & frame->abi->word_mask,
-			       frame->abi->word_size, value);
+	return urs_memory_read(frame->state, address & frame->arch->word_mask,
+			       frame->arch->word_size, value);
 }
 
-static enum urs_end load_at_register(const struct urs_activation *frame,
+static enum urs_end load_at_register(const struct urs_frame_state *frame,
 				     const struct urs_rule *rule, u64 *value)
 {
 	enum urs_end end =
@@ -44,28 +44,29 @@ static enum urs_end load_at_register(const struct urs_activation *frame,
 }
 
 static enum urs_end find_cfa(const struct urs_row *row,
-			     const struct urs_activation *frame, u64 *cfa)
+			     const struct urs_frame_state *frame, u64 *cfa)
 {
-	const struct urs_abi *abi = frame->abi;
+	const struct urs_arch *arch = frame->arch;
 
 	if (row->cfa.kind == URS_RULE_EXPRESSION)
 		return evaluate(row, frame, row->cfa.value, NULL, cfa);
 	if (row->cfa.kind == URS_RULE_AT_REGISTER)
 		return load_at_register(frame, &row->cfa, cfa);
 	/*
-	 * On arm64 a frame record does not tell its caller's stack pointer.
-	 * But it points to the caller's record, whose place the row gives.
+	 * On arm64 a step by frame pointer leaves the stack pointer unknown.
+	 * The frame pointer points to where this row saves it, which gives the CFA.
 	 */
-	if (row->cfa.reg == abi->sp && !urs_regs_have(&frame->regs, abi->sp) &&
-	    urs_row_has(row, abi->fp) &&
-	    row->rules[abi->fp].kind == URS_RULE_SAVED)
-		return add_to_register(frame, abi->fp,
-				       -(s64)row->rules[abi->fp].value, cfa);
+	if (row->cfa.reg == arch->sp &&
+	    !urs_regs_have(&frame->regs, arch->sp) &&
+	    urs_row_has(row, arch->fp) &&
+	    row->rules[arch->fp].kind == URS_RULE_SAVED)
+		return add_to_register(frame, arch->fp,
+				       -(s64)row->rules[arch->fp].value, cfa);
 	return add_to_register(frame, row->cfa.reg, row->cfa.value, cfa);
 }
 
 static enum urs_end apply_rule(const struct urs_row *row, u8 reg,
-			       const struct urs_activation *frame, u64 cfa,
+			       const struct urs_frame_state *frame, u64 cfa,
 			       u64 *value)
 {
 	const struct urs_rule *rule = &row->rules[reg];
@@ -78,7 +79,7 @@ static enum urs_end apply_rule(const struct urs_row *row, u8 reg,
 		end = load(frame, cfa + rule->value, value);
 		return end ? add_to_register(frame, reg, 0, value) : 0;
 	case URS_RULE_CFA:
-		*value = (cfa + rule->value) & frame->abi->word_mask;
+		*value = (cfa + rule->value) & frame->arch->word_mask;
 		return 0;
 	case URS_RULE_REGISTER:
 		return add_to_register(frame, rule->reg, rule->value, value);
@@ -95,29 +96,29 @@ static enum urs_end apply_rule(const struct urs_row *row, u8 reg,
 }
 
 enum urs_end urs_row_apply(const struct urs_row *row,
-			   const struct urs_activation *frame,
+			   const struct urs_frame_state *frame,
 			   struct urs_regs *caller)
 {
-	const struct urs_abi *abi = frame->abi;
+	const struct urs_arch *arch = frame->arch;
 	u64 cfa = 0;
 	enum urs_end end = find_cfa(row, frame, &cfa);
 
 	if (end)
 		return end;
 	*caller = frame->regs;
-	caller->value[abi->sp] = cfa;
-	caller->valid |= BIT_ULL(abi->sp);
-	urs_for_each_reg(reg, row->ruled) {
+	caller->value[arch->sp] = cfa;
+	caller->valid |= BIT_ULL(arch->sp);
+	urs_for_each_reg(reg, row->has_rule) {
 		end = apply_rule(row, reg, frame, cfa, &caller->value[reg]);
-		if (end && (reg == abi->sp || reg == row->return_reg))
+		if (end && (reg == arch->sp || reg == row->return_reg))
 			return end;
 		caller->valid &= ~BIT_ULL(reg);
 		caller->valid |= end ? 0 : BIT_ULL(reg);
 	}
 	if (!urs_regs_have(caller, row->return_reg))
 		return URS_END_UNKNOWN_REGISTER;
-	caller->value[abi->ip] = caller->value[row->return_reg];
+	caller->value[arch->ip] = caller->value[row->return_reg];
 	caller->valid &= ~BIT_ULL(row->return_reg);
-	caller->valid |= BIT_ULL(abi->ip);
+	caller->valid |= BIT_ULL(arch->ip);
 	return 0;
 }

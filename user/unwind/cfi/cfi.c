@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finds the FDE for an address. libdw splits a section into its entries. */
-#include "unwind/cfi.h"
+#include "unwind/cfi/cfi.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -39,23 +39,23 @@ static u64 read_encoded(struct urs_cursor *cursor, u8 encoding, u8 word_size)
 	return 0;
 }
 
-static u64 read_pointer(const struct urs_abi *abi, const struct urs_bytes *in,
+static u64 read_pointer(const struct urs_arch *arch, const struct urs_bytes *in,
 			struct urs_cursor *cursor, u8 encoding)
 {
 	u64 here = in->address + (cursor->at - in->start);
-	u64 value = read_encoded(cursor, encoding, abi->word_size);
+	u64 value = read_encoded(cursor, encoding, arch->word_size);
 
 	if ((encoding & BASE_MASK) == DW_EH_PE_pcrel)
 		value += here;
 	else if (encoding & ~FORMAT_MASK)
 		urs_cursor_fail(cursor);
-	return value & abi->word_mask;
+	return value & arch->word_mask;
 }
 
 u64 urs_cfi_read_pointer(const struct urs_cfi *cfi, struct urs_cursor *cursor,
 			 u8 encoding)
 {
-	return read_pointer(cfi->abi, &cfi->section, cursor, encoding);
+	return read_pointer(cfi->arch, &cfi->section, cursor, encoding);
 }
 
 int urs_cfi_read_header(struct urs_cfi *cfi, const struct urs_bytes *header,
@@ -68,13 +68,13 @@ int urs_cfi_read_header(struct urs_cfi *cfi, const struct urs_bytes *header,
 	u8 table_encoding = urs_cursor_u8(&in);
 	u64 count;
 
-	*eh_frame = read_pointer(cfi->abi, header, &in, pointer_encoding);
+	*eh_frame = read_pointer(cfi->arch, header, &in, pointer_encoding);
 	if (in.failed || version != 1)
 		return -EINVAL;
 	if (count_encoding == DW_EH_PE_omit ||
 	    table_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
 		return 0;
-	count = read_pointer(cfi->abi, header, &in, count_encoding);
+	count = read_pointer(cfi->arch, header, &in, count_encoding);
 	cfi->table = urs_cursor_take_array(&in, count, sizeof(*cfi->table));
 	cfi->count = in.failed ? 0 : urs_min(count, UINT32_MAX);
 	cfi->code_base = header->address;
@@ -82,7 +82,7 @@ int urs_cfi_read_header(struct urs_cfi *cfi, const struct urs_bytes *header,
 	return in.failed ? -EINVAL : 0;
 }
 
-/* libdw reads a CIE's augmentation data without looking for its end. */
+/* libdw reads a CIE's augmentation data without a bounds check. */
 static bool augmentation_fits(const struct urs_cfi *cfi, u64 offset)
 {
 	struct urs_cursor in =
@@ -112,7 +112,8 @@ static int read_entry(const struct urs_cfi *cfi, u64 offset,
 		      Dwarf_CFI_Entry *entry, Dwarf_Off *next)
 {
 	unsigned char ident[EI_NIDENT] = {
-		[EI_CLASS] = cfi->abi->word_size == 4 ? ELFCLASS32 : ELFCLASS64,
+		[EI_CLASS] = cfi->arch->word_size == 4 ? ELFCLASS32 :
+							 ELFCLASS64,
 		[EI_DATA] = ELFDATA2LSB,
 	};
 	Elf_Data data = {
@@ -147,7 +148,7 @@ static int read_augmentation(const struct urs_cfi *cfi, const Dwarf_CIE *cie,
 			urs_cursor_u8(&data);
 		else if (*letter == 'P')
 			read_encoded(&data, urs_cursor_u8(&data),
-				     cfi->abi->word_size);
+				     cfi->arch->word_size);
 		else if (*letter == 'S')
 			fde->is_signal_frame = true;
 		else if (*letter != 'B' && *letter != 'G') /* arm64: no data */
@@ -184,7 +185,7 @@ static int read_fde(const struct urs_cfi *cfi, const Dwarf_FDE *entry,
 	if (in.at > in.end || read_cie(cfi, entry->CIE_pointer, fde))
 		return -EINVAL;
 	fde->start = urs_cfi_read_pointer(cfi, &in, fde->encoding);
-	fde->size = read_encoded(&in, fde->encoding, cfi->abi->word_size);
+	fde->size = read_encoded(&in, fde->encoding, cfi->arch->word_size);
 	if (fde->has_augmentation)
 		urs_cursor_take(&in, urs_cursor_uleb(&in));
 	fde->program = in;
@@ -256,7 +257,7 @@ static const struct urs_cfi_entry *search_table(const struct urs_cfi *cfi,
 	const struct urs_cfi_entry *entry = cfi->table;
 
 	for (u32 left = cfi->count; left > 1; left -= left / 2) {
-		/* Without branches, both ways on can be fetched at once. */
+		/* Branchless, with both possible next probes prefetched. */
 		__builtin_prefetch(&entry[left / 4]);
 		__builtin_prefetch(&entry[left / 2 + left / 4]);
 		entry += (left / 2) & -(u32)(entry[left / 2].code <= code);

@@ -2,14 +2,14 @@
 #include <Zydis/Zydis.h>
 #include <string.h>
 
-#include "unwind/instruction.h"
+#include "unwind/arch/machines.h"
 
 #define CALL_DIRECT 0xe8
 #define GROUP_5 0xff /* its ModRM byte chooses among call, jmp and push */
 #define PUSH_GOT_SIZE 6
 
 struct decoding {
-	const struct urs_abi *abi;
+	const struct urs_arch *arch;
 	const struct urs_bytes *code;
 	u64 address;
 	ZydisDecodedInstruction raw;
@@ -38,7 +38,7 @@ static u8 whole_register(const struct decoding *in, int index)
 	const ZydisDecodedOperand *operand = &in->operands[index];
 
 	if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER ||
-	    operand->size != in->abi->word_size * 8)
+	    operand->size != in->arch->word_size * 8)
 		return URS_NO_REG;
 	return enclosing_register(operand->reg.value);
 }
@@ -69,8 +69,8 @@ static void move_sp(struct decoding *in, s64 bytes)
 
 static void push(struct decoding *in, u8 reg)
 {
-	add(in, URS_EFFECT_STORE, reg, URS_X86_SP, -in->abi->word_size);
-	move_sp(in, -in->abi->word_size);
+	add(in, URS_EFFECT_STORE, reg, URS_X86_SP, -in->arch->word_size);
+	move_sp(in, -in->arch->word_size);
 }
 
 static void pop(struct decoding *in, u8 reg)
@@ -78,7 +78,7 @@ static void pop(struct decoding *in, u8 reg)
 	if (reg != URS_NO_REG)
 		add(in, URS_EFFECT_LOAD, reg, URS_X86_SP, 0);
 	if (reg != URS_X86_SP)
-		move_sp(in, in->abi->word_size);
+		move_sp(in, in->arch->word_size);
 }
 
 static bool decode_move(struct decoding *in)
@@ -114,7 +114,7 @@ static bool decode_sum(struct decoding *in)
 	return in->out->nr_effects;
 }
 
-/* False if all there is to say is which registers it writes. */
+/* False if the instruction has no effect that the analysis follows. */
 static bool decode_effects(struct decoding *in)
 {
 	switch (in->raw.mnemonic) {
@@ -169,7 +169,7 @@ static bool decode_target(struct decoding *in)
 		return false;
 	in->out->target =
 		(in->address + in->raw.length + in->operands[0].imm.value.s) &
-		in->abi->word_mask;
+		in->arch->word_mask;
 	return true;
 }
 
@@ -178,7 +178,7 @@ static bool is_pc_thunk(const struct decoding *in)
 {
 	const u8 *bytes = urs_bytes_at(in->code, in->out->target, 4);
 
-	return in->abi->word_size == 4 && bytes && bytes[0] == 0x8b &&
+	return in->arch->word_size == 4 && bytes && bytes[0] == 0x8b &&
 	       bytes[2] == 0x24 && bytes[3] == 0xc3;
 }
 
@@ -193,7 +193,7 @@ static enum urs_flow decode_call(struct decoding *in)
 			ZYDIS_REGISTER_RAX + ((modrm >> 3) & 7)));
 		return URS_FLOW_NEXT;
 	}
-	if (in->abi->word_size == 4 &&
+	if (in->arch->word_size == 4 &&
 	    in->out->target == in->address + in->raw.length) {
 		push(in, URS_NO_REG);
 		return URS_FLOW_NEXT;
@@ -215,7 +215,7 @@ static enum urs_flow decode_jump(struct decoding *in)
 	before = urs_bytes_at(in->code, in->address - PUSH_GOT_SIZE, 2);
 	if (before && before[0] == GROUP_5 &&
 	    (before[1] == 0x35 || before[1] == 0xb3))
-		move_sp(in, 2LL * in->abi->word_size);
+		move_sp(in, 2LL * in->arch->word_size);
 	return URS_FLOW_RETURN;
 }
 
@@ -243,12 +243,12 @@ static enum urs_flow decode_flow(struct decoding *in)
 	return URS_FLOW_NEXT;
 }
 
-void urs_x86_decode(const struct urs_abi *abi, const struct urs_bytes *code,
+void urs_x86_decode(const struct urs_arch *arch, const struct urs_bytes *code,
 		    u64 address, struct urs_instruction *instruction)
 {
-	struct decoding in = { abi, code, address, .out = instruction };
+	struct decoding in = { arch, code, address, .out = instruction };
 	const u8 *bytes = urs_bytes_at(code, address, 1);
-	bool wide = abi->word_size == 8;
+	bool wide = arch->word_size == 8;
 	ZydisDecoder decoder;
 
 	ZydisDecoderInit(&decoder,

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
-#include "unwind/instruction.h"
+#include "unwind/arch/machines.h"
 
 #define INSTRUCTION_SIZE 4
 #define NOP 0xd503201f
 #define SVC_0 0xd4000001
-/* Register 31 is the stack pointer in an address, and elsewhere zero. */
+/* Register 31 is the stack pointer in an address, and zero elsewhere. */
 #define ZERO_REGISTER 31
 
 static bool matches(u32 word, u32 mask, u32 value)
@@ -185,8 +185,8 @@ static bool read_word(const struct urs_bytes *code, u64 address, u32 *word)
 	return true;
 }
 
-void urs_arm64_decode(const struct urs_bytes *code, u64 address,
-		      struct urs_instruction *instruction)
+void urs_arm64_decode(const struct urs_arch *arch, const struct urs_bytes *code,
+		      u64 address, struct urs_instruction *instruction)
 {
 	u32 word;
 

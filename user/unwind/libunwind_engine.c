@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "unwind/remote.h"
+#include "unwind/libunwind_engine.h"
 
 #include <libunwind.h>
 
@@ -8,9 +8,9 @@
 /* libunwind's cache knows only addresses, so each space needs its own. */
 #define NR_CACHES 8
 #define CACHE_ENTRIES 16384
-/* Ends the loops that a damaged expression can make. */
+/* A damaged expression can loop for ever. */
 #define MAX_READS_PER_STEP 1000000
-/* Where libunwind is told that the table of FDEs is. No task maps this. */
+/* libunwind reads the FDE table at this address, which no task can map. */
 #define TABLE_ADDRESS 0xfff0000000000000ULL
 
 /* Exported, and the usual way to use the remote interface, but in no header. */
@@ -24,9 +24,9 @@ struct space_cache {
 	u64 space_id;
 };
 
-struct urs_remote {
+struct urs_libunwind {
 	struct space_cache caches[NR_CACHES];
-	const struct urs_abi *abi;
+	const struct urs_arch *arch;
 	const struct urs_user_state *state;
 
 	/* The step in progress. */
@@ -37,14 +37,14 @@ struct urs_remote {
 	enum urs_end failure;
 };
 
-static int fail(struct urs_remote *remote, enum urs_end failure)
+static int fail(struct urs_libunwind *engine, enum urs_end failure)
 {
-	remote->failure = failure;
-	/* Given UNW_ENOINFO, it would guess and not say so. */
+	engine->failure = failure;
+	/* With UNW_ENOINFO, libunwind would silently guess. */
 	return -UNW_EINVAL;
 }
 
-/* libunwind reads aligned words, which may jut out at either end. */
+/* libunwind reads aligned words, which may extend past either end of @bytes. */
 static bool read_overlap(const struct urs_bytes *bytes, u64 address,
 			 unw_word_t *value)
 {
@@ -64,10 +64,10 @@ static bool read_overlap(const struct urs_bytes *bytes, u64 address,
 	return overlaps;
 }
 
-static bool read_file(const struct urs_remote *remote, u64 address,
+static bool read_file(const struct urs_libunwind *engine, u64 address,
 		      unw_word_t *value)
 {
-	const struct urs_cfi *cfi = &remote->binary->eh_frame;
+	const struct urs_cfi *cfi = &engine->binary->eh_frame;
 	struct urs_bytes table = { (const u8 *)cfi->table,
 				   cfi->count * sizeof(*cfi->table),
 				   TABLE_ADDRESS };
@@ -75,10 +75,10 @@ static bool read_file(const struct urs_remote *remote, u64 address,
 
 	if (address >= TABLE_ADDRESS)
 		return read_overlap(&table, address, value);
-	address -= remote->bias;
-	segment = urs_binary_segment(remote->binary, address);
+	address -= engine->bias;
+	segment = urs_binary_segment(engine->binary, address);
 	if (!segment.size)
-		segment = urs_binary_segment(remote->binary,
+		segment = urs_binary_segment(engine->binary,
 					     address + sizeof(*value) - 1);
 	return read_overlap(&segment, address, value);
 }
@@ -86,30 +86,30 @@ static bool read_file(const struct urs_remote *remote, u64 address,
 static int access_memory(unw_addr_space_t space, unw_word_t address,
 			 unw_word_t *value, int write, void *argument)
 {
-	struct urs_remote *remote = argument;
+	struct urs_libunwind *engine = argument;
 	enum urs_end end;
 	u64 word;
 
-	if (write || ++remote->reads > MAX_READS_PER_STEP)
-		return fail(remote, URS_END_BAD_UNWIND_INFO);
-	end = urs_memory_read(remote->state, address, sizeof(word), &word);
+	if (write || ++engine->reads > MAX_READS_PER_STEP)
+		return fail(engine, URS_END_BAD_UNWIND_INFO);
+	end = urs_memory_read(engine->state, address, sizeof(word), &word);
 	*value = word;
-	if (!end || (remote->binary && read_file(remote, address, value)))
+	if (!end || (engine->binary && read_file(engine, address, value)))
 		return 0;
-	return fail(remote, end);
+	return fail(engine, end);
 }
 
 /* libunwind numbers the registers as DWARF does. */
 static int access_register(unw_addr_space_t space, unw_regnum_t number,
 			   unw_word_t *value, int write, void *argument)
 {
-	struct urs_remote *remote = argument;
-	u8 reg = urs_abi_register(remote->abi, number);
+	struct urs_libunwind *engine = argument;
+	u8 reg = urs_arch_register(engine->arch, number);
 
 	if (write || reg == URS_NO_REG ||
-	    !urs_regs_have(&remote->state->regs, reg))
-		return fail(remote, URS_END_UNKNOWN_REGISTER);
-	*value = remote->state->regs.value[reg];
+	    !urs_regs_have(&engine->state->regs, reg))
+		return fail(engine, URS_END_UNKNOWN_REGISTER);
+	*value = engine->state->regs.value[reg];
 	return 0;
 }
 
@@ -117,13 +117,13 @@ static int find_procedure(unw_addr_space_t space, unw_word_t ip,
 			  unw_proc_info_t *info, int need_unwind_info,
 			  void *argument)
 {
-	struct urs_remote *remote = argument;
-	const struct urs_cfi *cfi = &remote->binary->eh_frame;
+	struct urs_libunwind *engine = argument;
+	const struct urs_cfi *cfi = &engine->binary->eh_frame;
 	unw_dyn_info_t table = {
 		.start_ip = ip,
 		.end_ip = ip + 1,
 		.format = UNW_INFO_FORMAT_REMOTE_TABLE,
-		.u.rti.segbase = cfi->code_base + remote->bias,
+		.u.rti.segbase = cfi->code_base + engine->bias,
 		.u.rti.table_data = TABLE_ADDRESS,
 		.u.rti.table_len =
 			cfi->count * sizeof(*cfi->table) / sizeof(unw_word_t),
@@ -131,12 +131,12 @@ static int find_procedure(unw_addr_space_t space, unw_word_t ip,
 	struct urs_fde fde;
 	struct urs_row row;
 
-	/* It trusts its input, so it gets only what we could read ourselves. */
-	if (urs_cfi_find(cfi, ip - remote->bias, &fde) ||
-	    urs_cfi_run(cfi, &fde, ip - remote->bias, &row) ||
+	/* libunwind trusts its input, so check the FDE with our parser first. */
+	if (urs_cfi_find(cfi, ip - engine->bias, &fde) ||
+	    urs_cfi_run(cfi, &fde, ip - engine->bias, &row) ||
 	    search_unwind_table(space, ip, &table, info, need_unwind_info,
-				remote))
-		return fail(remote, URS_END_NO_UNWIND_INFO);
+				engine))
+		return fail(engine, URS_END_NO_UNWIND_INFO);
 	return 0;
 }
 
@@ -157,7 +157,7 @@ static int access_vector(unw_addr_space_t space, unw_regnum_t number,
 	return fail(argument, URS_END_UNKNOWN_REGISTER);
 }
 
-static unw_addr_space_t cache_for(struct urs_remote *remote, u64 space_id)
+static unw_addr_space_t cache_for(struct urs_libunwind *engine, u64 space_id)
 {
 	static unw_accessors_t accessors = {
 		.find_proc_info = find_procedure,
@@ -167,7 +167,7 @@ static unw_addr_space_t cache_for(struct urs_remote *remote, u64 space_id)
 		.access_reg = access_register,
 		.access_fpreg = access_vector,
 	};
-	struct space_cache *cache = &remote->caches[space_id % NR_CACHES];
+	struct space_cache *cache = &engine->caches[space_id % NR_CACHES];
 
 	if (!cache->handle) {
 		cache->handle = urs_need(unw_create_addr_space(&accessors, 0));
@@ -180,57 +180,57 @@ static unw_addr_space_t cache_for(struct urs_remote *remote, u64 space_id)
 	return cache->handle;
 }
 
-static void enter_frame(struct urs_remote *remote,
+static void enter_frame(struct urs_libunwind *engine,
 			const struct urs_space *space,
 			const struct urs_frame *frame)
 {
 	const struct urs_mapping *mapping = &space->mappings[frame->mapping];
 	u64 at = urs_frame_address(frame), address;
 
-	remote->reads = 0;
-	if (mapping == remote->mapping)
+	engine->reads = 0;
+	if (mapping == engine->mapping)
 		return;
-	remote->mapping = mapping;
-	remote->binary = mapping->object ? urs_binary_of(mapping->object) :
+	engine->mapping = mapping;
+	engine->binary = mapping->object ? urs_binary_of(mapping->object) :
 					   NULL;
-	if (remote->binary && remote->binary->abi == remote->abi &&
-	    !urs_segments_address(&remote->binary->segments,
+	if (engine->binary && engine->binary->arch == engine->arch &&
+	    !urs_segments_address(&engine->binary->segments,
 				  urs_mapping_offset(mapping, at), &address))
-		remote->bias = at - address;
+		engine->bias = at - address;
 	else
-		remote->binary = NULL;
+		engine->binary = NULL;
 }
 
 /* libunwind also stops at a null address, and knows no root that lacks CFI. */
-static enum urs_end explain_end(const struct urs_remote *remote,
+static enum urs_end explain_end(const struct urs_libunwind *engine,
 				struct urs_frame *frame, enum urs_end failure)
 {
-	struct urs_place place = { remote->abi, remote->mapping, frame->ip,
-				   frame->flags & URS_FRAME_RETURN };
+	struct urs_code_address code = { engine->arch, engine->mapping,
+					 frame->ip,
+					 frame->flags & URS_FRAME_RETURN };
 	struct urs_row row;
 
-	urs_place_find_row(&place, &row);
-	if (row.planted)
+	urs_find_row(NULL, &code, &row);
+	if (row.is_trampoline)
 		frame->flags = 0;
 	if (row.kind == URS_ROW_ROOT)
 		return URS_END_ROOT;
 	return row.kind == URS_ROW_MISSING || row.guessed ? row.end : failure;
 }
 
-/* x86-64 tells of a signal frame after the step out of it, arm64 before. */
-static int step(struct urs_remote *remote, unw_cursor_t *cursor,
+static int step(struct urs_libunwind *engine, unw_cursor_t *cursor,
 		bool *was_signal_frame)
 {
-	bool is_arm64 = URS_MACHINE_NATIVE == URS_MACHINE_ARM64;
+	bool uses_link = engine->arch->libunwind_uses_link;
 	int result;
 
-	*was_signal_frame = is_arm64 && unw_is_signal_frame(cursor) > 0;
-	remote->failure = URS_END_UNSUPPORTED;
+	/* One port reports a signal frame before the step, the other after. */
+	*was_signal_frame = uses_link && unw_is_signal_frame(cursor) > 0;
+	engine->failure = URS_END_UNSUPPORTED;
 	result = unw_step(cursor);
-	if (!is_arm64)
+	if (!uses_link)
 		*was_signal_frame = unw_is_signal_frame(cursor) > 0;
-	/* On arm64 it answers any failure with the link register. */
-	else if (!*was_signal_frame && remote->failure != URS_END_UNSUPPORTED)
+	else if (!*was_signal_frame && engine->failure != URS_END_UNSUPPORTED)
 		return -UNW_EINVAL;
 	return result;
 }
@@ -246,44 +246,44 @@ static bool add_frame(struct urs_frame_list *frames,
 	return is_mapped;
 }
 
-static enum urs_end walk(struct urs_remote *remote, unw_cursor_t *cursor,
+static enum urs_end walk(struct urs_libunwind *engine, unw_cursor_t *cursor,
 			 const struct urs_space *space,
 			 struct urs_frame_list *frames)
 {
-	remote->mapping = NULL;
+	engine->mapping = NULL;
 	while (frames->list.count < URS_UNWIND_MAX_FRAMES) {
 		struct urs_frame *frame = urs_vec_last(&frames->list);
 		bool interrupted;
 		unw_word_t ip, sp = 0, next_sp = 0;
 		int result;
 
-		enter_frame(remote, space, frame);
-		if (!remote->binary)
-			return explain_end(remote, frame, URS_END_UNSUPPORTED);
+		enter_frame(engine, space, frame);
+		if (!engine->binary)
+			return explain_end(engine, frame, URS_END_UNSUPPORTED);
 		unw_get_reg(cursor, UNW_REG_SP, &sp);
-		result = step(remote, cursor, &interrupted);
+		result = step(engine, cursor, &interrupted);
 		if (result <= 0 || unw_get_reg(cursor, UNW_REG_IP, &ip))
-			return explain_end(remote, frame,
-					   result ? remote->failure :
+			return explain_end(engine, frame,
+					   result ? engine->failure :
 						    URS_END_BAD_FRAME);
 		unw_get_reg(cursor, UNW_REG_SP, &next_sp);
-		/* A link register that leads to itself, as a coroutine ends. */
+		/* As a coroutine ends, the link register points to itself. */
 		if (ip == frame->ip && frames->list.count > 1 && next_sp == sp)
-			return explain_end(remote, frame, URS_END_BAD_FRAME);
+			return explain_end(engine, frame, URS_END_BAD_FRAME);
 		frame->cfa = next_sp;
 		if (interrupted)
 			frame->flags = 0;
 		if (!add_frame(frames, space, ip,
 			       interrupted ? 0 : URS_FRAME_RETURN))
-			return explain_end(remote, frame, URS_END_NO_MAPPING);
+			return explain_end(engine, frame, URS_END_NO_MAPPING);
 	}
 	return URS_END_TOO_DEEP;
 }
 
-enum urs_end urs_remote_walk(struct urs_remote *remote,
-			     const struct urs_space *space,
-			     const struct urs_user_state *state,
-			     struct urs_frame_list *frames)
+enum urs_end urs_libunwind_walk(struct urs_libunwind *engine,
+				const struct urs_space *space,
+				const struct urs_user_state *state,
+				struct urs_frame_list *frames)
 {
 	const struct urs_regs *regs = &state->regs;
 	u8 ip = urs_machines[regs->machine].ip;
@@ -296,26 +296,26 @@ enum urs_end urs_remote_walk(struct urs_remote *remote,
 		return URS_END_NO_MAPPING;
 	if (regs->machine != URS_MACHINE_NATIVE)
 		return URS_END_UNSUPPORTED;
-	remote->state = state;
-	if (unw_init_remote(&cursor, cache_for(remote, space->id), remote))
+	engine->state = state;
+	if (unw_init_remote(&cursor, cache_for(engine, space->id), engine))
 		return URS_END_UNKNOWN_REGISTER;
-	return walk(remote, &cursor, space, frames);
+	return walk(engine, &cursor, space, frames);
 }
 
-struct urs_remote *urs_remote_new(void)
+struct urs_libunwind *urs_libunwind_new(void)
 {
-	struct urs_remote *remote = urs_new(struct urs_remote);
+	struct urs_libunwind *engine = urs_new(struct urs_libunwind);
 
-	remote->abi = urs_abi_of(URS_MACHINE_NATIVE);
-	return remote;
+	engine->arch = urs_arch_of(URS_MACHINE_NATIVE);
+	return engine;
 }
 
-void urs_remote_free(struct urs_remote *remote)
+void urs_libunwind_free(struct urs_libunwind *engine)
 {
-	if (!remote)
+	if (!engine)
 		return;
 	for (int i = 0; i < NR_CACHES; i++)
-		if (remote->caches[i].handle)
-			unw_destroy_addr_space(remote->caches[i].handle);
-	free(remote);
+		if (engine->caches[i].handle)
+			unw_destroy_addr_space(engine->caches[i].handle);
+	free(engine);
 }

@@ -1,16 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef URS_UNWIND_GOLANG_H
-#define URS_UNWIND_GOLANG_H
+#ifndef URS_RUNTIMES_GO_TABLE_H
+#define URS_RUNTIMES_GO_TABLE_H
 
-#include "unwind/bytes.h"
-#include "unwind/row.h"
+#include "unwind/arch/arch.h"
 
 /*
  * The table by which Go's runtime walks its own stacks, in the layout of Go
- * 1.18 and later. Stripping leaves it in. All zeroes is an empty one.
+ * 1.18 and later. It survives stripping. A zeroed struct is an empty table.
  */
 struct urs_go_table {
-	const struct urs_abi *abi;
+	const struct urs_arch *arch;
 	struct urs_bytes bytes;
 	u32 nr_functions;
 	u8 quantum; /* the unit of code offsets */
@@ -22,7 +21,7 @@ struct urs_go_table {
 	u64 functions;
 };
 
-void urs_go_table_init(struct urs_go_table *table, const struct urs_abi *abi,
+void urs_go_table_init(struct urs_go_table *table, const struct urs_arch *arch,
 		       const struct urs_bytes *bytes);
 
 /* False or NULL if the code at @address is not Go's. */

@@ -1,36 +1,35 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef URS_UNWIND_CFI_H
-#define URS_UNWIND_CFI_H
+#ifndef URS_UNWIND_CFI_CFI_H
+#define URS_UNWIND_CFI_CFI_H
 
 #include "base/cursor.h"
-#include "unwind/bytes.h"
-#include "unwind/row.h"
+#include "unwind/arch/arch.h"
 
-/* Larger sections are taken for damaged. */
+/* Larger sections are treated as damaged. */
 #define URS_CFI_MAX_SIZE (1024 * MIB)
 /* How deep DW_CFA_remember_state may nest. */
 #define URS_CFI_MAX_STATES 16
 
-/* An entry of the table in .eh_frame_hdr. Tables built here look the same. */
+/* An entry of the table in .eh_frame_hdr. Tables that we build use it too. */
 struct urs_cfi_entry {
 	s32 code;
 	s32 fde;
 } __attribute__((packed));
 
-/* One .eh_frame or .debug_frame. All zeroes is an empty one. */
+/* One .eh_frame or .debug_frame. A zeroed struct is an empty section. */
 struct urs_cfi {
-	const struct urs_abi *abi;
+	const struct urs_arch *arch;
 	struct urs_bytes section;
 	bool is_eh_frame;
 	bool owns_table;
-	bool damaged; /* so the table may lack entries */
+	bool damaged; /* the table may lack entries */
 	const struct urs_cfi_entry *table;
 	u32 count;
 	u64 code_base; /* the address that urs_cfi_entry.code counts from */
 	u64 fde_base;
 };
 
-/* An FDE, with what its CIE says. */
+/* An FDE, with the fields of its CIE. */
 struct urs_fde {
 	u64 offset; /* in the section */
 	u64 start;

@@ -6,7 +6,7 @@
 #include <dwarf.h>
 #include <errno.h>
 
-#include "unwind/cfi.h"
+#include "unwind/cfi/cfi.h"
 
 #define PRIMARY_MASK 0xc0
 
@@ -14,9 +14,9 @@ struct interpreter {
 	const struct urs_cfi *cfi;
 	const struct urs_fde *fde;
 	struct urs_cursor code;
-	u64 distance; /* from the current location to the wanted one */
-	u64 wanted;
-	bool arrived;
+	u64 distance; /* from the current location to the target */
+	u64 target;
+	bool at_target;
 	struct urs_row *row;
 	const struct urs_row *initial; /* NULL inside the CIE */
 	unsigned int nr_states;
@@ -27,7 +27,7 @@ static void advance(struct interpreter *run, u64 delta)
 {
 	delta *= run->fde->code_factor;
 	if (delta > run->distance)
-		run->arrived = true;
+		run->at_target = true;
 	else
 		run->distance -= delta;
 }
@@ -36,13 +36,13 @@ static void set_location(struct interpreter *run)
 {
 	u64 to = urs_cfi_read_pointer(run->cfi, &run->code, run->fde->encoding);
 
-	run->arrived = to > run->wanted;
-	run->distance = run->wanted - to;
+	run->at_target = to > run->target;
+	run->distance = run->target - to;
 }
 
 static s32 narrow(struct interpreter *run, u64 value)
 {
-	if (run->cfi->abi->word_size == 8 && (s64)value != (s32)value)
+	if (run->cfi->arch->word_size == 8 && (s64)value != (s32)value)
 		urs_cursor_fail(&run->code);
 	return (s32)value;
 }
@@ -64,7 +64,7 @@ static s32 read_signed_offset(struct interpreter *run)
 
 static u8 read_register(struct interpreter *run)
 {
-	return urs_abi_register(run->cfi->abi, urs_cursor_uleb(&run->code));
+	return urs_arch_register(run->cfi->arch, urs_cursor_uleb(&run->code));
 }
 
 static s32 read_expression(struct interpreter *run)
@@ -88,20 +88,20 @@ static void restore_rule(struct interpreter *run, u8 reg,
 {
 	if (reg == URS_NO_REG)
 		return;
-	run->row->ruled &= ~BIT_ULL(reg);
+	run->row->has_rule &= ~BIT_ULL(reg);
 	if (from && urs_row_has(from, reg)) {
-		run->row->ruled |= BIT_ULL(reg);
+		run->row->has_rule |= BIT_ULL(reg);
 		run->row->rules[reg] = from->rules[reg];
 	}
 }
 
 /*
- * On x86, compilers leave a rule in place after the pop that makes it stale.
- * Its slot then lies below the stack pointer, which perf does not copy.
+ * On x86, compilers keep a register's rule after the register is popped.
+ * The slot then lies below the stack pointer, which perf does not copy.
  */
 static void mark_popped(struct urs_row *row, s64 old_depth)
 {
-	urs_for_each_reg(reg, row->ruled & ~BIT_ULL(row->return_reg)) {
+	urs_for_each_reg(reg, row->has_rule & ~BIT_ULL(row->return_reg)) {
 		struct urs_rule *rule = &row->rules[reg];
 		s64 depth = -(s64)rule->value;
 
@@ -113,7 +113,7 @@ static void mark_popped(struct urs_row *row, s64 old_depth)
 
 static void set_cfa(struct interpreter *run, u8 reg, s32 offset)
 {
-	u8 sp = run->cfi->abi->sp;
+	u8 sp = run->cfi->arch->sp;
 	struct urs_rule old = run->row->cfa;
 
 	run->row->cfa = urs_rule_register(reg, offset);
@@ -127,7 +127,7 @@ static void set_cfa_expression(struct interpreter *run)
 					   read_expression(run) };
 }
 
-/* Assembly names the register again after an expression, and then its offset. */
+/* After an expression, hand-written CFI sets the register and then the offset. */
 static void set_cfa_register(struct interpreter *run, u8 reg)
 {
 	const struct urs_rule *cfa = &run->row->cfa;
@@ -258,20 +258,20 @@ static void execute_extended(struct interpreter *run, u8 op)
 
 static int execute_program(struct interpreter *run, struct urs_cursor program)
 {
-	const struct urs_abi *abi = run->cfi->abi;
+	const struct urs_arch *arch = run->cfi->arch;
 
 	run->code = program;
-	while (!run->arrived && urs_cursor_left(&run->code)) {
+	while (!run->at_target && urs_cursor_left(&run->code)) {
 		u8 op = urs_cursor_u8(&run->code);
 		u8 operand = op & ~PRIMARY_MASK;
 
 		if ((op & PRIMARY_MASK) == DW_CFA_advance_loc)
 			advance(run, operand);
 		else if ((op & PRIMARY_MASK) == DW_CFA_offset)
-			set_rule(run, urs_abi_register(abi, operand),
+			set_rule(run, urs_arch_register(arch, operand),
 				 URS_RULE_SAVED, read_offset(run));
 		else if ((op & PRIMARY_MASK) == DW_CFA_restore)
-			restore_rule(run, urs_abi_register(abi, operand),
+			restore_rule(run, urs_arch_register(arch, operand),
 				     run->initial);
 		else
 			execute_extended(run, op);
@@ -279,14 +279,14 @@ static int execute_program(struct interpreter *run, struct urs_cursor program)
 	return run->code.failed ? -EINVAL : 0;
 }
 
-static int classify(const struct urs_abi *abi, struct urs_row *row)
+static int classify(const struct urs_arch *arch, struct urs_row *row)
 {
 	bool returns = urs_row_has(row, row->return_reg);
 
 	if (returns && row->rules[row->return_reg].kind == URS_RULE_UNDEFINED)
 		row->kind = URS_ROW_ROOT;
 	else if (row->cfa.kind == URS_RULE_UNDEFINED ||
-		 (!returns && row->return_reg == abi->ip))
+		 (!returns && row->return_reg == arch->ip))
 		return -EINVAL;
 	return 0;
 }
@@ -298,9 +298,9 @@ int urs_cfi_run(const struct urs_cfi *cfi, const struct urs_fde *fde,
 	struct urs_row initial;
 
 	urs_row_init(row, URS_ROW_RULES);
-	row->return_reg = urs_abi_register(cfi->abi, fde->return_column);
-	row->interrupts = fde->is_signal_frame;
-	row->planted = fde->is_signal_frame;
+	row->return_reg = urs_arch_register(cfi->arch, fde->return_column);
+	row->is_signal_frame = fde->is_signal_frame;
+	row->is_trampoline = fde->is_signal_frame;
 	row->section = cfi->section.start;
 	row->section_size = cfi->section.size;
 	if (row->return_reg == URS_NO_REG)
@@ -308,9 +308,9 @@ int urs_cfi_run(const struct urs_cfi *cfi, const struct urs_fde *fde,
 
 	run.cfi = cfi;
 	run.fde = fde;
-	run.wanted = address;
+	run.target = address;
 	run.distance = address - fde->start;
-	run.arrived = false;
+	run.at_target = false;
 	run.row = row;
 	run.initial = NULL;
 	run.nr_states = 0;
@@ -320,5 +320,5 @@ int urs_cfi_run(const struct urs_cfi *cfi, const struct urs_fde *fde,
 	run.initial = &initial;
 	if (execute_program(&run, fde->program))
 		return -EINVAL;
-	return classify(cfi->abi, row);
+	return classify(cfi->arch, row);
 }

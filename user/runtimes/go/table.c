@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "unwind/golang.h"
+#include "runtimes/go/table.h"
 
 #include "base/cursor.h"
 #include "base/text.h"
@@ -39,7 +39,7 @@ static u32 u32_at(const struct urs_go_table *table, u64 offset)
 	return urs_cursor_u32(&cursor);
 }
 
-void urs_go_table_init(struct urs_go_table *table, const struct urs_abi *abi,
+void urs_go_table_init(struct urs_go_table *table, const struct urs_arch *arch,
 		       const struct urs_bytes *bytes)
 {
 	enum {
@@ -62,13 +62,13 @@ void urs_go_table_init(struct urs_go_table *table, const struct urs_abi *abi,
 	quantum = urs_cursor_u8(&in);
 	word_size = urs_cursor_u8(&in);
 	for (int i = 0; i < WORDS; i++)
-		urs_cursor_read(&in, &words[i], abi->word_size);
+		urs_cursor_read(&in, &words[i], arch->word_size);
 	if (in.failed || (magic != MAGIC_1_18 && magic != MAGIC_1_20) ||
-	    word_size != abi->word_size || !words[TEXT] ||
+	    word_size != arch->word_size || !words[TEXT] ||
 	    words[COUNT] > bytes->size)
 		return;
 	*table = (struct urs_go_table){
-		.abi = abi,
+		.arch = arch,
 		.bytes = *bytes,
 		.nr_functions = words[COUNT],
 		.quantum = quantum,
@@ -116,7 +116,7 @@ static bool find_function(const struct urs_go_table *table, u64 address,
 	return !in.failed && function->frame_sizes;
 }
 
-/* Pairs of a zigzag change of the size, and the code that it holds for. */
+/* The table has pairs: a zigzag-coded change of size, and a length of code. */
 static s32 frame_size_at(const struct urs_go_table *table,
 			 const struct go_function *function, u64 address)
 {
@@ -144,34 +144,35 @@ static bool is_root(const struct go_function *function)
 	       !urs_text_starts_with(function->name, "runtime.sigtramp");
 }
 
-static void set_frame(const struct urs_abi *abi, s32 size, struct urs_row *row)
+static void set_frame(const struct urs_arch *arch, s32 size,
+		      struct urs_row *row)
 {
-	if (abi->link == URS_NO_REG) {
-		row->return_reg = abi->ip;
-		row->cfa = urs_rule_register(abi->sp, size + abi->word_size);
-		urs_row_set(row, abi->ip, URS_RULE_SAVED, -abi->word_size);
+	if (arch->link == URS_NO_REG) {
+		row->return_reg = arch->ip;
+		row->cfa = urs_rule_register(arch->sp, size + arch->word_size);
+		urs_row_set(row, arch->ip, URS_RULE_SAVED, -arch->word_size);
 		return;
 	}
-	row->return_reg = abi->link;
-	row->cfa = urs_rule_register(abi->sp, size);
+	row->return_reg = arch->link;
+	row->cfa = urs_rule_register(arch->sp, size);
 	if (size)
-		urs_row_set(row, abi->link, URS_RULE_SAVED, -size);
+		urs_row_set(row, arch->link, URS_RULE_SAVED, -size);
 }
 
 /* A signal handler fakes a call of this function, to preempt a goroutine. */
-static void set_preemption(const struct urs_abi *abi, s32 size,
+static void set_preemption(const struct urs_arch *arch, s32 size,
 			   struct urs_row *row)
 {
-	row->interrupts = true;
-	if (abi->link == URS_NO_REG)
+	row->is_signal_frame = true;
+	if (arch->link == URS_NO_REG)
 		return;
 	/* It has also pushed the link register, in 16 bytes of its own. */
-	row->return_reg = abi->ip;
+	row->return_reg = arch->ip;
 	row->cfa.value += 16;
-	urs_row_set(row, abi->link, URS_RULE_SAVED, -16);
-	urs_row_set(row, abi->ip, URS_RULE_SAVED, -16 - size);
+	urs_row_set(row, arch->link, URS_RULE_SAVED, -16);
+	urs_row_set(row, arch->ip, URS_RULE_SAVED, -16 - size);
 	if (!size)
-		row->rules[abi->ip] = urs_rule_register(abi->link, 0);
+		row->rules[arch->ip] = urs_rule_register(arch->link, 0);
 }
 
 bool urs_go_find_row(const struct urs_go_table *table, u64 address,
@@ -192,9 +193,9 @@ bool urs_go_find_row(const struct urs_go_table *table, u64 address,
 		row->end = URS_END_OTHER_STACK;
 	} else {
 		urs_row_init(row, URS_ROW_RULES);
-		set_frame(table->abi, size, row);
+		set_frame(table->arch, size, row);
 		if (!strcmp(function.name, "runtime.asyncPreempt"))
-			set_preemption(table->abi, size, row);
+			set_preemption(table->arch, size, row);
 	}
 	return true;
 }

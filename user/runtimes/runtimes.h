@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef URS_RUNTIMES_RUNTIMES_H
+#define URS_RUNTIMES_RUNTIMES_H
+
+#include "object/object.h"
+#include "unwind/runtime.h"
+
+/* Every runtime, and then NULL: the argument for urs_unwinder_new(). */
+extern const struct urs_runtime *const urs_runtimes[];
+
+/*
+ * The name of the function around an ELF address in a runtime's own table,
+ * which survives stripping; or NULL. The text lives as long as the object.
+ */
+const char *urs_runtime_function_name(struct urs_object *object, u64 address,
+				      u64 *start);
+
+#endif
