@@ -2,9 +2,12 @@
 #ifndef URS_UNWIND_FRAME_H
 #define URS_UNWIND_FRAME_H
 
+#include "base/vec.h"
 #include "maps/space.h"
 
 #define URS_NO_MAPPING UINT32_MAX
+/* As many as the largest stack copy, 8 MiB, can hold. */
+#define URS_UNWIND_MAX_FRAMES (1U << 20)
 
 /* What kind of code a frame is executing. */
 enum urs_frame_kind {
@@ -31,6 +34,10 @@ struct urs_frame {
 	 * the frame's data lies. 0 if unknown, as in the outermost frame.
 	 */
 	u64 cfa;
+};
+
+struct urs_frame_list {
+	URS_VEC(struct urs_frame) list;
 };
 
 /* An address inside the instruction that the frame is executing. */

@@ -4,6 +4,8 @@
 #include <libunwind.h>
 
 #include "unwind/binary.h"
+#include "unwind/find_row.h"
+#include "unwind/memory.h"
 
 /* libunwind's cache knows only addresses, so each space needs its own. */
 #define NR_CACHES 8

@@ -2,7 +2,9 @@
 #ifndef URS_UNWIND_LIBUNWIND_ENGINE_H
 #define URS_UNWIND_LIBUNWIND_ENGINE_H
 
-#include "unwind/walk.h"
+#include "model/end.h"
+#include "model/user_state.h"
+#include "unwind/frame.h"
 
 /*
  * The second engine: libunwind's remote interface, over the same stack copies.

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "unwind/libunwind_engine.h"
+#include "unwind/walk.h"
 
 /* Only the first differences are printed, but all are counted. */
 #define MAX_REPORTS 10

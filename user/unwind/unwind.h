@@ -16,9 +16,6 @@ enum urs_engine {
 /* "fast", "libunwind" or "check". */
 int urs_engine_parse(const char *text, enum urs_engine *engine);
 
-/* As many as the largest stack copy, 8 MiB, can hold. */
-#define URS_UNWIND_MAX_FRAMES (1U << 20)
-
 struct urs_backtrace {
 	const struct urs_frame *frames; /* leaf first */
 	u32 count;

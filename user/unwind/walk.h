@@ -2,10 +2,9 @@
 #ifndef URS_UNWIND_WALK_H
 #define URS_UNWIND_WALK_H
 
-#include "base/vec.h"
 #include "unwind/cache.h"
 #include "unwind/cfi/expression.h"
-#include "unwind/unwind.h"
+#include "unwind/frame.h"
 
 /* Private to the fast engine. */
 
@@ -15,10 +14,6 @@
 struct urs_recent_step {
 	u64 key;
 	union urs_step step;
-};
-
-struct urs_frame_list {
-	URS_VEC(struct urs_frame) list;
 };
 
 /* One thread's state, zeroed at first. */
