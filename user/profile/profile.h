@@ -91,7 +91,9 @@ struct urs_profile_sample {
 	u16 cpu;
 	u8 event;
 	u8 end; /* enum urs_end */
-	u32 flags; /* enum urs_sample_flags */
+	u16 flags; /* enum urs_sample_flags */
+	/* Equal samples that a report added to this one. Never stored. */
+	u16 repeats;
 };
 
 struct urs_profile {
