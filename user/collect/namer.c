@@ -3,9 +3,10 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "object/content.h"
 #include "symbols/symbolizer.h"
 
-/* Sites by address. Each is a count and that many locations, in @words. */
+/* Caches the locations of each address: a count, then that many ids. */
 struct site_cache {
 	struct urs_map first_word; /* its index, plus 1 */
 	URS_VEC(u32) words;
@@ -193,14 +194,14 @@ static struct urs_site object_site(struct urs_namer *namer,
 }
 
 /* JIT code, or an address that no mapping has. */
-static struct urs_site loose_site(struct urs_namer *namer,
-				  struct urs_profile *profile, u32 pid,
-				  u64 address, u32 flags)
+static struct urs_site anonymous_site(struct urs_namer *namer,
+				      struct urs_profile *profile, u32 pid,
+				      u64 address, u32 flags)
 {
 	static const struct urs_name no_name;
 	struct urs_symbol symbol = { "[unknown]", address, address, &no_name,
 				     1 };
-	struct urs_site site = { .fleeting = true };
+	struct urs_site site = { .transient = true };
 
 	if (flags & URS_LOCATION_JIT)
 		urs_symbolize_jit(namer->symbolizer, pid, address, &symbol);
@@ -213,21 +214,22 @@ static struct urs_site loose_site(struct urs_namer *namer,
 
 struct urs_site urs_namer_site(struct urs_namer *namer,
 			       struct urs_profile *profile,
-			       const struct urs_trace *trace, u32 index)
+			       const struct urs_unwound_sample *sample,
+			       u32 index)
 {
-	const struct urs_frame *frame = &trace->frames[index];
+	const struct urs_frame *frame = &sample->frames[index];
 	u32 flags = frame->flags & URS_FRAME_GUESSED ? URS_LOCATION_GUESSED : 0;
 	u64 address = urs_frame_address(frame);
 	const struct urs_mapping *mapping;
 
-	if (index < trace->nr_kernel_frames)
+	if (index < sample->nr_kernel_frames)
 		return kernel_site(namer, profile, address);
-	if (frame->mapping == URS_NO_MAPPING)
-		return loose_site(namer, profile, trace->pid, address, flags);
-	mapping = &trace->space->mappings[frame->mapping];
-	if (!mapping->object || urs_object_is_jit(mapping->object))
-		return loose_site(namer, profile, trace->pid, address,
-				  flags | URS_LOCATION_JIT);
+	if (frame->kind == URS_FRAME_JIT)
+		flags |= URS_LOCATION_JIT;
+	if (frame->kind != URS_FRAME_FILE)
+		return anonymous_site(namer, profile, sample->pid, address,
+				      flags);
+	mapping = &sample->space->mappings[frame->mapping];
 	return object_site(namer, profile, mapping->object,
 			   urs_mapping_offset(mapping, address), flags);
 }

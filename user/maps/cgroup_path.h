@@ -7,7 +7,7 @@
  * the result, which is "" where there is no such thing.
  */
 
-/* The system's unit, as "ps -o unit" shows it. */
+/* The systemd unit, as "ps -o unit" shows it. */
 char *urs_cgroup_path_unit(const char *path);
 /* The innermost container: its 64-digit id, or its name under LXC. */
 char *urs_cgroup_path_container(const char *path);

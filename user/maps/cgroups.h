@@ -14,18 +14,20 @@ struct urs_cgroup {
 	char *container;
 };
 
-/* Notes the groups that there are now. */
+/* Records the cgroups that exist now. */
 struct urs_cgroups *urs_cgroups_new(void);
+/* For a recording: knows only the cgroups that its rounds report. */
+struct urs_cgroups *urs_cgroups_new_recorded(void);
 void urs_cgroups_free(struct urs_cgroups *cgroups);
 
 /*
- * Notes the round's new groups, which may be removed before anyone asks for
- * them. Another thread than the one that asks may call it.
+ * Records the round's new cgroups, which may be removed before they are looked
+ * up. It may run on another thread than urs_cgroups_find().
  */
 void urs_cgroups_update(struct urs_cgroups *cgroups,
 			const struct urs_round *round);
 
-/* The result holds until the next call. */
+/* The result is valid until the next call. */
 const struct urs_cgroup *urs_cgroups_find(struct urs_cgroups *cgroups, u64 id);
 
 #endif

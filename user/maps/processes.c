@@ -4,10 +4,10 @@
 #include "base/clock.h"
 #include "base/map.h"
 
-/* How much older than the round before its own a record may be. */
+/* How long old state is kept, since records can arrive a round late. */
 #define HISTORY NSEC_PER_SEC
 
-/* A stretch of time in which mappings were added, but none replaced. */
+/* A period in which mappings were added, but none was replaced. */
 struct epoch {
 	u64 since;
 	struct urs_space *space;
@@ -24,14 +24,14 @@ struct thread {
 	URS_VEC(struct name) names;
 };
 
-/* Every process that has had one pid, one after the other. */
+/* The history of one pid, which successive processes may have had. */
 struct process {
 	URS_VEC(struct epoch) epochs;
 	struct urs_map threads;
 };
 
-/* A reminder to drop what a change made history. */
-struct chore {
+/* Marks a thread whose state before @time can be freed once it is old. */
+struct expiry {
 	u64 time;
 	u32 pid;
 	u32 tid;
@@ -41,7 +41,7 @@ struct urs_processes {
 	struct urs_objects *objects;
 	struct urs_space *empty;
 	struct urs_map by_pid;
-	URS_VEC(struct chore) chores;
+	URS_VEC(struct expiry) expiries;
 	u64 last_round;
 };
 
@@ -89,7 +89,7 @@ void urs_processes_free(struct urs_processes *processes)
 	urs_map_for_each(slot, &processes->by_pid)
 		free_process(slot->pointer);
 	urs_map_free(&processes->by_pid);
-	urs_vec_free(&processes->chores);
+	urs_vec_free(&processes->expiries);
 	urs_space_unref(processes->empty);
 	urs_objects_free(processes->objects);
 	free(processes);
@@ -126,10 +126,10 @@ void urs_processes_find(const struct urs_processes *processes, u32 pid, u32 tid,
 	view->comm = comm_at(process, tid, time);
 }
 
-static void add_chore(struct urs_processes *processes, u64 time, u32 pid,
-		      u32 tid)
+static void add_expiry(struct urs_processes *processes, u64 time, u32 pid,
+		       u32 tid)
 {
-	*urs_vec_push(&processes->chores) = (struct chore){ time, pid, tid };
+	*urs_vec_push(&processes->expiries) = (struct expiry){ time, pid, tid };
 }
 
 static struct epoch *begin_epoch(struct process *process, u64 time,
@@ -175,7 +175,7 @@ static void name_thread(struct process *process,
 	struct thread *thread = running_thread(process, change->tid);
 	struct name name = { change->time };
 
-	/* Before the push, which may move @comm. */
+	/* Copy first: the push may move the memory that @comm points to. */
 	strncpy(name.comm, comm, sizeof(name.comm) - 1);
 	*urs_vec_push(&thread->names) = name;
 }
@@ -185,15 +185,15 @@ static void end_thread(struct thread *thread, u64 time)
 	thread->exited_at = urs_max(time, 1);
 }
 
-/* Whatever ran under this pid is over. */
-static void restart(struct urs_processes *processes, u32 pid, u64 time,
-		    const struct urs_task_view *start)
+/* Ends the threads of @pid and starts a new epoch, as after fork or exec. */
+static void replace_process(struct urs_processes *processes, u32 pid, u64 time,
+			    const struct urs_task_view *start)
 {
 	struct process *process = urs_map_get_pointer(&processes->by_pid, pid);
 
 	urs_map_for_each(slot, &process->threads) {
 		end_thread(slot->pointer, time);
-		add_chore(processes, time, pid, slot->key);
+		add_expiry(processes, time, pid, slot->key);
 	}
 	begin_epoch(process, time, start ? start->space : processes->empty,
 		    start ? start->executable : NULL);
@@ -251,11 +251,12 @@ static void apply(struct urs_processes *processes,
 		urs_processes_find(processes, change->parent.pid,
 				   change->parent.tid, UINT64_MAX, &parent);
 		if (change->pid == change->tid)
-			restart(processes, change->pid, change->time, &parent);
+			replace_process(processes, change->pid, change->time,
+					&parent);
 		name_thread(process, change, parent.comm);
 		break;
 	case URS_CHANGE_EXEC:
-		restart(processes, change->pid, change->time, NULL);
+		replace_process(processes, change->pid, change->time, NULL);
 		name_thread(process, change, change->comm);
 		break;
 	case URS_CHANGE_COMM:
@@ -265,10 +266,10 @@ static void apply(struct urs_processes *processes,
 		end_thread(running_thread(process, change->tid), change->time);
 		break;
 	}
-	add_chore(processes, change->time, change->pid, change->tid);
+	add_expiry(processes, change->time, change->pid, change->tid);
 }
 
-static void tidy_thread(struct process *process, u32 tid, u64 limit)
+static void expire_thread(struct process *process, u32 tid, u64 limit)
 {
 	struct thread *thread = urs_map_get_pointer(&process->threads, tid);
 	size_t old = 0;
@@ -286,20 +287,20 @@ static void tidy_thread(struct process *process, u32 tid, u64 limit)
 	urs_vec_remove(&thread->names, 0, old);
 }
 
-static void tidy(struct urs_processes *processes, const struct chore *chore,
-		 u64 limit, struct urs_ids *gone)
+static void expire(struct urs_processes *processes, const struct expiry *expiry,
+		   u64 limit, struct urs_ids *gone)
 {
 	struct process *process =
-		urs_map_get_pointer(&processes->by_pid, chore->pid);
+		urs_map_get_pointer(&processes->by_pid, expiry->pid);
 	size_t old = 0;
 
 	if (!process)
 		return;
-	tidy_thread(process, chore->tid, limit);
+	expire_thread(process, expiry->tid, limit);
 	if (!process->threads.count) {
 		free_process(process);
-		urs_map_remove(&processes->by_pid, chore->pid);
-		*urs_vec_push(&gone->list) = chore->pid;
+		urs_map_remove(&processes->by_pid, expiry->pid);
+		*urs_vec_push(&gone->list) = expiry->pid;
 		return;
 	}
 	while (old + 1 < process->epochs.count &&
@@ -316,10 +317,11 @@ static void forget_history(struct urs_processes *processes,
 
 	if (processes->last_round <= HISTORY)
 		return;
-	while (done < processes->chores.count &&
-	       processes->chores.items[done].time <= limit)
-		tidy(processes, &processes->chores.items[done++], limit, gone);
-	urs_vec_remove(&processes->chores, 0, done);
+	while (done < processes->expiries.count &&
+	       processes->expiries.items[done].time <= limit)
+		expire(processes, &processes->expiries.items[done++], limit,
+		       gone);
+	urs_vec_remove(&processes->expiries, 0, done);
 }
 
 void urs_processes_update(struct urs_processes *processes,
@@ -336,7 +338,8 @@ void urs_processes_update(struct urs_processes *processes,
 			continue;
 		}
 		urs_map_for_each(slot, &processes->by_pid)
-			restart(processes, slot->key, change->time, NULL);
+			replace_process(processes, slot->key, change->time,
+					NULL);
 	}
 	if (!round->partial)
 		processes->last_round = round->time;

@@ -6,9 +6,8 @@
 #include "source/source.h"
 
 /*
- * The processes of a source, along a time axis: a sample sees the mappings
- * and the name of its own moment, whatever has happened since. The past is
- * kept for a second before the last round.
+ * The history of processes: a sample sees the mappings and thread name of its
+ * own time. History is kept for one second before the last round.
  */
 struct urs_processes;
 
@@ -20,7 +19,7 @@ struct urs_task_view {
 };
 
 struct urs_processes *urs_processes_new(void);
-/* Whoever took references to its spaces and objects must have dropped them. */
+/* All references to its spaces and objects must have been dropped. */
 void urs_processes_free(struct urs_processes *processes);
 
 /* Applies the round's changes. Appends to @gone the pids that it forgets. */

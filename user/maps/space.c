@@ -28,14 +28,14 @@ struct urs_space *urs_space_ref(struct urs_space *space)
 	return space;
 }
 
-static void hold_objects(const struct urs_mapping *mappings, u32 count)
+static void ref_objects(const struct urs_mapping *mappings, u32 count)
 {
 	for (u32 i = 0; i < count; i++)
 		if (mappings[i].object)
 			urs_object_ref(mappings[i].object);
 }
 
-static void release_objects(const struct urs_mapping *mappings, u32 count)
+static void unref_objects(const struct urs_mapping *mappings, u32 count)
 {
 	for (u32 i = 0; i < count; i++)
 		if (mappings[i].object)
@@ -47,7 +47,7 @@ void urs_space_unref(struct urs_space *space)
 	if (!space ||
 	    __atomic_sub_fetch(&space->references, 1, __ATOMIC_ACQ_REL))
 		return;
-	release_objects(space->mappings, space->count);
+	unref_objects(space->mappings, space->count);
 	free(space->mappings);
 	free(space);
 }
@@ -63,7 +63,7 @@ static struct urs_space *unshare_space(struct urs_space *space)
 	copy->count = space->count;
 	copy->mappings = urs_memdup(space->mappings,
 				    space->count * sizeof(*space->mappings));
-	hold_objects(copy->mappings, copy->count);
+	ref_objects(copy->mappings, copy->count);
 	urs_space_unref(space);
 	return copy;
 }
@@ -72,8 +72,8 @@ static struct urs_space *unshare_space(struct urs_space *space)
 static void splice_mappings(struct urs_space *space, u32 first, u32 last,
 			    const struct urs_mapping *with, u32 count)
 {
-	hold_objects(with, count);
-	release_objects(&space->mappings[first], last - first);
+	ref_objects(with, count);
+	unref_objects(&space->mappings[first], last - first);
 	space->mappings = urs_realloc(space->mappings, space->count + count,
 				      sizeof(*with));
 	memmove(&space->mappings[first + count], &space->mappings[last],

@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0
-USER_LIBS += -lelf -ldeflate -lzstd -lz
+USER_LIBS += -ldw -lelf -ldeflate -lzstd -lz

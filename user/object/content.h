@@ -5,26 +5,33 @@
 #include "object/elf/elf.h"
 #include "object/object.h"
 
-/* For the stages that read an object. Any thread may call these. */
+/* The contents of an object, for unwinding and naming. Thread-safe. */
 
 /*
- * Each gives the caller a handle of its own, to close with urs_elf_close(),
- * or NULL. A file that is missing or damaged has been warned of.
+ * Returns a private handle, to close with urs_elf_close(). Returns NULL if the
+ * object has no ELF file; a missing or damaged file gets one warning.
  */
 struct urs_elf *urs_object_open(struct urs_object *object);
 /* The separate debug file, if this machine has it. Never uses the network. */
 struct urs_elf *urs_object_open_debug(struct urs_object *object);
 
-/* The last process known to map it, whose root may hold more files; or 0. */
+const struct urs_build_id *urs_object_build_id(struct urs_object *object);
+/* Translates a file offset to an ELF address. False outside every segment. */
+bool urs_object_to_address(struct urs_object *object, u64 offset, u64 *address);
+
+/*
+ * Returns the last process known to map the object, or 0. Debug files are also
+ * looked for in its root.
+ */
 u32 urs_object_pid(const struct urs_object *object);
 
-/* Prints "PATH: ..." unless the object has had its one warning. */
+/* Prints "PATH: ...", at most once for each object. */
 void urs_object_warn(struct urs_object *object, const char *format, ...)
 	__printf(2, 3);
 
 /*
- * The unwinder's data, which lives as long as the object. The first caller runs
- * @create, which may return NULL; those who name frames do not wait for it.
+ * Returns the data that the unwinder attaches to the object. The first caller
+ * runs @create, which may return NULL; @destroy runs when the object is freed.
  */
 void *urs_object_data(struct urs_object *object,
 		      void *(*create)(struct urs_object *object),

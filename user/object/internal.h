@@ -5,9 +5,10 @@
 #include <pthread.h>
 #include <sys/queue.h>
 
-#include "object/content.h"
+#include "model/file_ref.h"
+#include "object/io/image.h"
 
-/* A value that is made when it is first needed. */
+/* A value that is computed on first use. */
 struct urs_lazy {
 	pthread_mutex_t lock;
 	bool made;
@@ -33,13 +34,8 @@ struct urs_object {
 
 	/* Under the lock of @objects. */
 	u64 key;
-	bool listed;
+	bool cached;
 	TAILQ_ENTRY(urs_object) idle;
 };
-
-/* With one reference. It takes over the one to @image. */
-struct urs_object *urs_object_new(const struct urs_file_ref *file,
-				  struct urs_image *image, int error);
-void urs_object_free(struct urs_object *object);
 
 #endif

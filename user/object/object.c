@@ -1,33 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
-#include <stdarg.h>
-#include <stdio.h>
+/* One object for each file, and a cache of those that nothing maps now. */
+#include "object/object.h"
 
-#include "base/error.h"
+#include <zlib.h>
+
+#include "base/map.h"
 #include "base/text.h"
-#include "object/find/debug_file.h"
+#include "object/elf/elf.h"
+#include "object/find/locate.h"
 #include "object/internal.h"
 
-struct layout {
-	struct urs_build_id build_id;
-	struct urs_segments segments;
-};
+#define IDLE_MAX 128
 
-static void *lazy_get(struct urs_object *object, struct urs_lazy *lazy,
-		      void *(*create)(struct urs_object *object),
-		      void (*destroy)(void *value))
-{
-	if (likely(__atomic_load_n(&lazy->made, __ATOMIC_ACQUIRE)))
-		return lazy->value;
-	pthread_mutex_lock(&lazy->lock);
-	if (!lazy->made) {
-		lazy->value = create(object);
-		lazy->destroy = destroy;
-		__atomic_store_n(&lazy->made, true, __ATOMIC_RELEASE);
-	}
-	pthread_mutex_unlock(&lazy->lock);
-	return lazy->value;
-}
+struct urs_objects {
+	pthread_mutex_t lock;
+	struct urs_map by_key;
+	TAILQ_HEAD(, urs_object) idle; /* oldest first */
+	u32 nr_idle;
+};
 
 static void lazy_free(struct urs_lazy *lazy)
 {
@@ -36,7 +26,9 @@ static void lazy_free(struct urs_lazy *lazy)
 	pthread_mutex_destroy(&lazy->lock);
 }
 
-/* A program that runs from a memfd is a file like any other. */
+/*
+ * JITs map their code from shared memory, but programs can run from there too.
+ */
 static bool holds_jit_code(const char *path, const struct urs_image *image)
 {
 	if (!urs_text_starts_with(path, "/memfd:") &&
@@ -46,8 +38,9 @@ static bool holds_jit_code(const char *path, const struct urs_image *image)
 	       memcmp(image->bytes, ELFMAG, urs_min(image->size, SELFMAG)) != 0;
 }
 
-struct urs_object *urs_object_new(const struct urs_file_ref *file,
-				  struct urs_image *image, int error)
+/* Takes over the reference to @image. */
+static struct urs_object *new_object(const struct urs_file_ref *file,
+				     struct urs_image *image, int error)
 {
 	struct urs_object *object = urs_new(struct urs_object);
 	static u32 last_id;
@@ -66,7 +59,7 @@ struct urs_object *urs_object_new(const struct urs_file_ref *file,
 	return object;
 }
 
-void urs_object_free(struct urs_object *object)
+static void free_object(struct urs_object *object)
 {
 	lazy_free(&object->data);
 	lazy_free(&object->debug_image);
@@ -91,131 +84,183 @@ bool urs_object_is_jit(const struct urs_object *object)
 	return object->is_jit;
 }
 
-u32 urs_object_pid(const struct urs_object *object)
+struct urs_objects *urs_objects_new(void)
 {
-	return __atomic_load_n(&object->pid, __ATOMIC_RELAXED);
+	struct urs_objects *objects = urs_new(struct urs_objects);
+
+	pthread_mutex_init(&objects->lock, NULL);
+	TAILQ_INIT(&objects->idle);
+	return objects;
 }
 
-void urs_object_warn(struct urs_object *object, const char *format, ...)
+void urs_objects_free(struct urs_objects *objects)
 {
-	char text[512];
-	va_list args;
-
-	if (__atomic_exchange_n(&object->warned, true, __ATOMIC_RELAXED))
+	if (!objects)
 		return;
-	va_start(args, format);
-	vsnprintf(text, sizeof(text), format, args);
-	va_end(args);
-	urs_warn("%s: %s", object->file.path, text);
+	urs_map_for_each(slot, &objects->by_key)
+		free_object(slot->pointer);
+	urs_map_free(&objects->by_key);
+	pthread_mutex_destroy(&objects->lock);
+	free(objects);
 }
 
-static const char *describe(int error)
+/* The key leaves out the inode generation, which /proc/PID/maps lacks. */
+static u64 key_of(const struct urs_file_ref *file)
 {
-	switch (error) {
-	case -ESTALE:
-		return "not the file that was running: it has been replaced";
-	case -ENODATA:
-		return "the file is empty";
-	case -ENODEV:
-		return "not a regular file";
-	case -ETIMEDOUT:
-		return "its file system does not answer";
-	default:
-		return strerror(-error);
-	}
+	u64 key = crc32_z(0, (const u8 *)file->path, strlen(file->path));
+
+	key = crc32_z(key, file->build_id.bytes, file->build_id.size);
+	key = urs_hash_u64(key << 1 | urs_file_is_compat_vdso(file));
+	return urs_hash_u64(key ^ file->device) ^ file->inode;
 }
 
-struct urs_elf *urs_object_open(struct urs_object *object)
+static bool is_same_file(const struct urs_file_ref *a,
+			 const struct urs_file_ref *b)
 {
-	const char *problem = NULL;
-	struct urs_elf *elf = NULL;
+	return a->device == b->device && a->inode == b->inode &&
+	       (!a->generation || !b->generation ||
+		a->generation == b->generation) &&
+	       urs_build_id_equal(&a->build_id, &b->build_id) &&
+	       !strcmp(a->path, b->path);
+}
 
-	/* Such as [vsyscall] and [uprobes]: there never was a file. */
-	if (object->is_jit || (!object->image && !object->error))
+static void leave_idle(struct urs_objects *objects, struct urs_object *object)
+{
+	TAILQ_REMOVE(&objects->idle, object, idle);
+	objects->nr_idle--;
+}
+
+static struct urs_object *find(struct urs_objects *objects, u64 key,
+			       const struct urs_file_ref *file)
+{
+	struct urs_object *object;
+
+	pthread_mutex_lock(&objects->lock);
+	object = urs_map_get_pointer(&objects->by_key, key);
+	if (object && !is_same_file(&object->file, file))
+		object = NULL;
+	if (object &&
+	    !__atomic_fetch_add(&object->references, 1, __ATOMIC_RELAXED))
+		leave_idle(objects, object);
+	pthread_mutex_unlock(&objects->lock);
+	return object;
+}
+
+/* Under the lock. Returns @object if the caller is to free it. */
+static struct urs_object *evict(struct urs_objects *objects,
+				struct urs_object *object)
+{
+	if (!object)
 		return NULL;
-	if (!object->image)
-		problem = describe(object->error);
-	else if (!urs_image_is_intact(object->image))
-		problem = describe(-ESTALE);
-	else
-		elf = urs_elf_open(object->image);
-	if (!elf)
-		urs_object_warn(object, "%s; its frames have no names",
-				problem ? problem : "not a valid ELF file");
-	else if (urs_elf_is_cut(elf))
-		urs_object_warn(object, "the file is cut short or damaged");
-	return elf;
+	urs_map_remove(&objects->by_key, object->key);
+	object->cached = false;
+	if (__atomic_load_n(&object->references, __ATOMIC_RELAXED))
+		return NULL;
+	leave_idle(objects, object);
+	return object;
 }
 
-static void *find_debug_image(struct urs_object *object)
+static void add_to_cache(struct urs_objects *objects, u64 key,
+			 struct urs_object *object)
 {
-	struct urs_elf *elf = urs_object_open(object);
+	struct urs_object *old;
+
+	object->objects = objects;
+	object->key = key;
+	object->cached = true;
+	pthread_mutex_lock(&objects->lock);
+	old = evict(objects, urs_map_get_pointer(&objects->by_key, key));
+	urs_map_set_pointer(&objects->by_key, key, object);
+	pthread_mutex_unlock(&objects->lock);
+	if (old)
+		free_object(old);
+}
+
+static int locate(const struct urs_file_ref *file, struct urs_image **image)
+{
+	*image = NULL;
+	if (urs_file_is_vdso(file))
+		return urs_locate_vdso(file, image);
+	return file->path[0] == '[' ? 0 : urs_locate_file(file, image);
+}
+
+/* Whether the cached @object can be used without a new search. */
+static bool is_current(const struct urs_object *object,
+		       const struct urs_file_ref *file)
+{
+	if (object->image)
+		return urs_image_is_intact(object->image);
+	/* Another process may lead to a file that the last one did not. */
+	return !object->error || !file->pid ||
+	       file->pid == __atomic_load_n(&object->pid, __ATOMIC_RELAXED);
+}
+
+struct urs_object *urs_objects_get(struct urs_objects *objects,
+				   const struct urs_file_ref *file)
+{
+	u64 key = key_of(file);
+	struct urs_object *known = find(objects, key, file), *object;
 	struct urs_image *image;
+	int error;
 
-	if (!elf)
+	if (known && is_current(known, file))
+		goto reuse;
+	error = locate(file, &image);
+	if (known && !known->image && error)
+		goto reuse;
+	object = new_object(file, image, error);
+	add_to_cache(objects, key, object);
+	urs_object_unref(known);
+	return object;
+reuse:
+	__atomic_store_n(&known->pid, file->pid, __ATOMIC_RELAXED);
+	return known;
+}
+
+struct urs_object *urs_object_ref(struct urs_object *object)
+{
+	if (object)
+		__atomic_add_fetch(&object->references, 1, __ATOMIC_RELAXED);
+	return object;
+}
+
+/* Only the last reference needs the lock. */
+static bool unref_unless_last(struct urs_object *object)
+{
+	int count = __atomic_load_n(&object->references, __ATOMIC_RELAXED);
+
+	while (count > 1)
+		if (__atomic_compare_exchange_n(
+			    &object->references, &count, count - 1, true,
+			    __ATOMIC_ACQ_REL, __ATOMIC_RELAXED))
+			return true;
+	return false;
+}
+
+/* Under the lock. Returns an object for the caller to free, or NULL. */
+static struct urs_object *make_idle(struct urs_objects *objects,
+				    struct urs_object *object)
+{
+	if (!object->cached)
+		return object;
+	TAILQ_INSERT_TAIL(&objects->idle, object, idle);
+	if (++objects->nr_idle <= IDLE_MAX)
 		return NULL;
-	image = urs_debug_file_find(elf, object->file.path,
-				    urs_object_pid(object));
-	urs_elf_close(elf);
-	return image;
+	return evict(objects, TAILQ_FIRST(&objects->idle));
 }
 
-static void drop_image(void *image)
+void urs_object_unref(struct urs_object *object)
 {
-	urs_image_unref(image);
-}
+	struct urs_object *unused = NULL;
+	struct urs_objects *objects;
 
-struct urs_elf *urs_object_open_debug(struct urs_object *object)
-{
-	struct urs_image *image = lazy_get(object, &object->debug_image,
-					   find_debug_image, drop_image);
-
-	return image && urs_image_is_intact(image) ? urs_elf_open(image) : NULL;
-}
-
-static void *read_layout(struct urs_object *object)
-{
-	struct layout *layout = urs_new(struct layout);
-	struct urs_elf *elf = urs_object_open(object);
-
-	layout->build_id = object->file.build_id;
-	if (!elf)
-		return layout;
-	urs_elf_build_id(elf, &layout->build_id);
-	urs_elf_segments(elf, &layout->segments);
-	if (!layout->segments.list.count)
-		urs_object_warn(object, "damaged: it has no segments");
-	urs_elf_close(elf);
-	return layout;
-}
-
-static void free_layout(void *value)
-{
-	struct layout *layout = value;
-
-	urs_vec_free(&layout->segments.list);
-	free(layout);
-}
-
-static const struct layout *get_layout(struct urs_object *object)
-{
-	return lazy_get(object, &object->layout, read_layout, free_layout);
-}
-
-const struct urs_build_id *urs_object_build_id(struct urs_object *object)
-{
-	return &get_layout(object)->build_id;
-}
-
-int urs_object_address(struct urs_object *object, u64 offset, u64 *address)
-{
-	return urs_segments_address(&get_layout(object)->segments, offset,
-				    address);
-}
-
-void *urs_object_data(struct urs_object *object,
-		      void *(*create)(struct urs_object *object),
-		      void (*destroy)(void *data))
-{
-	return lazy_get(object, &object->data, create, destroy);
+	if (!object || unref_unless_last(object))
+		return;
+	objects = object->objects;
+	pthread_mutex_lock(&objects->lock);
+	if (!__atomic_sub_fetch(&object->references, 1, __ATOMIC_ACQ_REL))
+		unused = make_idle(objects, object);
+	pthread_mutex_unlock(&objects->lock);
+	if (unused)
+		free_object(unused);
 }

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-/* Such as _stext and __sched_text_start, which mark a place. */
+/* Symbols such as _stext and __sched_text_start mark a section boundary. */
 static bool is_marker(const char *name)
 {
 	return name[0] == '_' && (urs_text_ends_with(name, "text") ||
@@ -13,7 +13,8 @@ static bool is_marker(const char *name)
 				  urs_text_ends_with(name, "_text_end"));
 }
 
-static size_t obscurity(const char *name)
+/* Lower is better. */
+static size_t rank_of(const char *name)
 {
 	/* Keeps the vDSO's clock_gettime apart from libc's, which calls it. */
 	if (urs_text_starts_with(name, "__vdso_"))
@@ -25,7 +26,7 @@ static size_t obscurity(const char *name)
 
 int urs_alias_compare(const char *a, const char *b)
 {
-	int order = urs_compare(obscurity(a), obscurity(b));
+	int order = urs_compare(rank_of(a), rank_of(b));
 
 	if (!order)
 		order = urs_compare(strlen(a), strlen(b));

@@ -3,8 +3,9 @@
 #define URS_SYMBOLS_ALIAS_H
 
 /*
- * Of two names for one function, negative if people know it better as @a.
- * It depends on the names alone, so every table gives the same answer.
+ * Orders two names of one function: negative if @a is the more familiar. The
+ * order depends on the names alone, so every symbol table gives the same
+ * result.
  */
 int urs_alias_compare(const char *a, const char *b);
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/demangle.h"
 
-/* Or libiberty.h declares a basename() that clashes with libc's. */
+/* Without this, libiberty.h declares a basename() that clashes with libc's. */
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
 #include <setjmp.h>
@@ -15,7 +15,7 @@ struct output {
 	char text[URS_NAME_MAX];
 };
 
-/* Back references let a short name grow without bound, so this gives up. */
+/* Back references let a short name grow without bound, so output is limited. */
 static void append(const char *text, size_t length, void *context)
 {
 	struct output *output = context;

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* A name that is longer, or would become so, stays mangled and is cut here. */
+/* A longer name is left mangled, and truncated to this length. */
 #define URS_NAME_MAX 8192
 
 static inline bool urs_is_mangled(const char *name)
@@ -13,8 +13,8 @@ static inline bool urs_is_mangled(const char *name)
 }
 
 /*
- * A C++ or Rust name without its parameters or hash; any other name as it
- * is. The caller frees it.
+ * Returns a C++ or Rust name without its parameters or hash, and any other name
+ * unchanged. The caller frees it.
  */
 char *urs_demangle(const char *name);
 

@@ -5,6 +5,7 @@
 #include "object/content.h"
 #include "object/find/debuginfod.h"
 #include "symbols/demangle.h"
+#include "symbols/dwarf/dwarf.h"
 #include "symbols/elf/mini_debug.h"
 #include "symbols/elf/plt.h"
 #include "unwind/function.h"
@@ -27,7 +28,7 @@ static bool has_symtab(const struct urs_elf *elf)
 	return elf && urs_elf_section(elf, ".symtab", NULL);
 }
 
-static bool has_enough(const struct urs_elf *elf, bool no_inline)
+static bool is_self_contained(const struct urs_elf *elf, bool no_inline)
 {
 	return has_symtab(elf) && (no_inline || urs_dwarf_is_in(elf));
 }
@@ -62,9 +63,8 @@ static void open_dwarf(struct urs_names *names, struct urs_object *object)
 
 	if (!urs_dwarf_is_in(elf))
 		return;
-	names->dwarf = urs_dwarf_new(elf, urs_object_path(object),
-				     urs_object_pid(object));
-	if (!names->dwarf)
+	if (urs_dwarf_open(elf, urs_object_path(object), urs_object_pid(object),
+			   &names->dwarf))
 		elf->damaged = true;
 }
 
@@ -75,7 +75,7 @@ struct urs_names *urs_names_new(struct urs_object *object, bool no_inline)
 	names->elf = urs_object_open(object);
 	if (!names->elf)
 		return names;
-	if (!has_enough(names->elf, no_inline))
+	if (!is_self_contained(names->elf, no_inline))
 		names->debug = open_debug(object);
 	open_symtab(names);
 	names->plt = urs_plt_new(names->elf);
@@ -111,7 +111,7 @@ size_t urs_names_memory(const struct urs_names *names)
 	return total + urs_dwarf_memory(names->dwarf);
 }
 
-/* What was read from a file that has since been overwritten is not to trust. */
+/* Names cannot be trusted once their file has been overwritten in place. */
 static bool is_intact(const struct urs_names *names, struct urs_object *object)
 {
 	if (urs_image_is_intact(names->elf->image) &&
@@ -232,7 +232,7 @@ void urs_names_lookup(struct urs_names *names, struct urs_object *object,
 	if (names->dwarf && is_intact(names, object))
 		symbol->nr_names = urs_dwarf_lookup(
 			names->dwarf, symbol->address, found, &start);
-	/* The symbol's name wins, so that inlines change no other frame. */
+	/* Prefer the symbol's name, so that --no-inline gives the same one. */
 	if (function)
 		found[symbol->nr_names - 1].function = function;
 	else if (found[symbol->nr_names - 1].function)

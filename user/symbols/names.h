@@ -2,9 +2,12 @@
 #ifndef URS_SYMBOLS_NAMES_H
 #define URS_SYMBOLS_NAMES_H
 
-#include "symbols/dwarf/dwarf.h"
+#include "object/object.h"
+#include "symbols/symbol.h"
 
-/* All that can name the code of one object. It holds no reference to that. */
+/*
+ * The symbol tables and DWARF of one object. Holds no reference to the object.
+ */
 struct urs_names;
 
 /* Never NULL: a file that cannot be read names nothing. */
@@ -16,7 +19,7 @@ void urs_names_lookup(struct urs_names *names, struct urs_object *object,
 		      struct urs_name found[URS_INLINE_DEPTH_MAX],
 		      struct urs_symbol *symbol);
 
-/* An estimate of its heap, in bytes. */
+/* Estimates the memory in use, in bytes. */
 size_t urs_names_memory(const struct urs_names *names);
 
 #endif

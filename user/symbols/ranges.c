@@ -14,14 +14,14 @@ static void sort_by_digit(const struct urs_code_range *from,
 			  struct urs_code_range *to, size_t count,
 			  unsigned int shift)
 {
-	size_t places[DIGITS + 1] = {};
+	size_t offsets[DIGITS + 1] = {};
 
 	for (size_t i = 0; i < count; i++)
-		places[digit_of(&from[i], shift) + 1]++;
+		offsets[digit_of(&from[i], shift) + 1]++;
 	for (size_t digit = 1; digit < DIGITS; digit++)
-		places[digit] += places[digit - 1];
+		offsets[digit] += offsets[digit - 1];
 	for (size_t i = 0; i < count; i++)
-		to[places[digit_of(&from[i], shift)]++] = from[i];
+		to[offsets[digit_of(&from[i], shift)]++] = from[i];
 }
 
 /* A radix sort: qsort() would take most of the time to load a large table. */
@@ -74,7 +74,8 @@ const struct urs_code_range *urs_ranges_find(const struct urs_ranges *ranges,
 	size_t rank = urs_ranges_rank(ranges, address);
 
 	for (size_t back = 1; back <= urs_min(rank, NESTED_MAX); back++)
-		if (urs_range_holds(&ranges->list.items[rank - back], address))
+		if (urs_range_contains(&ranges->list.items[rank - back],
+				       address))
 			return &ranges->list.items[rank - back];
 	return NULL;
 }

@@ -4,7 +4,7 @@
 
 #include "base/vec.h"
 
-/* A stretch of code. What @value means is up to the owner. */
+/* A range of addresses. The owner of the list defines @value. */
 struct urs_code_range {
 	u64 start;
 	u32 size;
@@ -23,8 +23,8 @@ static inline void urs_ranges_add(struct urs_ranges *ranges, u64 start,
 					 value };
 }
 
-static inline bool urs_range_holds(const struct urs_code_range *range,
-				   u64 address)
+static inline bool urs_range_contains(const struct urs_code_range *range,
+				      u64 address)
 {
 	return address - range->start < range->size;
 }
@@ -34,12 +34,12 @@ static inline size_t urs_ranges_memory(const struct urs_ranges *ranges)
 	return ranges->list.count * sizeof(struct urs_code_range);
 }
 
-/* By start; those with the same start keep their order. */
+/* Sorts by start address. The sort is stable. */
 void urs_ranges_sort(struct urs_ranges *ranges);
 
-/* The rest need sorted ranges. How many start at or below @address. */
+/* Counts the sorted ranges that start at or below @address. */
 size_t urs_ranges_rank(const struct urs_ranges *ranges, u64 address);
-/* The last one that holds @address, or NULL. They may nest a little. */
+/* Returns the last sorted range that contains @address, or NULL. */
 const struct urs_code_range *urs_ranges_find(const struct urs_ranges *ranges,
 					     u64 address);
 

@@ -3,16 +3,17 @@
 
 #include "base/clock.h"
 #include "base/map.h"
-#include "object/io/guard.h"
+#include "object/content.h"
+#include "base/guard.h"
 #include "symbols/demangle.h"
 #include "symbols/jit/jit.h"
 #include "symbols/kernel/kernel.h"
 #include "symbols/names.h"
 
-/* Past these, the tables of the files that were used longest ago go. */
+/* Beyond these limits, the least recently used tables are freed. */
 #define FILES_MAX 256
 #define MEMORY_MAX (40 * MIB)
-/* An unused table goes anyway: it keeps a deleted file on its disk. */
+/* An idle table is freed too, since it keeps a deleted file on the disk. */
 #define IDLE_MAX (600 * NSEC_PER_SEC)
 #define LOOKUPS_PER_TRIM 512
 
@@ -30,7 +31,7 @@ struct urs_symbolizer {
 	u64 lookups;
 	u64 now; /* at the last refresh */
 
-	/* The last answer. */
+	/* Storage for the last result. */
 	struct urs_name names[URS_INLINE_DEPTH_MAX];
 	char *text;
 };
@@ -123,8 +124,8 @@ static struct urs_names *names_of(struct urs_symbolizer *symbolizer,
 	return file->names;
 }
 
-static void start_answer(struct urs_symbolizer *symbolizer, const char *file,
-			 u64 address, struct urs_symbol *symbol)
+static void init_symbol(struct urs_symbolizer *symbolizer, const char *file,
+			u64 address, struct urs_symbol *symbol)
 {
 	free(symbolizer->text);
 	symbolizer->text = NULL;
@@ -143,10 +144,10 @@ void urs_symbolize_object(struct urs_symbolizer *symbolizer,
 			  struct urs_symbol *symbol)
 {
 	u64 address = file_offset;
-	int error = urs_object_address(object, file_offset, &address);
+	bool is_code = urs_object_to_address(object, file_offset, &address);
 
-	start_answer(symbolizer, urs_object_path(object), address, symbol);
-	if (!error)
+	init_symbol(symbolizer, urs_object_path(object), address, symbol);
+	if (is_code)
 		urs_names_lookup(names_of(symbolizer, object), object,
 				 symbolizer->names, symbol);
 }
@@ -156,7 +157,7 @@ void urs_symbolize_kernel(struct urs_symbolizer *symbolizer, u64 address,
 {
 	struct urs_kernel_symbol found;
 
-	start_answer(symbolizer, URS_KERNEL_FILE, address, symbol);
+	init_symbol(symbolizer, URS_KERNEL_FILE, address, symbol);
 	if (!urs_kernel_find(symbolizer->kernel, address, &found))
 		return;
 	if (*found.module)
@@ -169,7 +170,7 @@ void urs_symbolize_kernel(struct urs_symbolizer *symbolizer, u64 address,
 void urs_symbolize_jit(struct urs_symbolizer *symbolizer, u32 pid, u64 address,
 		       struct urs_symbol *symbol)
 {
-	start_answer(symbolizer, "[jit]", address, symbol);
+	init_symbol(symbolizer, "[jit]", address, symbol);
 	symbolizer->names[0].function =
 		urs_jit_find(symbolizer->jit, pid, address, &symbol->start);
 }

@@ -3,26 +3,7 @@
 #define URS_SYMBOLS_SYMBOLIZER_H
 
 #include "object/object.h"
-
-/* One function at an address. */
-struct urs_name {
-	const char *function; /* demangled; NULL if it has no symbol */
-	const char *source; /* NULL if not known */
-	u32 line;
-};
-
-/* What is at an address. It holds until the symbolizer's next call. */
-struct urs_symbol {
-	/* The object's path, "[kernel.kallsyms]", "[ext4]", "[jit]", ... */
-	const char *file;
-	/* The ELF address; the run-time one for kernel and JIT code. */
-	u64 address;
-	/* Where the function starts, also without a symbol; else @address. */
-	u64 start;
-	/* At least one. Innermost first: all but the last were inlined. */
-	const struct urs_name *names;
-	u32 nr_names;
-};
+#include "symbols/symbol.h"
 
 struct urs_symbolizer_options {
 	/* Symbol tables alone: no inlined functions, source files or lines. */
@@ -33,8 +14,8 @@ struct urs_symbolizer_options {
 };
 
 /*
- * For one thread at a time, and never in the way of a thread that unwinds.
- * Callers ask once for each distinct address, unless it is in JIT code.
+ * Gives names to addresses. Not thread-safe, but it takes no lock that
+ * unwinding needs. Callers cache the results, except for JIT code.
  */
 struct urs_symbolizer;
 
@@ -51,9 +32,9 @@ void urs_symbolize_kernel(struct urs_symbolizer *symbolizer, u64 address,
 void urs_symbolize_jit(struct urs_symbolizer *symbolizer, u32 pid, u64 address,
 		       struct urs_symbol *symbol);
 
-/* Time has passed: JIT maps may have grown, and modules come or gone. */
+/* Checks again for new lines in JIT maps and for changed kernel modules. */
 void urs_symbolizer_refresh(struct urs_symbolizer *symbolizer);
-/* The process is gone, and its pid may be used again. */
+/* Forgets a process that has exited, since its pid may be used again. */
 void urs_symbolizer_forget_process(struct urs_symbolizer *symbolizer, u32 pid);
 
 #endif

@@ -19,7 +19,7 @@ struct reader {
 	void *context;
 };
 
-static bool give(struct reader *reader, size_t at, size_t length)
+static bool emit_line(struct reader *reader, size_t at, size_t length)
 {
 	if (reader->skipping || !length)
 		return true;
@@ -30,7 +30,7 @@ static bool give(struct reader *reader, size_t at, size_t length)
 }
 
 /* Leaves the start of an unfinished line in the buffer. */
-static bool give_whole_lines(struct reader *reader)
+static bool emit_whole_lines(struct reader *reader)
 {
 	bool has_returns = memchr(reader->buffer, '\r', reader->size);
 	size_t at = 0;
@@ -40,14 +40,14 @@ static bool give_whole_lines(struct reader *reader)
 		if (reader->buffer[i] == '\r')
 			reader->buffer[i] = '\n';
 	while ((end = memchr(reader->buffer + at, '\n', reader->size - at))) {
-		if (!give(reader, at, end - reader->buffer - at))
+		if (!emit_line(reader, at, end - reader->buffer - at))
 			return false;
 		reader->skipping = false;
 		at = end + 1 - reader->buffer;
 		reader->whole = reader->offset + at;
 	}
 	if (reader->size - at > URS_LINE_MAX) {
-		if (!give(reader, at, reader->size - at))
+		if (!emit_line(reader, at, reader->size - at))
 			return false;
 		reader->skipping = true;
 		at = reader->size;
@@ -75,9 +75,9 @@ int urs_read_lines(int fd, u64 *offset, u64 limit, urs_line_fn *handle,
 		if (count < 0)
 			return -errno;
 		if (!count)
-			give(reader, 0, reader->size);
+			emit_line(reader, 0, reader->size);
 		reader->size += count;
-	} while (count && give_whole_lines(reader) &&
+	} while (count && emit_whole_lines(reader) &&
 		 reader->offset - *offset < limit);
 	*offset = reader->whole;
 	return 0;

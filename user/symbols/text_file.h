@@ -13,9 +13,9 @@
 typedef bool urs_line_fn(char *line, size_t length, u64 offset, void *context);
 
 /*
- * Reads at most about @limit bytes from *@offset on, and moves that past the
- * last line that was whole. A line with no end yet is given too, so it will
- * come again. Returns 0 or -errno.
+ * Reads about @limit bytes at most from *@offset on, and moves *@offset past
+ * the last complete line. An unfinished last line is passed to @handle too, and
+ * again by the next call.
  */
 int urs_read_lines(int fd, u64 *offset, u64 limit, urs_line_fn *handle,
 		   void *context);

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""A FUSE file system that shows one file under any name, while it is let."""
+"""A FUSE file system that serves one file under any name, and can hang."""
 
 import contextlib
 import errno

@@ -49,7 +49,7 @@ def line_of(source, text):
     return number
 
 
-def place_of(source, text):
+def location_of(source, text):
     return [str(SOURCES / source), line_of(source, text)]
 
 
@@ -61,9 +61,9 @@ def split_debug(path, debug, *options):
 
 
 # What inlines.c has at its label `probe`.
-INLINED = [["innermost", *place_of("inlines.h", "probe:")],
-           ["middle", *place_of("inlines.c", "innermost(n)")],
-           ["outer", *place_of("inlines.c", "middle(n)")]]
+INLINED = [["innermost", *location_of("inlines.h", "probe:")],
+           ["middle", *location_of("inlines.c", "innermost(n)")],
+           ["outer", *location_of("inlines.c", "middle(n)")]]
 BARE = [["outer", None, 0]]
 NAMELESS = [[None, None, 0]]
 
@@ -124,8 +124,9 @@ def symbolizer(*prefix, env=None, **start):
     """A Symbolizer whose home is the current folder."""
     errors = Path("symbolizer.err").resolve()
     with errors.open("w") as stderr, \
-            spawn(*prefix, BUILD / "suites/unit/ask_symbols", stdin=subprocess.PIPE,
-                  stdout=subprocess.PIPE, stderr=stderr, encoding="utf-8",
+            spawn(*prefix, BUILD / "suites/unit/ask_symbols",
+                  stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                  stderr=stderr, encoding="utf-8",
                   env={"HOME": os.getcwd(), "XDG_CACHE_HOME": ""}
                   | (env or {})) as process:
         asked = Symbolizer(process, errors)

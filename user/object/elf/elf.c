@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "object/elf/elf.h"
 
+#include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <pthread.h>
 
 #include "base/cursor.h"
-#include "object/io/guard.h"
+#include "base/guard.h"
 
-#define NOTES_MAX (64 * KIB)
 #define SEGMENTS_MAX 1024
 
 #if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
@@ -16,30 +16,32 @@
 #define ELFDATA_NATIVE ELFDATA2MSB
 #endif
 
-static bool holds(const struct urs_image *image, u64 offset, u64 size)
+static bool contains(const struct urs_image *image, u64 offset, u64 size)
 {
 	return offset <= image->size && size <= image->size - offset;
 }
 
-/* Where the section headers are, by the ELF header in @view. */
+/* Reads the offset and size of the section table from the ELF header. */
 static void find_section_table(const struct urs_image *image, const u8 *view,
 			       u64 *offset, u64 *size)
 {
-	bool wide = view[EI_CLASS] == ELFCLASS64;
+	bool is_64_bit = view[EI_CLASS] == ELFCLASS64;
 	const Elf64_Ehdr *header64 = (const void *)view;
 	const Elf32_Ehdr *header32 = (const void *)view;
-	u64 count = wide ? header64->e_shnum : header32->e_shnum;
-	size_t entry = wide ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr);
+	u64 count = is_64_bit ? header64->e_shnum : header32->e_shnum;
+	size_t entry = is_64_bit ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr);
 
-	*offset = wide ? header64->e_shoff : header32->e_shoff;
-	/* A count that does not fit the header is the first entry's size. */
-	if (!count && *offset && holds(image, *offset, entry)) {
+	*offset = is_64_bit ? header64->e_shoff : header32->e_shoff;
+	/* A count too large for e_shnum is stored in the size of section 0. */
+	if (!count && *offset && contains(image, *offset, entry)) {
 		struct urs_cursor first =
 			urs_cursor_over(view + *offset, entry);
 
-		urs_cursor_take(&first, wide ? offsetof(Elf64_Shdr, sh_size) :
-					       offsetof(Elf32_Shdr, sh_size));
-		count = wide ? urs_cursor_u64(&first) : urs_cursor_u32(&first);
+		urs_cursor_take(&first, is_64_bit ?
+						offsetof(Elf64_Shdr, sh_size) :
+						offsetof(Elf32_Shdr, sh_size));
+		count = is_64_bit ? urs_cursor_u64(&first) :
+				    urs_cursor_u32(&first);
 	}
 	*size = count <= URS_ELF_SECTIONS_MAX ? count * entry : UINT64_MAX;
 }
@@ -67,7 +69,7 @@ static int detach_headers(struct urs_elf *elf)
 	if (urs_guard_detach(elf->view, image->bytes, 0, sizeof(Elf64_Ehdr)))
 		return -ENOMEM;
 	find_section_table(image, elf->view, &offset, &size);
-	if (size && holds(image, offset, size) && offset % sizeof(u32) == 0)
+	if (size && contains(image, offset, size) && offset % sizeof(u32) == 0)
 		return urs_guard_detach(elf->view, image->bytes, offset, size);
 	elf->lost_sections = size != 0;
 	drop_section_table(elf->view);
@@ -91,8 +93,8 @@ struct urs_elf *urs_elf_open(struct urs_image *image)
 	pthread_once(&once, start_libelf);
 	elf = urs_new(struct urs_elf);
 	elf->image = urs_image_ref(image);
-	elf->view = urs_guard_duplicate(image->bytes, image->size);
-	if (elf->view && !detach_headers(elf))
+	if (!urs_guard_duplicate(image->bytes, image->size, &elf->view) &&
+	    !detach_headers(elf))
 		elf->elf = elf_memory(elf->view, image->size);
 	if (elf->elf && gelf_getehdr(elf->elf, &elf->header))
 		return elf;
@@ -141,36 +143,17 @@ bool urs_elf_is_cut(const struct urs_elf *elf)
 
 	for (int i = 0; get_segment(elf, i, &segment); i++)
 		if (segment.p_type == PT_LOAD &&
-		    !holds(elf->image, segment.p_offset, segment.p_filesz))
+		    !contains(elf->image, segment.p_offset, segment.p_filesz))
 			return true;
 	return elf->lost_sections;
 }
 
-static void read_notes(const struct urs_elf *elf, u64 offset, u64 size,
-		       u64 align, struct urs_build_id *id)
-{
-	if (holds(elf->image, offset, size))
-		urs_build_id_from_notes(elf->image->bytes + offset,
-					urs_min(size, NOTES_MAX),
-					align == 8 ? 8 : 4, id);
-}
-
 void urs_elf_build_id(const struct urs_elf *elf, struct urs_build_id *id)
 {
-	Elf_Scn *section = NULL;
-	GElf_Phdr segment;
-	GElf_Shdr header;
+	const void *bytes = NULL;
+	ssize_t size = dwelf_elf_gnu_build_id(elf->elf, &bytes);
 
-	*id = (struct urs_build_id){};
-	while (!id->size && (section = elf_nextscn(elf->elf, section)))
-		if (gelf_getshdr(section, &header) &&
-		    header.sh_type == SHT_NOTE)
-			read_notes(elf, header.sh_offset, header.sh_size,
-				   header.sh_addralign, id);
-	for (int i = 0; !id->size && get_segment(elf, i, &segment); i++)
-		if (segment.p_type == PT_NOTE)
-			read_notes(elf, segment.p_offset, segment.p_filesz,
-				   segment.p_align, id);
+	urs_build_id_set(id, bytes, size > 0 ? size : 0);
 }
 
 static void add_segments(const struct urs_elf *elf, bool executable,
@@ -195,26 +178,26 @@ void urs_elf_segments(const struct urs_elf *elf, struct urs_segments *segments)
 	add_segments(elf, false, segments);
 }
 
-int urs_segments_address(const struct urs_segments *segments, u64 offset,
-			 u64 *address)
+bool urs_segments_to_address(const struct urs_segments *segments, u64 offset,
+			     u64 *address)
 {
 	urs_vec_for_each(segment, &segments->list) {
 		if (offset - segment->offset < segment->size) {
 			*address = offset - segment->offset + segment->address;
-			return 0;
+			return true;
 		}
 	}
-	return -ENOENT;
+	return false;
 }
 
-int urs_segments_offset(const struct urs_segments *segments, u64 address,
-			u64 *offset)
+bool urs_segments_to_offset(const struct urs_segments *segments, u64 address,
+			    u64 *offset)
 {
 	urs_vec_for_each(segment, &segments->list) {
 		if (address - segment->address < segment->size) {
 			*offset = address - segment->address + segment->offset;
-			return 0;
+			return true;
 		}
 	}
-	return -ENOENT;
+	return false;
 }

@@ -9,7 +9,7 @@
 #include "object/io/image.h"
 
 #define URS_ELF_SECTIONS_MAX 131072
-/* How large a compressed section may become. */
+/* Limits on the size of a compressed section once it is inflated. */
 #define URS_ELF_DWARF_MAX (2 * GIB)
 #define URS_ELF_INFLATED_MAX (32 * MIB)
 
@@ -30,27 +30,30 @@ struct urs_elf {
 	URS_VEC(void *) buffers;
 };
 
-/* NULL unless it is an ELF file in this machine's byte order. */
+/* Returns NULL unless @image is an ELF file in this machine's byte order. */
 struct urs_elf *urs_elf_open(struct urs_image *image);
 /* The same, but takes over the reference to @image, which may be NULL. */
 struct urs_elf *urs_elf_adopt(struct urs_image *image);
 void urs_elf_close(struct urs_elf *elf);
 
-/* Whether it ends before its headers say that it does. */
+/* Whether the file is shorter than its headers say. */
 bool urs_elf_is_cut(const struct urs_elf *elf);
 void urs_elf_build_id(const struct urs_elf *elf, struct urs_build_id *id);
 
-/* "" if it has none. */
+/* Returns "" for a section without a name. */
 const char *urs_elf_section_name(const struct urs_elf *elf, Elf_Scn *section);
-/* The first of that name with bytes in the file, or NULL. @header may be. */
+/*
+ * Returns the first section called @name that has contents, or NULL. @header is
+ * optional.
+ */
 Elf_Scn *urs_elf_section(const struct urs_elf *elf, const char *name,
 			 GElf_Shdr *header);
-/* The first of that type, or NULL. */
+/* Returns the first section of @type, or NULL. */
 Elf_Scn *urs_elf_section_of_type(const struct urs_elf *elf, u32 type,
 				 GElf_Shdr *header);
 /*
- * A section's bytes, inflated if need be, or NULL. They hold until the handle
- * is closed, and libdw will see the same. @section may be NULL.
+ * Returns a section's bytes, inflated if need be, or NULL. They are valid until
+ * the handle is closed, and libdw sees the same bytes. @section may be NULL.
  */
 Elf_Data *urs_elf_section_data(struct urs_elf *elf, Elf_Scn *section);
 
@@ -60,7 +63,7 @@ static inline Elf_Data *urs_elf_named_data(struct urs_elf *elf,
 	return urs_elf_section_data(elf, urs_elf_section(elf, name, NULL));
 }
 
-/* The first program header of @type. */
+/* Finds the first program header of @type. */
 bool urs_elf_segment(const struct urs_elf *elf, u32 type, GElf_Phdr *header);
 
 struct urs_segment {
@@ -75,20 +78,26 @@ struct urs_segments {
 };
 
 void urs_elf_segments(const struct urs_elf *elf, struct urs_segments *segments);
-int urs_segments_address(const struct urs_segments *segments, u64 offset,
-			 u64 *address);
-int urs_segments_offset(const struct urs_segments *segments, u64 address,
-			u64 *offset);
+/* These two return false if no segment contains the offset or address. */
+bool urs_segments_to_address(const struct urs_segments *segments, u64 offset,
+			     u64 *address);
+bool urs_segments_to_offset(const struct urs_segments *segments, u64 address,
+			    u64 *offset);
 
+static inline int urs_segments_address(const struct urs_segments *segments,
+				       u64 offset, u64 *address)
+{
+	return urs_segments_to_address(segments, offset, address) ? 0 : -1;
+}
+
+/* Keeps the first URS_BUILD_ID_MAX bytes, as the kernel and perf do. */
+void urs_build_id_set(struct urs_build_id *id, const void *bytes, size_t size);
 bool urs_build_id_equal(const struct urs_build_id *a,
 			const struct urs_build_id *b);
-/* Looks through ELF notes, each padded to @align. */
-void urs_build_id_from_notes(const void *notes, size_t size, size_t align,
-			     struct urs_build_id *id);
 /* Whether @image is an ELF file with that build ID. */
 bool urs_image_has_build_id(struct urs_image *image,
 			    const struct urs_build_id *id);
-/* Passes such an image on. Drops the reference to any other, and gives NULL. */
+/* Returns @image if it has that build ID; else drops it and returns NULL. */
 struct urs_image *urs_image_if_build_id(struct urs_image *image,
 					const struct urs_build_id *id);
 

@@ -12,7 +12,10 @@
 #define ELFCOMPRESS_ZSTD 2
 #endif
 
-/* The best that each can do: 258 bytes in two bits, 128 KiB in four bytes. */
+/*
+ * The highest possible ratios: zlib packs 258 bytes into two bits, and zstd 128
+ * KiB into four bytes.
+ */
 #define ZLIB_RATIO_MAX 1032
 #define ZSTD_RATIO_MAX 32768
 
@@ -40,10 +43,10 @@ Elf_Scn *urs_elf_section(const struct urs_elf *elf, const char *name,
 			 GElf_Shdr *header)
 {
 	Elf_Scn *section = NULL;
-	GElf_Shdr unwanted;
+	GElf_Shdr unused;
 
 	if (!header)
-		header = &unwanted;
+		header = &unused;
 	while ((section = elf_nextscn(elf->elf, section)))
 		if (gelf_getshdr(section, header) &&
 		    header->sh_type != SHT_NOBITS && header->sh_size &&
@@ -69,7 +72,7 @@ static bool inflate_bytes(u32 method, const void *from, size_t from_size,
 	return result == LIBDEFLATE_SUCCESS;
 }
 
-/* Only the DWARF for inlines can be turned off, so only that may be huge. */
+/* Only sections that --no-inline skips may be huge, so users can avoid them. */
 static u64 size_limit(const struct urs_elf *elf, Elf_Scn *section)
 {
 	const char *name = urs_elf_section_name(elf, section);
@@ -79,60 +82,60 @@ static u64 size_limit(const struct urs_elf *elf, Elf_Scn *section)
 		       URS_ELF_INFLATED_MAX;
 }
 
-static bool can_inflate_to(const GElf_Chdr *packing, u64 packed_size)
+static bool can_inflate_to(const GElf_Chdr *compression, u64 packed_size)
 {
-	u64 ratio = packing->ch_type == ELFCOMPRESS_ZSTD ? ZSTD_RATIO_MAX :
-							   ZLIB_RATIO_MAX;
+	u64 ratio = compression->ch_type == ELFCOMPRESS_ZSTD ? ZSTD_RATIO_MAX :
+							       ZLIB_RATIO_MAX;
 
-	return packing->ch_size <= packed_size * ratio;
+	return compression->ch_size <= packed_size * ratio;
 }
 
-/* Leaves @data empty if that fails, so that nobody tries again. */
+/* Leaves @data empty on failure, so that the section is not tried again. */
 static void inflate_data(struct urs_elf *elf, Elf_Scn *section, Elf_Data *data,
-			 const GElf_Chdr *packing, struct urs_cursor in)
+			 const GElf_Chdr *compression, struct urs_cursor in)
 {
 	void *bytes = NULL;
 
 	data->d_type = ELF_T_BYTE;
 	data->d_size = 0;
-	if (packing->ch_size <= size_limit(elf, section) &&
-	    can_inflate_to(packing, urs_cursor_left(&in)))
-		bytes = calloc(1, packing->ch_size + 1);
+	if (compression->ch_size <= size_limit(elf, section) &&
+	    can_inflate_to(compression, urs_cursor_left(&in)))
+		bytes = calloc(1, compression->ch_size + 1);
 	if (!bytes ||
-	    !inflate_bytes(packing->ch_type, in.at, urs_cursor_left(&in), bytes,
-			   packing->ch_size)) {
+	    !inflate_bytes(compression->ch_type, in.at, urs_cursor_left(&in),
+			   bytes, compression->ch_size)) {
 		free(bytes);
 		elf->damaged = true;
 		return;
 	}
 	*urs_vec_push(&elf->buffers) = bytes;
-	elf->inflated += packing->ch_size;
+	elf->inflated += compression->ch_size;
 	data->d_buf = bytes;
-	data->d_size = packing->ch_size;
+	data->d_size = compression->ch_size;
 }
 
-/* "ZLIB", and the size with its high byte first. */
+/* A .zdebug section starts with "ZLIB" and a big-endian size. */
 static void inflate_old_section(struct urs_elf *elf, Elf_Scn *section,
 				Elf_Data *data)
 {
 	struct urs_cursor in = urs_cursor_over(data->d_buf, data->d_size);
-	GElf_Chdr packing = { .ch_type = ELFCOMPRESS_ZLIB };
+	GElf_Chdr compression = { .ch_type = ELFCOMPRESS_ZLIB };
 
 	if (!urs_cursor_take(&in, 4) || memcmp(data->d_buf, "ZLIB", 4) != 0)
 		return;
-	packing.ch_size = be64toh(urs_cursor_u64(&in));
-	inflate_data(elf, section, data, &packing, in);
+	compression.ch_size = be64toh(urs_cursor_u64(&in));
+	inflate_data(elf, section, data, &compression, in);
 }
 
 static void inflate_section(struct urs_elf *elf, Elf_Scn *section,
 			    GElf_Shdr *header, Elf_Data *data)
 {
 	struct urs_cursor in = urs_cursor_over(data->d_buf, data->d_size);
-	GElf_Chdr packing = {};
+	GElf_Chdr compression = {};
 
-	gelf_getchdr(section, &packing);
+	gelf_getchdr(section, &compression);
 	urs_cursor_take(&in, gelf_fsize(elf->elf, ELF_T_CHDR, 1, EV_CURRENT));
-	inflate_data(elf, section, data, &packing, in);
+	inflate_data(elf, section, data, &compression, in);
 	header->sh_flags &= ~(u64)SHF_COMPRESSED;
 	gelf_update_shdr(section, header);
 }

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "object/find/debug_file.h"
 
+#include <elfutils/libdwelf.h>
 #include <zlib.h>
 
-#include "base/cursor.h"
 #include "base/text.h"
 #include "object/find/locate.h"
-#include "object/io/guard.h"
+#include "base/guard.h"
 #include "object/io/path.h"
 
 #define SYSTEM_FOLDER "/usr/lib/debug"
@@ -15,7 +15,7 @@
 
 struct search {
 	struct urs_build_id id;
-	u32 checksum; /* decides where there is no build ID */
+	u32 checksum; /* checked if there is no build ID */
 	u32 pid;
 	const struct urs_image *original;
 	struct urs_image *found;
@@ -35,7 +35,7 @@ static u32 checksum_of(const struct urs_image *image)
 
 static bool is_wanted(const struct search *search, struct urs_image *image)
 {
-	/* A link may bear the name of the stripped file itself. */
+	/* A debug link may have the same name as the stripped file itself. */
 	if (search->original && image->size == search->original->size &&
 	    image->stamp == search->original->stamp)
 		return false;
@@ -56,7 +56,7 @@ static void try_in_root(struct search *search, u32 pid, const char *path)
 		urs_image_unref(image);
 		return;
 	}
-	/* Links in it count from where it really is. */
+	/* A relative dwz link starts from the real path of the debug file. */
 	image->path = pid ? NULL : realpath(path, NULL);
 	if (!image->path)
 		image->path = urs_strdup(path);
@@ -100,17 +100,12 @@ static void try_build_id(struct search *search)
 		search->found = urs_locate_cached(id, "debug");
 }
 
-/* The section holds a file name, padding to 4 bytes and a checksum. */
-static void try_link(struct search *search, const Elf_Data *link,
-		     const char *path)
+static void try_link(struct search *search, Elf *elf, const char *path)
 {
-	struct urs_cursor cursor = urs_cursor_over(link->d_buf, link->d_size);
+	const char *name = dwelf_elf_gnu_debuglink(elf, &search->checksum);
 	urs_autofree char *folder = urs_path_beside(path, "");
-	const char *name = urs_cursor_string(&cursor);
 
-	urs_cursor_take(&cursor, -(strlen(name) + 1) & 3);
-	search->checksum = urs_cursor_u32(&cursor);
-	if (cursor.failed || !*name || strchr(name, '/'))
+	if (!name || !*name || strchr(name, '/'))
 		return;
 	try_path(search, folder, "", name);
 	try_path(search, folder, ".debug/", name);
@@ -122,12 +117,11 @@ struct urs_image *urs_debug_file_find(struct urs_elf *elf, const char *path,
 				      u32 pid)
 {
 	struct search search = { .pid = pid, .original = elf->image };
-	const Elf_Data *link = urs_elf_named_data(elf, ".gnu_debuglink");
 
 	urs_elf_build_id(elf, &search.id);
 	try_build_id(&search);
-	if (!search.found && link)
-		try_link(&search, link, path);
+	if (!search.found)
+		try_link(&search, elf->elf, path);
 	return search.found;
 }
 

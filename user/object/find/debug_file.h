@@ -9,10 +9,12 @@
  * and then, unless @pid is 0, in that process's. NULL if there is none.
  */
 
-/* That of @elf, which is at @path: by build ID, then by .gnu_debuglink. */
+/*
+ * Finds the debug file of @elf, which is at @path, by build ID or debug link.
+ */
 struct urs_image *urs_debug_file_find(struct urs_elf *elf, const char *path,
 				      u32 pid);
-/* By build ID, and then at @path unless that is NULL. */
+/* Finds a debug file by build ID, and then at @path unless that is NULL. */
 struct urs_image *urs_debug_file_find_id(const struct urs_build_id *id,
 					 const char *path, u32 pid);
 

@@ -13,9 +13,12 @@
 #include "object/elf/elf.h"
 
 #define LIBRARY "libdebuginfod.so.1"
-/* After a failure, so that every file does not wait for a dead server. */
-#define PAUSE (60 * NSEC_PER_SEC)
-#define QUIET (5 * NSEC_PER_SEC)
+/*
+ * How long to stop asking after a failure, so that only one file waits for a
+ * dead server.
+ */
+#define RETRY_DELAY (60 * NSEC_PER_SEC)
+#define PROGRESS_DELAY (5 * NSEC_PER_SEC)
 
 static struct {
 	pthread_mutex_t lock;
@@ -30,7 +33,8 @@ static struct {
 /* A download can take minutes, which would look like a hang. */
 static int show_progress(debuginfod_client *client, long done, long total)
 {
-	if (!library.noted && urs_clock_now() - library.asked_at > QUIET) {
+	if (!library.noted &&
+	    urs_clock_now() - library.asked_at > PROGRESS_DELAY) {
 		urs_note(
 			"waiting for debuginfod: unset DEBUGINFOD_URLS to do without");
 		library.noted = true;
@@ -41,7 +45,7 @@ static int show_progress(debuginfod_client *client, long done, long total)
 static void load(void)
 {
 	void *handle = dlopen(LIBRARY, RTLD_LAZY);
-	typeof(debuginfod_set_progressfn) *watch;
+	typeof(debuginfod_set_progressfn) *set_progress;
 	typeof(debuginfod_begin) *begin;
 
 	library.loaded = true;
@@ -54,12 +58,12 @@ static void load(void)
 		dlsym(handle, "debuginfod_find_debuginfo");
 	library.find[URS_DEBUGINFOD_EXECUTABLE] =
 		dlsym(handle, "debuginfod_find_executable");
-	watch = dlsym(handle, "debuginfod_set_progressfn");
-	if (!begin || !watch)
+	set_progress = dlsym(handle, "debuginfod_set_progressfn");
+	if (!begin || !set_progress)
 		return;
 	library.client = begin();
 	if (library.client)
-		watch(library.client, show_progress);
+		set_progress(library.client, show_progress);
 }
 
 static int download(const struct urs_build_id *id,
@@ -78,7 +82,7 @@ static int download(const struct urs_build_id *id,
 	if (!library.paused_until)
 		urs_warn("debuginfod: %s: check DEBUGINFOD_URLS, or unset it",
 			 strerror(-fd));
-	library.paused_until = urs_clock_now() + PAUSE;
+	library.paused_until = urs_clock_now() + RETRY_DELAY;
 	return fd;
 }
 
@@ -86,6 +90,7 @@ struct urs_image *urs_debuginfod_fetch(const struct urs_build_id *id,
 				       enum urs_debuginfod_kind kind)
 {
 	const char *servers = getenv("DEBUGINFOD_URLS");
+	struct urs_image *image;
 	urs_autoclose int fd = -1;
 
 	if (!id->size || !servers || !servers[strspn(servers, " \t\r\n")])
@@ -93,5 +98,7 @@ struct urs_image *urs_debuginfod_fetch(const struct urs_build_id *id,
 	pthread_mutex_lock(&library.lock);
 	fd = download(id, kind);
 	pthread_mutex_unlock(&library.lock);
-	return fd < 0 ? NULL : urs_image_if_build_id(urs_image_map(fd), id);
+	if (fd < 0 || urs_image_map(fd, &image))
+		return NULL;
+	return urs_image_if_build_id(image, id);
 }

@@ -31,7 +31,7 @@ static const char *dynamic_string(struct urs_elf *elf, s64 tag)
 	return "";
 }
 
-/* Frees @text. */
+/* Replaces each @word in @text, which it frees, and returns the result. */
 static char *replace_all(char *text, const char *word, const char *by)
 {
 	size_t done = 0;

@@ -25,8 +25,10 @@
 struct candidate {
 	struct urs_opened opened;
 	struct urs_image *image;
-	/* Reached through the process, not through a name. */
-	bool held;
+	/*
+	 * Opened through a link in /proc/PID, so it cannot have been replaced.
+	 */
+	bool via_proc;
 };
 
 static bool is_remote(u32 filesystem)
@@ -36,14 +38,19 @@ static bool is_remote(u32 filesystem)
 	       filesystem == CEPH_SUPER_MAGIC || filesystem == SMB2_SUPER_MAGIC;
 }
 
-/* These give stat() one device for each layer or subvolume. */
+/*
+ * On these file systems, stat() gives each layer or subvolume its own device.
+ */
 static bool has_many_devices(u32 filesystem)
 {
 	return filesystem == OVERLAYFS_SUPER_MAGIC ||
 	       filesystem == BTRFS_SUPER_MAGIC || filesystem == BCACHEFS_MAGIC;
 }
 
-/* Asks the kernel what it calls our own mapping of the candidate. */
+/*
+ * Compares the device and inode that /proc/self/maps shows for our own mapping
+ * of the candidate. On an overlay they differ from those of stat().
+ */
 static bool is_mapped_as(const struct candidate *found,
 			 const struct urs_file_ref *file)
 {
@@ -93,8 +100,9 @@ static bool is_after(const struct timespec *time, u64 limit)
 }
 
 /*
- * A new hard link, such as perf's cache makes, changes the ctime too. That is
- * believed of a file that still has the date which its package gave it.
+ * A new hard link, such as perf's cache makes, changes the ctime too. A file
+ * whose mtime precedes its creation still has its package's date, so it has
+ * only been linked.
  */
 static bool was_only_linked(const struct urs_opened *opened)
 {
@@ -119,7 +127,7 @@ static bool was_written_since(const struct candidate *found, u64 time)
 		return false;
 	/* Deleting a file changes its ctime; "cp -p" keeps an old mtime. */
 	return is_after(&found->opened.status.st_mtim, time) ||
-	       !(found->held || was_only_linked(&found->opened));
+	       !(found->via_proc || was_only_linked(&found->opened));
 }
 
 static bool is_the_file(const struct candidate *found,
@@ -136,7 +144,7 @@ static bool is_the_file(const struct candidate *found,
 struct search {
 	const struct urs_file_ref *file;
 	struct urs_image *image;
-	int error; /* the one that tells most */
+	int error; /* the most telling error so far */
 };
 
 /* Each try_ function returns true if the search is over. */
@@ -145,16 +153,15 @@ static bool try_candidate(struct search *search, struct candidate *found,
 {
 	urs_autoclose int fd = found->opened.fd;
 
-	if (!error) {
-		found->image = urs_opened_map(&found->opened);
-		error = found->image ? -ESTALE : -errno;
-	}
+	if (!error)
+		error = urs_opened_map(&found->opened, &found->image) ?:
+									-ESTALE;
 	if (found->image && is_the_file(found, search->file)) {
 		search->image = found->image;
 		return true;
 	}
 	urs_image_unref(found->image);
-	if (error == -ETIMEDOUT || (!found->held && error != -ENOENT))
+	if (error == -ETIMEDOUT || (!found->via_proc && error != -ENOENT))
 		search->error = error;
 	return error == -ETIMEDOUT;
 }
@@ -167,25 +174,25 @@ static bool try_path(struct search *search, u32 pid)
 	return try_candidate(search, &found, error);
 }
 
-static bool try_held(struct search *search, const char *link)
+static bool try_proc_link(struct search *search, const char *link)
 {
-	struct candidate found = { .held = true };
+	struct candidate found = { .via_proc = true };
 	int error = urs_path_open_link(link, &found.opened);
 
 	return try_candidate(search, &found, error);
 }
 
-/* Takes CAP_CHECKPOINT_RESTORE or CAP_SYS_ADMIN. */
+/* map_files needs CAP_CHECKPOINT_RESTORE or CAP_SYS_ADMIN. */
 static bool try_mapping(struct search *search)
 {
 	const struct urs_file_ref *file = search->file;
 	urs_autofree char *link = urs_format("/proc/%u/map_files/%llx-%llx",
 					     file->pid, file->start, file->end);
 
-	return try_held(search, link);
+	return try_proc_link(search, link);
 }
 
-static bool try_link(struct search *search, const char *link)
+static bool try_link_to_file(struct search *search, const char *link)
 {
 	const struct urs_file_ref *file = search->file;
 	char target[PATH_MAX];
@@ -195,7 +202,7 @@ static bool try_link(struct search *search, const char *link)
 		return false;
 	target[length] = '\0';
 	return urs_text_starts_with(target, file->path) &&
-	       try_held(search, link);
+	       try_proc_link(search, link);
 }
 
 /* Without privileges, these links still lead to a deleted file or a memfd. */
@@ -207,7 +214,7 @@ static bool try_open_files(struct search *search)
 	const struct dirent *entry;
 	DIR *files;
 
-	if (try_link(search, program))
+	if (try_link_to_file(search, program))
 		return true;
 	files = opendir(folder);
 	if (!files)
@@ -219,7 +226,7 @@ static bool try_open_files(struct search *search)
 		if (!entry)
 			break;
 		link = urs_format("%s/%s", folder, entry->d_name);
-		try_link(search, link);
+		try_link_to_file(search, link);
 	}
 	closedir(files);
 	return search->image;
@@ -260,7 +267,7 @@ int urs_locate_file(const struct urs_file_ref *file, struct urs_image **image)
 
 	if (!try_files(&search))
 		search.image = urs_locate_cached(&file->build_id, "elf");
-	/* A recording can wait for the network. */
+	/* Only a finished recording can afford to wait for a download. */
 	if (!search.image && !file->pid)
 		search.image = urs_debuginfod_fetch(&file->build_id,
 						    URS_DEBUGINFOD_EXECUTABLE);

@@ -6,15 +6,18 @@
 #include "object/io/image.h"
 
 /*
- * Each finds the very file that was mapped. Otherwise it returns -errno:
- * -ESTALE if there is another file in its place.
+ * These find the exact file that was mapped. They return -ESTALE if another
+ * file has taken its path.
  */
 int urs_locate_file(const struct urs_file_ref *file, struct urs_image **image);
 int urs_locate_vdso(const struct urs_file_ref *file, struct urs_image **image);
 
-/* Where perf record keeps an "elf", "debug", "vdso" or "kallsyms"; or NULL. */
+/*
+ * Returns the path in perf's cache of an "elf", "debug", "vdso" or "kallsyms"
+ * file, or NULL. The caller frees it.
+ */
 char *urs_perf_cache_path(const struct urs_build_id *id, const char *kind);
-/* That file, or NULL. */
+/* Returns that file from perf's cache if its build ID matches, or NULL. */
 struct urs_image *urs_locate_cached(const struct urs_build_id *id,
 				    const char *kind);
 

@@ -11,7 +11,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/map.h"
-#include "object/io/guard.h"
+#include "base/guard.h"
 
 #define DESCRIPTORS_MAX 1024
 #define STAMP_BYTES (2 * KIB)
@@ -24,7 +24,7 @@ static int keep_descriptor(int fd)
 {
 	u32 used = __atomic_add_fetch(&descriptors, 1, __ATOMIC_RELAXED);
 	struct rlimit limit;
-	int kept = -1;
+	int kept = -EMFILE;
 
 	if (!getrlimit(RLIMIT_NOFILE, &limit) &&
 	    used <= urs_min(limit.rlim_cur / 4, DESCRIPTORS_MAX))
@@ -35,8 +35,8 @@ static int keep_descriptor(int fd)
 }
 
 /*
- * Without a descriptor, the two ends of the file stand in for its time of
- * change: they hold the build ID and the size of every section.
+ * Hashes the size and mtime. Without a descriptor it hashes both ends of the
+ * file instead, which hold the build ID and the size of every section.
  */
 static u64 read_stamp(const struct urs_image *image)
 {
@@ -53,27 +53,26 @@ static u64 read_stamp(const struct urs_image *image)
 	       ((u64)status.stx_mtime.tv_sec << 30 | status.stx_mtime.tv_nsec);
 }
 
-static struct urs_image *map_image(int fd, bool is_copy)
+static int map_image(int fd, bool is_copy, struct urs_image **result)
 {
 	u64 limit = is_copy ? URS_IMAGE_COPIES_MAX : URS_IMAGE_SIZE_MAX;
 	struct urs_image *image;
 	struct stat status;
 	void *bytes;
+	int error;
 	u64 size;
 
 	if (fstat(fd, &status))
-		return NULL;
+		return -errno;
 	size = status.st_size;
 	if (is_copy)
 		limit -= urs_min(limit,
 				 __atomic_load_n(&copied, __ATOMIC_RELAXED));
-	if (!size || size > limit) {
-		errno = size ? EFBIG : ENODATA;
-		return NULL;
-	}
-	bytes = urs_guard_map(fd, size);
-	if (!bytes)
-		return NULL;
+	if (!size || size > limit)
+		return size ? -EFBIG : -ENODATA;
+	error = urs_guard_map(fd, size, &bytes);
+	if (error)
+		return error;
 	if (is_copy)
 		__atomic_add_fetch(&copied, size, __ATOMIC_RELAXED);
 	image = urs_new(struct urs_image);
@@ -83,26 +82,27 @@ static struct urs_image *map_image(int fd, bool is_copy)
 	image->is_copy = is_copy;
 	image->fd = is_copy ? -1 : keep_descriptor(fd);
 	image->stamp = read_stamp(image);
-	return image;
+	*result = image;
+	return 0;
 }
 
-struct urs_image *urs_image_map(int fd)
+int urs_image_map(int fd, struct urs_image **image)
 {
-	return map_image(fd, false);
+	return map_image(fd, false, image);
 }
 
-struct urs_image *urs_image_map_copy(int fd)
+int urs_image_map_copy(int fd, struct urs_image **image)
 {
-	return map_image(fd, true);
+	return map_image(fd, true, image);
 }
 
-struct urs_image *urs_image_copy(const void *bytes, size_t size)
+int urs_image_copy(const void *bytes, size_t size, struct urs_image **image)
 {
 	urs_autoclose int fd = memfd_create("uregsample-image", MFD_CLOEXEC);
 
-	if (fd < 0 || urs_write_all(fd, bytes, size))
-		return NULL;
-	return urs_image_map_copy(fd);
+	if (fd < 0)
+		return -errno;
+	return urs_write_all(fd, bytes, size) ?: urs_image_map_copy(fd, image);
 }
 
 struct urs_image *urs_image_ref(struct urs_image *image)

@@ -5,7 +5,7 @@
 #include "base/types.h"
 
 #define URS_IMAGE_SIZE_MAX (64 * GIB)
-/* Of all the images that are copies in memory, together. */
+/* The limit on the total size of images that are copies in memory. */
 #define URS_IMAGE_COPIES_MAX (512 * MIB)
 
 /*
@@ -19,15 +19,15 @@ struct urs_image {
 
 	int references;
 	bool is_copy;
-	int fd; /* -1 when descriptors are scarce */
+	int fd; /* negative when descriptors are scarce */
 	u64 stamp; /* changes when the file is written to */
 };
 
-/* @fd stays the caller's. All return NULL and set errno on failure. */
-struct urs_image *urs_image_map(int fd);
-/* For a memfd of our own. */
-struct urs_image *urs_image_map_copy(int fd);
-struct urs_image *urs_image_copy(const void *bytes, size_t size);
+/* The caller still owns @fd. An empty file gives -ENODATA. */
+int urs_image_map(int fd, struct urs_image **image);
+/* The same for a memfd that we have filled, which cannot change. */
+int urs_image_map_copy(int fd, struct urs_image **image);
+int urs_image_copy(const void *bytes, size_t size, struct urs_image **image);
 
 struct urs_image *urs_image_ref(struct urs_image *image);
 void urs_image_unref(struct urs_image *image);

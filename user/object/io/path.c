@@ -28,17 +28,17 @@
 #define RESOLVE_CACHED 0x20
 #endif
 
-struct opening {
-	struct urs_timed_call errand;
+struct request {
+	struct urs_timed_call call;
 	int root; /* -1 for our own */
 	char *path; /* NULL for a link */
 	int flags; /* O_NOFOLLOW, or 0 */
-	int place; /* an O_PATH descriptor, once the path is resolved */
+	int path_fd; /* an O_PATH descriptor, once the path is resolved */
 	int error;
 	struct urs_opened file;
 };
 
-/* Where openat2() is filtered out: follow no link, and never go up. */
+/* For when seccomp refuses openat2(): follows no symbolic link and no "..". */
 static int walk_beneath(int root, const char *path)
 {
 	urs_autofree char *copy = urs_strdup(path);
@@ -56,53 +56,53 @@ static int walk_beneath(int root, const char *path)
 	return fd < 0 ? -ENOENT : fd;
 }
 
-static int resolve_with(const struct opening *opening, u64 flags)
+static int resolve_with(const struct request *request, u64 flags)
 {
-	struct open_how how = { .flags = PATH_FLAGS | opening->flags,
+	struct open_how how = { .flags = PATH_FLAGS | request->flags,
 				.resolve = flags };
 	int fd;
 
-	if (opening->root >= 0)
+	if (request->root >= 0)
 		how.resolve |= RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS;
 	fd = (int)syscall(SYS_openat2,
-			  opening->root >= 0 ? opening->root : AT_FDCWD,
-			  opening->path, &how, sizeof(how));
+			  request->root >= 0 ? request->root : AT_FDCWD,
+			  request->path, &how, sizeof(how));
 	return fd < 0 ? -errno : fd;
 }
 
-static int resolve(const struct opening *opening)
+static int resolve(const struct request *request)
 {
 	int fd;
 
-	if (opening->root < 0) {
-		fd = open(opening->path, PATH_FLAGS | opening->flags);
+	if (request->root < 0) {
+		fd = open(request->path, PATH_FLAGS | request->flags);
 		return fd < 0 ? -errno : fd;
 	}
-	fd = resolve_with(opening, 0);
+	fd = resolve_with(request, 0);
 	if (fd == -ENOSYS || fd == -EPERM || fd == -EAGAIN)
-		return walk_beneath(opening->root, opening->path);
+		return walk_beneath(request->root, request->path);
 	return fd;
 }
 
-/* Does not ask the file system's server. */
-static dev_t device_of(int place)
+/* Returns the device from the kernel's cache, without asking a server. */
+static dev_t device_of(int path_fd)
 {
 	struct statx status;
 
-	if (statx(place, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, 0, &status))
+	if (statx(path_fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, 0, &status))
 		return 0;
 	return makedev(status.stx_dev_major, status.stx_dev_minor);
 }
 
-/* Through the descriptor: the path may lead elsewhere by now. */
-static int reopen(const struct opening *opening)
+/* Opens through the descriptor, since the path may lead elsewhere by now. */
+static int reopen(const struct request *request)
 {
 	urs_autofree char *link =
-		urs_format("/proc/self/fd/%d", opening->place);
+		urs_format("/proc/self/fd/%d", request->path_fd);
 	int fd = open(link, READ_FLAGS);
 
-	if (fd < 0 && errno == ENOENT && opening->root < 0 && opening->path)
-		fd = open(opening->path, READ_FLAGS); /* there is no /proc */
+	if (fd < 0 && errno == ENOENT && request->root < 0 && request->path)
+		fd = open(request->path, READ_FLAGS); /* there is no /proc */
 	return fd < 0 ? -errno : fd;
 }
 
@@ -123,71 +123,77 @@ static int replace_with_copy(struct urs_opened *file)
 	return 0;
 }
 
-/* Their files look regular, but to read one can wait, or have effects. */
+/*
+ * Files on these file systems look regular, but reading one can block or have
+ * side effects.
+ */
 static bool is_kernel_interface(u32 filesystem)
 {
 	return filesystem == PROC_SUPER_MAGIC || filesystem == SYSFS_MAGIC ||
 	       filesystem == TRACEFS_MAGIC || filesystem == DEBUGFS_MAGIC;
 }
 
-static int open_place(struct opening *opening)
+static int open_resolved(struct request *request)
 {
-	struct urs_opened *file = &opening->file;
+	struct urs_opened *file = &request->file;
 	struct statfs filesystem;
 
-	if (fstat(opening->place, &file->status))
+	if (fstat(request->path_fd, &file->status))
 		return -errno;
 	if (!S_ISREG(file->status.st_mode))
 		return S_ISDIR(file->status.st_mode) ? -EISDIR : -ENODEV;
-	if (!fstatfs(opening->place, &filesystem))
+	if (!fstatfs(request->path_fd, &filesystem))
 		file->filesystem = filesystem.f_type;
 	if (is_kernel_interface(file->filesystem))
 		return -ENODEV;
-	file->fd = reopen(opening);
+	file->fd = reopen(request);
 	if (file->fd < 0)
 		return file->fd;
-	/* Any user can serve one, and leave a page fault waiting for ever. */
+	/* Any user can run a FUSE server, and leave a page fault unanswered. */
 	if (file->filesystem == FUSE_SUPER_MAGIC)
 		return replace_with_copy(file);
 	return 0;
 }
 
-static void open_slowly(struct urs_timed_call *errand)
+static void resolve_and_open(struct urs_timed_call *call)
 {
-	struct opening *opening = container_of(errand, struct opening, errand);
+	struct request *request = container_of(call, struct request, call);
 
-	if (opening->place < 0)
-		opening->place = resolve(opening);
-	if (opening->place < 0)
-		opening->error = opening->place;
-	else if (!urs_timed_call_enter(errand, device_of(opening->place)))
-		opening->error = -ETIMEDOUT;
+	if (request->path_fd < 0)
+		request->path_fd = resolve(request);
+	if (request->path_fd < 0)
+		request->error = request->path_fd;
+	else if (urs_timed_call_set_key(call, device_of(request->path_fd)))
+		request->error = -ETIMEDOUT;
 	else
-		opening->error = open_place(opening);
+		request->error = open_resolved(request);
 }
 
-static void free_opening(struct urs_timed_call *errand)
+static void free_request(struct urs_timed_call *call)
 {
-	struct opening *opening = container_of(errand, struct opening, errand);
+	struct request *request = container_of(call, struct request, call);
 
-	urs_close_indirect(&opening->root);
-	urs_close_indirect(&opening->place);
-	urs_close_indirect(&opening->file.fd);
-	free(opening->path);
-	free(opening);
+	urs_close_indirect(&request->root);
+	urs_close_indirect(&request->path_fd);
+	urs_close_indirect(&request->file.fd);
+	free(request->path);
+	free(request);
 }
 
-static struct opening *new_opening(void)
+static struct request *new_request(void)
 {
-	struct opening *opening = urs_new(struct opening);
+	struct request *request = urs_new(struct request);
 
-	opening->errand.run = open_slowly;
-	opening->errand.discard = free_opening;
-	opening->root = opening->place = opening->file.fd = -1;
-	return opening;
+	request->call.run = resolve_and_open;
+	request->call.discard = free_request;
+	request->root = request->path_fd = request->file.fd = -1;
+	return request;
 }
 
-/* FUSE can serve a block device too, so only an open file tells. */
+/*
+ * Remembers devices on which an open file has shown a local disk. The device
+ * number alone cannot tell, since FUSE can serve a block device.
+ */
 static dev_t *slot_of_disk(dev_t device)
 {
 	static dev_t disks[DISKS_MAX];
@@ -202,54 +208,54 @@ static bool is_known_disk(dev_t device)
 }
 
 /* A file on a disk, whose path the kernel has cached, needs no thread. */
-static int finish(struct opening *opening, u64 lookup, struct urs_opened *file)
+static int finish(struct request *request, u64 key, struct urs_opened *file)
 {
-	dev_t device = opening->place >= 0 ? device_of(opening->place) : 0;
-	int error = opening->error;
+	dev_t device = request->path_fd >= 0 ? device_of(request->path_fd) : 0;
+	int error = request->error;
 
 	file->fd = -1;
 	if (!error && is_known_disk(device)) {
-		error = open_place(opening);
+		error = open_resolved(request);
 	} else if (!error) {
-		if (urs_timed_call_run(&opening->errand, device ?: lookup))
+		if (urs_timed_call_run(&request->call, device ?: key))
 			return -ETIMEDOUT;
-		error = opening->error;
+		error = request->error;
 	}
 	if (!error) {
-		if (major(device) && !opening->file.copied)
+		if (major(device) && !request->file.copied)
 			__atomic_store_n(slot_of_disk(device), device,
 					 __ATOMIC_RELAXED);
-		*file = opening->file;
-		opening->file.fd = -1;
+		*file = request->file;
+		request->file.fd = -1;
 	}
-	free_opening(&opening->errand);
+	free_request(&request->call);
 	return error;
 }
 
 static u64 folder_key(u32 pid, const char *path)
 {
-	return URS_PLACE_LOOKUP |
+	return URS_TIMED_CALL_LOOKUP |
 	       crc32_z(pid, (const u8 *)path, urs_text_basename(path) - path);
 }
 
 static int open_with(u32 pid, const char *path, int flags,
 		     struct urs_opened *file)
 {
-	struct opening *opening = new_opening();
+	struct request *request = new_request();
 
-	opening->flags = flags;
-	opening->path = urs_strdup(path);
+	request->flags = flags;
+	request->path = urs_strdup(path);
 	if (pid) {
 		urs_autofree char *link = urs_format("/proc/%u/root", pid);
 
-		opening->root = open(link, PATH_FLAGS | O_DIRECTORY);
-		opening->error = opening->root < 0 ? -ENOENT : 0;
+		request->root = open(link, PATH_FLAGS | O_DIRECTORY);
+		request->error = request->root < 0 ? -ENOENT : 0;
 	}
-	if (!opening->error)
-		opening->place = resolve_with(opening, RESOLVE_CACHED);
-	if (opening->place == -ENOENT)
-		opening->error = -ENOENT;
-	return finish(opening, folder_key(pid, path), file);
+	if (!request->error)
+		request->path_fd = resolve_with(request, RESOLVE_CACHED);
+	if (request->path_fd == -ENOENT)
+		request->error = -ENOENT;
+	return finish(request, folder_key(pid, path), file);
 }
 
 int urs_path_open_file(u32 pid, const char *path, struct urs_opened *file)
@@ -259,17 +265,17 @@ int urs_path_open_file(u32 pid, const char *path, struct urs_opened *file)
 
 int urs_path_open_link(const char *link, struct urs_opened *file)
 {
-	struct opening *opening = new_opening();
+	struct request *request = new_request();
 
-	opening->place = open(link, PATH_FLAGS);
-	opening->error = opening->place < 0 ? -errno : 0;
-	return finish(opening, folder_key(0, link), file);
+	request->path_fd = open(link, PATH_FLAGS);
+	request->error = request->path_fd < 0 ? -errno : 0;
+	return finish(request, folder_key(0, link), file);
 }
 
-struct urs_image *urs_opened_map(const struct urs_opened *file)
+int urs_opened_map(const struct urs_opened *file, struct urs_image **image)
 {
-	return file->copied ? urs_image_map_copy(file->fd) :
-			      urs_image_map(file->fd);
+	return file->copied ? urs_image_map_copy(file->fd, image) :
+			      urs_image_map(file->fd, image);
 }
 
 int urs_path_open(u32 pid, const char *path, int flags)
@@ -285,19 +291,23 @@ int urs_path_open(u32 pid, const char *path, int flags)
 	return -EFBIG;
 }
 
-struct urs_image *urs_path_map(u32 pid, const char *path)
+int urs_path_open_image(u32 pid, const char *path, struct urs_image **image)
 {
-	struct urs_image *image;
 	struct urs_opened file;
 	int error = urs_path_open_file(pid, path, &file);
 
-	if (error) {
-		errno = -error;
-		return NULL;
-	}
-	image = urs_opened_map(&file);
+	if (error)
+		return error;
+	error = urs_opened_map(&file, image);
 	close(file.fd);
-	return image;
+	return error;
+}
+
+struct urs_image *urs_path_map(u32 pid, const char *path)
+{
+	struct urs_image *image = NULL;
+
+	return urs_path_open_image(pid, path, &image) ? NULL : image;
 }
 
 char *urs_path_beside(const char *path, const char *name)

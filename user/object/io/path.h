@@ -27,18 +27,19 @@ int urs_path_open_file(u32 pid, const char *path, struct urs_opened *file);
 /* The same for a link of /proc, such as /proc/PID/exe. */
 int urs_path_open_link(const char *link, struct urs_opened *file);
 
-/* NULL, with errno set, on failure. */
-struct urs_image *urs_opened_map(const struct urs_opened *file);
+int urs_opened_map(const struct urs_opened *file, struct urs_image **image);
 
 /*
- * Just the descriptor, or -errno. On FUSE, only of a small file. @flags is
- * O_NOFOLLOW or 0.
+ * Returns only the descriptor, or -errno. A file on FUSE must be small. @flags
+ * is O_NOFOLLOW or 0.
  */
 int urs_path_open(u32 pid, const char *path, int flags);
-/* As an image; or NULL, with errno set. */
+/* Opens and maps the file. */
+int urs_path_open_image(u32 pid, const char *path, struct urs_image **image);
+/* The same for an optional file: returns NULL if there is no usable one. */
 struct urs_image *urs_path_map(u32 pid, const char *path);
 
-/* @name as seen from the folder of the file @path. The caller frees it. */
+/* Resolves @name against the folder of @path. The caller frees the result. */
 char *urs_path_beside(const char *path, const char *name);
 
 #endif

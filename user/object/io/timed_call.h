@@ -8,32 +8,30 @@
 
 /*
  * A call into a file system whose server is gone cannot be interrupted. So it
- * runs on a thread of its own, which is left behind if it takes too long.
+ * runs on a thread of its own, which is abandoned after a timeout.
  */
 struct urs_timed_call {
-	void (*run)(struct urs_timed_call *errand);
-	/* Frees one that was left behind, if it ever ends. */
-	void (*discard)(struct urs_timed_call *errand);
+	void (*run)(struct urs_timed_call *call);
+	/* Frees a call that was refused, or abandoned and has ended at last. */
+	void (*discard)(struct urs_timed_call *call);
 
-	/* The rest starts as zeroes. */
-	u64 place;
+	/* Private; must start as zeroes. */
+	u64 key;
 	bool done;
 	bool abandoned;
 	LIST_ENTRY(urs_timed_call) link;
 };
 
-/* A place is a device number, or with this bit a path that is looked up. */
-#define URS_PLACE_LOOKUP BIT_ULL(63)
+/*
+ * A key says what a call may block on: a device number, or with this bit the
+ * hash of a folder that is looked up. While an abandoned call still blocks,
+ * others with its key fail at once, so a dead server costs one timeout.
+ */
+#define URS_TIMED_CALL_LOOKUP BIT_ULL(63)
 
-/*
- * Returns 0, or -ETIMEDOUT after which @errand is not the caller's any more.
- * @place stands for what it will touch: see urs_timed_call_enter().
- */
-int urs_timed_call_run(struct urs_timed_call *errand, u64 place);
-/*
- * From @run. False if an errand that was left behind is still at @place, or if
- * that has made us wait too often.
- */
-bool urs_timed_call_enter(struct urs_timed_call *errand, u64 place);
+/* Returns 0, or -ETIMEDOUT, after which the caller no longer owns @call. */
+int urs_timed_call_run(struct urs_timed_call *call, u64 key);
+/* For @run, once it knows the device. Returns 0 or -ETIMEDOUT. */
+int urs_timed_call_set_key(struct urs_timed_call *call, u64 key);
 
 #endif

@@ -8,7 +8,7 @@
 #include "symbols/dwarf/line_table.h"
 #include "symbols/dwarf/unit.h"
 
-/* What libdw keeps for each unit that it has seen. */
+/* The memory that libdw keeps for each unit that it has seen. */
 #define LIBDW_UNIT_SIZE 2048
 
 struct unit {
@@ -46,7 +46,7 @@ static u64 find_code_start(const struct urs_elf *elf)
 	return start;
 }
 
-/* Not from .debug_aranges, which clang leaves out. */
+/* Reads each unit's own ranges, because clang leaves out .debug_aranges. */
 static void index_units(struct urs_dwarf *dwarf)
 {
 	Dwarf_CU *last = NULL;
@@ -69,13 +69,15 @@ static void index_units(struct urs_dwarf *dwarf)
 	urs_ranges_sort(&dwarf->ranges);
 }
 
-struct urs_dwarf *urs_dwarf_new(struct urs_elf *elf, const char *path, u32 pid)
+int urs_dwarf_open(struct urs_elf *elf, const char *path, u32 pid,
+		   struct urs_dwarf **result)
 {
 	struct urs_dwarf *dwarf = urs_new(struct urs_dwarf);
+	int error = urs_dwarf_files_open(&dwarf->files, elf, path, pid);
 
-	if (!urs_dwarf_files_open(&dwarf->files, elf, path, pid)) {
+	if (error) {
 		urs_dwarf_free(dwarf);
-		return NULL;
+		return error;
 	}
 	dwarf->line_sections = (struct urs_line_sections){
 		.lines = urs_dwarf_section(elf, ".debug_line"),
@@ -84,7 +86,8 @@ struct urs_dwarf *urs_dwarf_new(struct urs_elf *elf, const char *path, u32 pid)
 	};
 	dwarf->context.code_start = find_code_start(elf);
 	index_units(dwarf);
-	return dwarf;
+	*result = dwarf;
+	return 0;
 }
 
 void urs_dwarf_free(struct urs_dwarf *dwarf)
@@ -122,8 +125,8 @@ static void open_unit(struct urs_dwarf *dwarf, struct unit *unit)
 	unit->functions = urs_dwarf_unit_new(&root, &context, &dwarf->memory);
 	if (!urs_die_number(&unit->die, DW_AT_stmt_list, &offset))
 		return;
-	if (urs_line_table_open(&unit->lines, &dwarf->line_sections, offset,
-				urs_die_text(&unit->die, DW_AT_comp_dir)))
+	if (!urs_line_table_open(&unit->lines, &dwarf->line_sections, offset,
+				 urs_die_text(&unit->die, DW_AT_comp_dir)))
 		urs_line_table_index(&unit->lines, context.code_start);
 	else
 		elf->damaged = true;
@@ -137,7 +140,9 @@ static const char *inherited_text(Dwarf_Die *die, unsigned int name)
 	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
-/* C has linkage names too, for asm labels like __GI_memcpy. */
+/*
+ * Uses only mangled linkage names: in C they are asm labels like __GI_memcpy.
+ */
 static const char *read_name(struct urs_dwarf *dwarf, Dwarf_Die *die)
 {
 	const char *name = inherited_text(die, DW_AT_linkage_name);
@@ -158,7 +163,7 @@ static const char *read_name(struct urs_dwarf *dwarf, Dwarf_Die *die)
 	return plain;
 }
 
-/* Most scopes are met again, so this is done once for each. */
+/* Reads a scope's name and call site, the first time that it is needed. */
 static void describe(struct urs_dwarf *dwarf, struct urs_scope *scope)
 {
 	Dwarf_Word number;
@@ -173,7 +178,7 @@ static void describe(struct urs_dwarf *dwarf, struct urs_scope *scope)
 		scope->call_line = number;
 }
 
-static struct urs_name place(struct unit *unit, u32 file, u32 line)
+static struct urs_name source_line(struct unit *unit, u32 file, u32 line)
 {
 	const char *source = urs_line_table_path(&unit->lines, file);
 
@@ -196,7 +201,7 @@ u32 urs_dwarf_lookup(struct urs_dwarf *dwarf, u64 address,
 	if (!unit->functions)
 		open_unit(dwarf, unit);
 	if (urs_line_table_find(&unit->lines, address, &file, &line))
-		names[0] = place(unit, file, line);
+		names[0] = source_line(unit, file, line);
 	scope = urs_dwarf_unit_find(unit->functions, address, start);
 	for (; scope; scope -= scope->parent) {
 		describe(dwarf, scope);
@@ -205,7 +210,8 @@ u32 urs_dwarf_lookup(struct urs_dwarf *dwarf, u64 address,
 			break;
 		/* A call that is too deep, or has no name, is left out. */
 		count += *scope->name && scope->depth < URS_INLINE_DEPTH_MAX;
-		names[count] = place(unit, scope->call_file, scope->call_line);
+		names[count] =
+			source_line(unit, scope->call_file, scope->call_line);
 	}
 	return count + 1;
 }

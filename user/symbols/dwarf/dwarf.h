@@ -3,10 +3,8 @@
 #define URS_SYMBOLS_DWARF_DWARF_H
 
 #include "object/elf/elf.h"
-#include "symbols/symbolizer.h"
+#include "symbols/symbol.h"
 
-/* Functions that are inlined more deeply are left out. */
-#define URS_INLINE_DEPTH_MAX 64
 #define URS_DWARF_UNITS_MAX 131072
 
 /* Inlined functions, source files and lines, from a file's DWARF. */
@@ -15,12 +13,13 @@ struct urs_dwarf;
 bool urs_dwarf_is_in(const struct urs_elf *elf);
 
 /*
- * NULL if it cannot be read. @elf must stay open. More files are looked for
- * near @path, also in the root of process @pid.
+ * @elf must stay open. Split and shared DWARF files are looked for near @path,
+ * also in the root of process @pid.
  */
-struct urs_dwarf *urs_dwarf_new(struct urs_elf *elf, const char *path, u32 pid);
+int urs_dwarf_open(struct urs_elf *elf, const char *path, u32 pid,
+		   struct urs_dwarf **result);
 void urs_dwarf_free(struct urs_dwarf *dwarf);
-/* An estimate of its heap, in bytes. */
+/* Estimates the memory in use, in bytes. */
 size_t urs_dwarf_memory(const struct urs_dwarf *dwarf);
 
 /*

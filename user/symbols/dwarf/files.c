@@ -2,13 +2,15 @@
 #include "symbols/dwarf/files.h"
 
 #include <dwarf.h>
+#include <elfutils/libdwelf.h>
+#include <errno.h>
 
 #include "base/text.h"
 #include "object/find/debug_file.h"
 #include "object/find/debuginfod.h"
 #include "object/io/path.h"
 
-/* What libelf and libdw keep for a small file. */
+/* The memory that libelf and libdw keep for a small file. */
 #define SPLIT_FILE_SIZE (32 * KIB)
 
 static bool is_needed(const char *kind)
@@ -36,15 +38,17 @@ static void hide(Elf_Scn *section)
 	gelf_update_shdr(section, &header);
 }
 
-/* libdw takes it on trust that the last string ends. */
-static bool is_sound(const Elf_Data *data, const char *kind)
+/* libdw does not check that the last string of a section ends. */
+static bool is_valid(const Elf_Data *data, const char *kind)
 {
 	return data && (!strstr(kind, "_str") || strstr(kind, "_offsets") ||
 			!((const char *)data->d_buf)[data->d_size - 1]);
 }
 
-/* libdw would inflate every section, and open any path that a link names. */
-static Dwarf *begin(struct urs_elf *elf)
+/*
+ * Hides the sections that are not needed, since libdw would inflate them all.
+ */
+static Dwarf *begin(struct urs_elf *elf, bool keep_link)
 {
 	Elf_Scn *section = NULL;
 
@@ -53,41 +57,36 @@ static Dwarf *begin(struct urs_elf *elf)
 		const char *kind = strstr(name, "debug_");
 
 		if (kind && is_needed(kind + strlen("debug_")) &&
-		    is_sound(urs_elf_section_data(elf, section), kind))
+		    is_valid(urs_elf_section_data(elf, section), kind))
 			continue;
-		if (kind || !strcmp(name, ".gnu_debugaltlink"))
+		if (kind || (!keep_link && !strcmp(name, ".gnu_debugaltlink")))
 			hide(section);
 	}
 	return dwarf_begin_elf(elf->elf, DWARF_C_READ, NULL);
 }
 
-/* The link holds a path, and then a build ID. */
-static struct urs_image *find_shared(struct urs_elf *elf, const char *path,
-				     u32 pid)
+/* Finds the file to which dwz has moved the DWARF that programs share. */
+static struct urs_image *find_shared(const struct urs_dwarf_files *files)
 {
-	const Elf_Data *link = urs_elf_named_data(elf, ".gnu_debugaltlink");
-	urs_autofree char *place = NULL;
-	struct urs_build_id id = {};
-	struct urs_cursor cursor;
-	struct urs_image *image;
-	const char *name;
+	const char *name, *own_path = files->main.elf->image->path;
+	urs_autofree char *path = NULL;
+	struct urs_build_id id;
+	const void *bytes;
+	ssize_t size =
+		dwelf_dwarf_gnu_debugaltlink(files->main.dwarf, &name, &bytes);
 
-	if (!link)
+	if (size <= 0)
 		return NULL;
-	cursor = urs_cursor_over(link->d_buf, link->d_size);
-	name = urs_cursor_string(&cursor);
-	id.size = urs_min(urs_cursor_left(&cursor), URS_BUILD_ID_MAX);
-	urs_cursor_read(&cursor, id.bytes, id.size);
-	place = urs_path_beside(elf->image->path ? elf->image->path : path,
-				name);
-	image = urs_debug_file_find_id(&id, place, pid);
-	return image ? image : urs_debuginfod_fetch(&id, URS_DEBUGINFOD_DEBUG);
+	urs_build_id_set(&id, bytes, size);
+	path = urs_path_beside(own_path ?: files->path, name);
+	return urs_debug_file_find_id(&id, path, files->pid) ?:
+		       urs_debuginfod_fetch(&id, URS_DEBUGINFOD_DEBUG);
 }
 
 static struct urs_dwarf_file open_file(struct urs_dwarf_files *files,
 				       struct urs_elf *elf)
 {
-	struct urs_dwarf_file file = { elf, elf ? begin(elf) : NULL };
+	struct urs_dwarf_file file = { elf, elf ? begin(elf, false) : NULL };
 
 	if (elf)
 		files->memory += elf->inflated;
@@ -100,17 +99,23 @@ static void close_file(const struct urs_dwarf_file *file)
 	urs_elf_close(file->elf);
 }
 
-bool urs_dwarf_files_open(struct urs_dwarf_files *files, struct urs_elf *elf,
-			  const char *path, u32 pid)
+int urs_dwarf_files_open(struct urs_dwarf_files *files, struct urs_elf *elf,
+			 const char *path, u32 pid)
 {
 	*files = (struct urs_dwarf_files){ .path = urs_strdup(path),
 					   .pid = pid };
-	files->shared =
-		open_file(files, urs_elf_adopt(find_shared(elf, path, pid)));
-	files->main = (struct urs_dwarf_file){ elf, begin(elf) };
-	if (files->main.dwarf && files->shared.dwarf)
+	files->main = (struct urs_dwarf_file){ elf, begin(elf, true) };
+	if (!files->main.dwarf)
+		return -EINVAL;
+	files->shared = open_file(files, urs_elf_adopt(find_shared(files)));
+	if (files->shared.dwarf) {
 		dwarf_setalt(files->main.dwarf, files->shared.dwarf);
-	return files->main.dwarf;
+		return 0;
+	}
+	/* libdw must not see the link now, or it would follow it itself. */
+	dwarf_end(files->main.dwarf);
+	files->main.dwarf = begin(elf, false);
+	return files->main.dwarf ? 0 : -EINVAL;
 }
 
 void urs_dwarf_files_close(struct urs_dwarf_files *files)
@@ -185,24 +190,24 @@ static bool try_package(struct urs_dwarf_files *files, u64 id, Dwarf_Die *root)
 		files->looked_for_package = true;
 	}
 	elf = urs_elf_open(files->package);
-	if (elf && urs_dwarf_package_select(elf, id))
+	if (elf && !urs_dwarf_package_select(elf, id))
 		return try_split(files, elf, id, root);
 	urs_elf_close(elf);
 	return false;
 }
 
-/* Where the compiler put it, or else near the program, which may have moved. */
-static bool try_places(struct urs_dwarf_files *files, const char *folder,
-		       const char *name, u64 id, Dwarf_Die *root)
+/* Looks where the compiler wrote the .dwo file, and then near the program. */
+static bool try_dwo_paths(struct urs_dwarf_files *files, const char *folder,
+			  const char *name, u64 id, Dwarf_Die *root)
 {
 	urs_autofree char *compiled =
 		urs_format("%s/%s", folder ? folder : ".", name);
-	const char *places[] = { name[0] == '/' ? name : compiled, name,
-				 urs_text_basename(name) };
+	const char *paths[] = { name[0] == '/' ? name : compiled, name,
+				urs_text_basename(name) };
 
-	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
 		urs_autofree char *path =
-			urs_path_beside(files->path, places[i]);
+			urs_path_beside(files->path, paths[i]);
 
 		if (try_split(files,
 			      urs_elf_adopt(map_in_either_root(files, path)),
@@ -225,7 +230,7 @@ struct urs_elf *urs_dwarf_files_split(struct urs_dwarf_files *files,
 	    dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, NULL, &id, NULL,
 			  NULL) ||
 	    !(try_package(files, id, root) ||
-	      try_places(files, folder, name, id, root)))
+	      try_dwo_paths(files, folder, name, id, root)))
 		return NULL;
 	return urs_vec_last(&files->splits)->elf;
 }

@@ -31,20 +31,20 @@ struct urs_dwarf_files {
 	size_t memory;
 };
 
-/* @elf stays the caller's. Close them also if this fails. */
-bool urs_dwarf_files_open(struct urs_dwarf_files *files, struct urs_elf *elf,
-			  const char *path, u32 pid);
+/* The caller still owns @elf, and closes @files even if this fails. */
+int urs_dwarf_files_open(struct urs_dwarf_files *files, struct urs_elf *elf,
+			 const char *path, u32 pid);
 void urs_dwarf_files_close(struct urs_dwarf_files *files);
 
 /* Finds a skeleton's unit in a .dwo or .dwp, and returns that file or NULL. */
 struct urs_elf *urs_dwarf_files_split(struct urs_dwarf_files *files,
 				      Dwarf_Die *skeleton, Dwarf_Die *root);
 
-/* An empty one if there is no such section. */
+/* Returns an empty cursor if there is no such section. */
 struct urs_cursor urs_dwarf_section(struct urs_elf *elf, const char *name);
 
 /* Narrows the sections of a .dwp to the unit @id, to look like its .dwo. */
-bool urs_dwarf_package_select(struct urs_elf *package, u64 id);
+int urs_dwarf_package_select(struct urs_elf *package, u64 id);
 
 static inline const char *urs_die_text(Dwarf_Die *die, unsigned int name)
 {

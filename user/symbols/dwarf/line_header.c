@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The header of a line table: how to run its program, and its files. */
 #include <dwarf.h>
+#include <errno.h>
 
 #include "symbols/dwarf/line_table.h"
 
@@ -9,12 +10,12 @@
 struct header {
 	struct urs_cursor in;
 	const struct urs_line_sections *sections;
-	bool wide; /* offsets have 64 bits */
+	bool is_64_bit; /* offsets have 64 bits */
 };
 
-static u64 read_offset(struct urs_cursor *in, bool wide)
+static u64 read_offset(struct urs_cursor *in, bool is_64_bit)
 {
-	return wide ? urs_cursor_u64(in) : urs_cursor_u32(in);
+	return is_64_bit ? urs_cursor_u64(in) : urs_cursor_u32(in);
 }
 
 static struct urs_cursor take_part(struct urs_cursor *in, u64 size)
@@ -27,7 +28,7 @@ static struct urs_cursor take_part(struct urs_cursor *in, u64 size)
 static const char *read_string_in(struct header *header,
 				  struct urs_cursor section)
 {
-	urs_cursor_take(&section, read_offset(&header->in, header->wide));
+	urs_cursor_take(&section, read_offset(&header->in, header->is_64_bit));
 	return urs_cursor_string(&section);
 }
 
@@ -153,9 +154,9 @@ static void read_parameters(struct urs_line_table *table, struct urs_cursor *in)
 	table->operand_counts = urs_cursor_take(in, table->opcode_base - 1ULL);
 }
 
-bool urs_line_table_open(struct urs_line_table *table,
-			 const struct urs_line_sections *sections, u64 offset,
-			 const char *folder)
+int urs_line_table_open(struct urs_line_table *table,
+			const struct urs_line_sections *sections, u64 offset,
+			const char *folder)
 {
 	struct header header = { .sections = sections };
 	struct urs_cursor in = sections->lines;
@@ -163,12 +164,12 @@ bool urs_line_table_open(struct urs_line_table *table,
 
 	urs_cursor_take(&in, offset);
 	size = urs_cursor_u32(&in);
-	header.wide = size == UINT32_MAX;
-	in = take_part(&in, header.wide ? urs_cursor_u64(&in) : size);
+	header.is_64_bit = size == UINT32_MAX;
+	in = take_part(&in, header.is_64_bit ? urs_cursor_u64(&in) : size);
 	*table = (struct urs_line_table){ .version = urs_cursor_u16(&in) };
 	if (table->version >= 5)
 		urs_cursor_u16(&in); /* sizes of an address and a segment */
-	header.in = take_part(&in, read_offset(&in, header.wide));
+	header.in = take_part(&in, read_offset(&in, header.is_64_bit));
 	table->program = in;
 	read_parameters(table, &header.in);
 	if (table->version >= 5)
@@ -177,9 +178,9 @@ bool urs_line_table_open(struct urs_line_table *table,
 		read_old_lists(table, &header.in, folder);
 	if (!header.in.failed && table->line_range && table->version >= 2 &&
 	    table->version <= 5 && urs_cursor_left(&in) <= UINT32_MAX)
-		return true;
+		return 0;
 	urs_line_table_close(table);
-	return false;
+	return -EINVAL;
 }
 
 void urs_line_table_close(struct urs_line_table *table)
@@ -189,7 +190,7 @@ void urs_line_table_close(struct urs_line_table *table)
 	free(table->files.items);
 	free(table->folders.items);
 	free(table->ranges.list.items);
-	free(table->marks.items);
+	free(table->checkpoints.items);
 	*table = (struct urs_line_table){};
 }
 
@@ -228,6 +229,7 @@ size_t urs_line_table_memory(const struct urs_line_table *table)
 {
 	return (table->folders.capacity + table->files.capacity) *
 		       sizeof(struct urs_line_file) +
-	       table->marks.capacity * sizeof(struct urs_line_mark) +
+	       table->checkpoints.capacity *
+		       sizeof(struct urs_line_checkpoint) +
 	       urs_ranges_memory(&table->ranges);
 }

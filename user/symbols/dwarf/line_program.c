@@ -4,7 +4,7 @@
 
 #include "symbols/dwarf/line_table.h"
 
-#define ROWS_PER_MARK 32
+#define ROWS_PER_CHECKPOINT 32
 #define LAST_OPCODE 255
 
 struct machine {
@@ -90,15 +90,15 @@ static enum step next_row(const struct urs_line_table *table,
 	return step;
 }
 
-/* From the row that @first is at, up to the address @end. */
-static void add_mark(struct urs_line_table *table, const struct machine *first,
-		     u64 end)
+/* Records a checkpoint that covers the rows from @first up to address @end. */
+static void add_checkpoint(struct urs_line_table *table,
+			   const struct machine *first, u64 end)
 {
 	if (end <= first->address)
 		return;
 	urs_ranges_add(&table->ranges, first->address, end - first->address,
-		       table->marks.count);
-	*urs_vec_push(&table->marks) = (struct urs_line_mark){
+		       table->checkpoints.count);
+	*urs_vec_push(&table->checkpoints) = (struct urs_line_checkpoint){
 		.offset = first->in.at - table->program.at,
 		.file = first->file,
 		.line = first->line,
@@ -116,10 +116,11 @@ static void index_sequence(struct urs_line_table *table, struct urs_cursor *in,
 
 	while (step == STEP_ROW) {
 		first = machine;
-		for (int i = 0; step == STEP_ROW && i < ROWS_PER_MARK; i++)
+		for (int i = 0; step == STEP_ROW && i < ROWS_PER_CHECKPOINT;
+		     i++)
 			step = next_row(table, &machine);
 		if (!dropped)
-			add_mark(table, &first, machine.address);
+			add_checkpoint(table, &first, machine.address);
 	}
 	*in = machine.in;
 }
@@ -139,15 +140,15 @@ bool urs_line_table_find(const struct urs_line_table *table, u64 address,
 	const struct urs_code_range *range =
 		urs_ranges_find(&table->ranges, address);
 	struct machine machine = { .in = table->program };
-	const struct urs_line_mark *mark;
+	const struct urs_line_checkpoint *checkpoint;
 
 	if (!range)
 		return false;
-	mark = &table->marks.items[range->value];
-	urs_cursor_take(&machine.in, mark->offset);
+	checkpoint = &table->checkpoints.items[range->value];
+	urs_cursor_take(&machine.in, checkpoint->offset);
 	machine.address = range->start;
-	machine.file = mark->file;
-	machine.line = mark->line;
+	machine.file = checkpoint->file;
+	machine.line = checkpoint->line;
 	do {
 		*file = machine.file;
 		*line = machine.line;

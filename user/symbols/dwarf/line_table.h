@@ -6,10 +6,12 @@
 #include "symbols/ranges.h"
 
 /*
- * A unit's part of .debug_line, in DWARF 2 to 5. libdw would expand and sort
- * every row, which takes most of the time and memory of naming, and mixes the
- * rows of code that the linker has dropped with those of real code. This keeps
- * only marks, from which the unit's program is run again for each address.
+ * A unit's part of .debug_line, in DWARF 2 to 5. This reader keeps only
+ * checkpoints, from which it runs the line program again for each address.
+ * libdw expands and sorts every row: for the lookups of a profile it takes
+ * three to four times the CPU time and 8 to 35 times the memory (see
+ * bench/line_table.c). It also mixes the rows of code that the linker has
+ * dropped with those of real code.
  */
 
 struct urs_line_sections {
@@ -24,7 +26,7 @@ struct urs_line_file {
 	char *path; /* made when it is first needed */
 };
 
-struct urs_line_mark {
+struct urs_line_checkpoint {
 	u32 offset; /* in the program */
 	u32 file;
 	u32 line;
@@ -42,20 +44,20 @@ struct urs_line_table {
 	URS_VEC(struct urs_line_file) folders;
 	URS_VEC(struct urs_line_file) files;
 
-	struct urs_ranges ranges; /* to @marks */
-	URS_VEC(struct urs_line_mark) marks;
+	struct urs_ranges ranges; /* to @checkpoints */
+	URS_VEC(struct urs_line_checkpoint) checkpoints;
 };
 
-/* @folder is the unit's, or NULL. False if the header is damaged. */
-bool urs_line_table_open(struct urs_line_table *table,
-			 const struct urs_line_sections *sections, u64 offset,
-			 const char *folder);
+/* Reads the header. @folder is the unit's DW_AT_comp_dir, or NULL. */
+int urs_line_table_open(struct urs_line_table *table,
+			const struct urs_line_sections *sections, u64 offset,
+			const char *folder);
 void urs_line_table_close(struct urs_line_table *table);
 /* The path of a file by its number, or NULL. */
 const char *urs_line_table_path(struct urs_line_table *table, u64 file);
 size_t urs_line_table_memory(const struct urs_line_table *table);
 
-/* Sets the marks, for code from @code_start on. */
+/* Records the checkpoints, for code from @code_start on. */
 void urs_line_table_index(struct urs_line_table *table, u64 code_start);
 bool urs_line_table_find(const struct urs_line_table *table, u64 address,
 			 u32 *file, u32 *line);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The index of a .dwp file, which libdw reads only from 0.191 on. */
 #include <dwarf.h>
+#include <errno.h>
 
 #include "symbols/dwarf/files.h"
 
@@ -40,30 +41,30 @@ static u32 find_row(struct urs_cursor *index, u32 slots, u64 id)
 	return 0;
 }
 
-static bool narrow(struct urs_elf *package, u32 kind, u32 offset, u32 size)
+static int narrow(struct urs_elf *package, u32 kind, u32 offset, u32 size)
 {
 	GElf_Shdr header;
 	Elf_Scn *section;
 	Elf_Data *data;
 
 	if (kind >= ARRAY_SIZE(section_names) || !section_names[kind])
-		return true;
+		return 0;
 	section = urs_elf_section(package, section_names[kind], &header);
 	if (!section)
-		return true;
+		return 0;
 	/* Each unit would inflate the whole package for itself. */
 	if (header.sh_flags & SHF_COMPRESSED)
-		return false;
+		return -EINVAL;
 	data = urs_elf_section_data(package, section);
 	if (!data || (u64)offset + size > data->d_size)
-		return false;
+		return -EINVAL;
 	data->d_buf = (u8 *)data->d_buf + offset;
 	data->d_size = size;
-	return true;
+	return 0;
 }
 
 /* After the hash table: a row of kinds, rows of offsets and rows of sizes. */
-bool urs_dwarf_package_select(struct urs_elf *package, u64 id)
+int urs_dwarf_package_select(struct urs_elf *package, u64 id)
 {
 	struct urs_cursor index = urs_dwarf_section(package, ".debug_cu_index");
 	u64 columns, units, row;
@@ -73,11 +74,11 @@ bool urs_dwarf_package_select(struct urs_elf *package, u64 id)
 	units = urs_cursor_u32(&index);
 	row = find_row(&index, urs_cursor_u32(&index), id);
 	if (!row || row > units || columns > COLUMNS_MAX)
-		return false;
+		return -EINVAL;
 	for (u64 column = 0; column < columns; column++)
-		if (!narrow(package, u32_at(index, column),
-			    u32_at(index, row * columns + column),
-			    u32_at(index, (units + row) * columns + column)))
-			return false;
-	return true;
+		if (narrow(package, u32_at(index, column),
+			   u32_at(index, row * columns + column),
+			   u32_at(index, (units + row) * columns + column)))
+			return -EINVAL;
+	return 0;
 }

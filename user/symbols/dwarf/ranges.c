@@ -4,7 +4,7 @@
 #include <dwarf.h>
 
 #define RANGES_MAX 65536
-/* Of .debug_rnglists, after its length. */
+/* The size of the header of .debug_rnglists, after its length field. */
 #define LISTS_HEADER_SIZE 8
 
 struct output {
@@ -91,7 +91,7 @@ static void read_old_list(const struct output *output, struct urs_cursor in)
 	}
 }
 
-/* Only these kinds of entry can do without relocations. */
+/* A .dwo file has no relocations, so only these kinds of entry occur in it. */
 static void read_list(const struct output *output, struct urs_cursor in)
 {
 	const struct urs_die_context *context = output->context;

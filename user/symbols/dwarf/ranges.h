@@ -6,8 +6,9 @@
 #include "symbols/ranges.h"
 
 /*
- * Where the code of an entry is. libdw knows that, but not for a split unit
- * that it has not opened itself, whose addresses are in the main file.
+ * What is needed to read the address ranges of a DIE. libdw cannot read those
+ * of a split unit that it has not opened itself, as their addresses are in the
+ * main file.
  */
 struct urs_die_context {
 	u64 code_start; /* code below it was dropped by the linker */
@@ -26,7 +27,7 @@ struct urs_die_context {
 void urs_die_context_split(struct urs_die_context *context, Dwarf_Die *skeleton,
 			   struct urs_elf *elf, struct urs_elf *split);
 
-/* More than this are not added to one list. */
+/* The limit on the ranges in one list. */
 #define URS_DIE_RANGES_MAX (1U << 20)
 
 /* Adds the entry's ranges with @value. False if it has none. */

@@ -8,7 +8,10 @@
 struct scopes {
 	URS_VEC(struct urs_scope) all; /* the function itself is the first */
 	struct urs_ranges ranges; /* to @all */
-	/* For each range, the rank of the last that had not ended at its start. */
+	/*
+	 * For each range, 1 + the index of the last range that contains its
+	 * start, or 0.
+	 */
 	u32 *outer;
 };
 
@@ -26,7 +29,7 @@ struct urs_dwarf_unit {
 	URS_VEC(struct function) functions;
 };
 
-/* Goes through the entries below a root, each before its children. */
+/* A pre-order walk of the DIEs below a root. */
 struct walk {
 	Dwarf_Die path[NESTING_MAX];
 	u32 depth;
@@ -73,7 +76,10 @@ static void forget_functions(struct urs_dwarf_unit *unit)
 	urs_vec_free(&unit->ranges.list);
 }
 
-/* Nearly all functions are outside of types and of other functions. */
+/*
+ * Nearly all functions are outside types and other functions, so those are
+ * searched only with @everywhere.
+ */
 static void index_functions(struct urs_dwarf_unit *unit, bool everywhere)
 {
 	struct walk walk;
@@ -160,7 +166,7 @@ static void link_ranges(struct scopes *scopes)
 		u32 rank = at;
 
 		while (rank &&
-		       !urs_range_holds(&ranges[rank - 1], ranges[at].start))
+		       !urs_range_contains(&ranges[rank - 1], ranges[at].start))
 			rank = scopes->outer[rank - 1];
 		scopes->outer[at] = rank;
 	}
@@ -190,7 +196,7 @@ static struct urs_scope *find_deepest(const struct scopes *scopes, u64 address)
 			&scopes->ranges.list.items[rank - 1];
 		struct urs_scope *scope = &scopes->all.items[range->value];
 
-		if (urs_range_holds(range, address) &&
+		if (urs_range_contains(range, address) &&
 		    scope->depth > deepest->depth)
 			deepest = scope;
 	}

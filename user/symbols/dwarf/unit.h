@@ -19,7 +19,7 @@ struct urs_scope {
 	u32 call_line;
 };
 
-/* It adds what it allocates to *@memory. */
+/* The unit adds the size of its allocations to *@memory. */
 struct urs_dwarf_unit *urs_dwarf_unit_new(const Dwarf_Die *root,
 					  const struct urs_die_context *context,
 					  size_t *memory);

@@ -34,7 +34,7 @@ struct query {
 	char *second;
 };
 
-/* Not a part that the compiler has split off, like "_Z1fv.cold". */
+/* Ignores the parts that a compiler splits off, such as "_Z1fv.cold". */
 static bool demangles_to(const char *name, const char *wanted)
 {
 	urs_autofree char *plain = NULL;
@@ -128,7 +128,7 @@ static void search(struct query *query, struct urs_elf *elf, const char *path)
 	struct urs_elf *debug;
 
 	search_table(query, elf, SHT_DYNSYM);
-	/* Only this table knows the versions apart. */
+	/* Only .dynsym has symbol versions. */
 	if (query->match >= MATCH_OBSOLETE || query->version)
 		return;
 	search_table(query, elf, SHT_SYMTAB);
@@ -176,14 +176,15 @@ static int find_offset(const struct urs_elf *elf, const struct query *query,
 		       u64 *offset)
 {
 	struct urs_segments segments = {};
-	int error;
+	bool found;
 
 	urs_elf_segments(elf, &segments);
 	while (segments.list.count && !urs_vec_last(&segments.list)->executable)
 		segments.list.count--;
-	error = urs_segments_offset(&segments, query->symbol.st_value, offset);
+	found = urs_segments_to_offset(&segments, query->symbol.st_value,
+				       offset);
 	urs_vec_free(&segments.list);
-	if (error)
+	if (!found)
 		return urs_fail(-EINVAL, "%s is not in the file's code",
 				query->name);
 	return 0;
@@ -212,12 +213,12 @@ static int look_up(struct urs_elf *elf, const char *path, const char *symbol,
 
 int urs_symbol_lookup(const char *path, const char *symbol, u64 *offset)
 {
-	struct urs_image *image = urs_path_map(0, path);
+	struct urs_image *image = NULL;
 	struct urs_elf *elf;
-	int error;
+	int error = urs_path_open_image(0, path, &image);
 
-	if (!image && errno != ENODEV && errno != ENODATA)
-		return urs_fail_errno("%s", path);
+	if (error && error != -ENODEV && error != -ENODATA)
+		return urs_fail(error, "%s: %s", path, strerror(-error));
 	elf = urs_elf_adopt(image);
 	if (!elf)
 		return urs_fail(-ENOEXEC, "%s: not an ELF file", path);

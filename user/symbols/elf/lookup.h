@@ -5,8 +5,8 @@
 #include "base/types.h"
 
 /*
- * Finds the function @symbol in the ELF file @path, for a probe: *@offset is
- * its first instruction's place in the file.
+ * Finds the function @symbol in the ELF file @path, for a probe. *@offset is
+ * the file offset of its first instruction.
  */
 int urs_symbol_lookup(const char *path, const char *symbol, u64 *offset);
 

@@ -3,7 +3,7 @@
 
 #include <lzma.h>
 
-/* xz -9 asks for 65 MiB, and touches no more than it gives. */
+/* xz -9 allocates 65 MiB, but touches only as much as it outputs. */
 #define DECODER_MEMORY_MAX (80 * MIB)
 #define STEP (64 * KIB)
 
@@ -25,7 +25,7 @@ static struct urs_image *unpack(const Elf_Data *packed)
 	}
 	lzma_end(&stream);
 	if (result == LZMA_STREAM_END)
-		image = urs_image_copy(bytes.items, bytes.count);
+		urs_image_copy(bytes.items, bytes.count, &image);
 	urs_vec_free(&bytes);
 	return image;
 }

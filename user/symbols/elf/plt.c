@@ -89,7 +89,7 @@ static struct urs_cursor code_at(const struct stubs *section, u64 offset)
 	return code;
 }
 
-/* Steps over @size bytes if the code goes on with the low ones of @opcode. */
+/* Skips @size bytes if the code starts with the low bytes of @opcode. */
 static bool skip(struct urs_cursor *code, u32 opcode, size_t opcode_size,
 		 size_t size)
 {
@@ -105,16 +105,16 @@ static bool skip_endbr(struct urs_cursor *code)
 	return skip(code, 0x1e0ff3, 3, X86_ENDBR_SIZE);
 }
 
-/* A short stub is a jump and a nop, so two of them follow each other. */
+/* A short stub is a jump and a nop. A long one has a push after its jump. */
 static size_t x86_stub_size(const struct stubs *section)
 {
 	struct urs_cursor code = code_at(section, 0);
-	bool bounded = skip(&code, X86_BND, 1, 1);
+	bool has_bnd = skip(&code, X86_BND, 1, 1);
 
 	if (!skip(&code, X86_JMP_MEMORY, 2, 6) &&
 	    !skip(&code, X86_JMP_EBX, 2, 6))
 		return X86_STUB_SIZE;
-	return bounded || !skip(&code, X86_PUSH, 1, 1) ? X86_SHORT_STUB_SIZE :
+	return has_bnd || !skip(&code, X86_PUSH, 1, 1) ? X86_SHORT_STUB_SIZE :
 							 X86_STUB_SIZE;
 }
 
@@ -158,27 +158,27 @@ bool urs_plt_find(const struct urs_plt *plt, u64 address, u64 *start)
 /* Reads entry @index of a section of relocations, with or without addends. */
 static bool get_relocation(Elf_Data *data, u32 index, GElf_Rela *entry)
 {
-	GElf_Rel plain;
+	GElf_Rel rel;
 
 	if (!data || index >= RELOCATIONS_MAX)
 		return false;
 	if (data->d_type == ELF_T_RELA)
 		return gelf_getrela(data, (int)index, entry);
-	if (!gelf_getrel(data, (int)index, &plain))
+	if (!gelf_getrel(data, (int)index, &rel))
 		return false;
-	*entry = (GElf_Rela){ plain.r_offset, plain.r_info };
+	*entry = (GElf_Rela){ rel.r_offset, rel.r_info };
 	return true;
 }
 
-/* A stub that only binds lazily pushes the place of its relocation. */
-static u64 x86_lazy_slot(struct urs_elf *elf, u32 place)
+/* A lazy-binding stub pushes its relocation's index, or on i386 its offset. */
+static u64 x86_lazy_slot(struct urs_elf *elf, u32 operand)
 {
-	bool narrow = elf->header.e_machine == EM_386;
+	bool is_i386 = elf->header.e_machine == EM_386;
 	GElf_Rela entry;
 
-	if (!get_relocation(urs_elf_named_data(elf, narrow ? ".rel.plt" :
-							     ".rela.plt"),
-			    narrow ? place / sizeof(Elf32_Rel) : place, &entry))
+	if (!get_relocation(
+		    urs_elf_named_data(elf, is_i386 ? ".rel.plt" : ".rela.plt"),
+		    is_i386 ? operand / sizeof(Elf32_Rel) : operand, &entry))
 		return 0;
 	return entry.r_offset;
 }
@@ -254,7 +254,7 @@ static bool is_import(const struct urs_elf *elf, u32 type)
 	return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT;
 }
 
-/* Where relocations have no addend, it is in the slot itself. */
+/* A relocation without an addend keeps it in the GOT slot. */
 static u64 read_slot(const struct urs_elf *elf, u64 slot)
 {
 	struct urs_cursor file =
@@ -263,7 +263,7 @@ static u64 read_slot(const struct urs_elf *elf, u64 slot)
 	u64 offset = UINT64_MAX;
 
 	urs_elf_segments(elf, &segments);
-	urs_segments_offset(&segments, slot, &offset);
+	urs_segments_to_offset(&segments, slot, &offset);
 	urs_vec_free(&segments.list);
 	urs_cursor_take(&file, offset);
 	return urs_cursor_u32(&file);

@@ -44,7 +44,7 @@ static void open_section(struct urs_elf_symbols *symbols, u32 type)
 	}
 }
 
-/* From an offset to the end of the file. */
+/* Returns a cursor from @offset to the end of the file. */
 static struct urs_cursor bytes_from(const struct urs_elf *elf, u64 offset)
 {
 	struct urs_cursor cursor =
@@ -67,7 +67,10 @@ static u64 read_word(const struct urs_elf *elf, struct urs_cursor *cursor)
 		       urs_cursor_u32(cursor);
 }
 
-/* The bytes that an entry of the dynamic segment points to; or none. */
+/*
+ * Returns a cursor at the address in the dynamic entry @wanted, or an empty
+ * one.
+ */
 static struct urs_cursor follow(const struct dynamic *dynamic, u64 wanted)
 {
 	struct urs_cursor entries = dynamic->entries;
@@ -79,13 +82,13 @@ static struct urs_cursor follow(const struct dynamic *dynamic, u64 wanted)
 		if (tag == DT_NULL)
 			break;
 		if (tag == wanted &&
-		    !urs_segments_offset(&dynamic->segments, value, &offset))
+		    urs_segments_to_offset(&dynamic->segments, value, &offset))
 			return bytes_from(dynamic->elf, offset);
 	}
 	return urs_cursor_over(NULL, 0);
 }
 
-/* Only the hash tables tell: the last symbol ends the last chain. */
+/* Counts the dynamic symbols, which only the hash tables record. */
 static u32 count_dynamic(const struct dynamic *dynamic)
 {
 	struct urs_cursor hash = follow(dynamic, DT_HASH);
@@ -111,7 +114,7 @@ static u32 count_dynamic(const struct dynamic *dynamic)
 	return hash.failed ? 0 : last + 1;
 }
 
-/* For a file that has no section headers. */
+/* Finds .dynsym through the dynamic segment, for a file without sections. */
 static void open_segment(struct urs_elf_symbols *symbols)
 {
 	struct dynamic dynamic = { .elf = symbols->elf };

@@ -7,7 +7,7 @@
 /* A table's later entries are ignored. */
 #define URS_SYMBOLS_MAX (1U << 22)
 
-/* A .symtab or .dynsym, in place. All zeroes is an empty one. */
+/* A .symtab or .dynsym, read from the mapped file. All zeroes is empty. */
 struct urs_elf_symbols {
 	struct urs_elf *elf;
 	bool exported;
@@ -47,9 +47,9 @@ static inline void urs_elf_symbols_get(const struct urs_elf_symbols *symbols,
 		symbol->st_value &= ~1ULL; /* the Thumb bit */
 }
 
-/* Without "@VERSION"; "" if the entry is damaged. The caller frees it. */
+/* Returns the name without "@VERSION", or "". The caller frees it. */
 char *urs_elf_symbols_name(const struct urs_elf_symbols *symbols, u32 index);
-/* Whether it is kept only for programs linked against an older version. */
+/* Whether the symbol is an old version, kept for programs linked against it. */
 bool urs_elf_symbols_is_obsolete(const struct urs_elf_symbols *symbols,
 				 u32 index);
 /* The version that an exported symbol is defined with, or "". */

@@ -19,7 +19,7 @@ static u64 end_of_code(const struct urs_elf_symbols *table,
 	return header.sh_addr + header.sh_size;
 }
 
-/* Not Arm's $x and $d, nor the notes that annobin leaves. */
+/* Excludes Arm's mapping symbols ($x, $d) and annobin's notes. */
 static bool is_label(const struct urs_elf_symbols *table,
 		     const GElf_Sym *symbol)
 {

@@ -9,7 +9,7 @@
 
 /* The functions of one file, by address. */
 struct urs_symtab {
-	/* What it exports, and all that it has. */
+	/* .dynsym and .symtab. */
 	struct urs_elf_symbols tables[URS_SYMTAB_TABLES];
 	struct urs_ranges functions;
 	/* Symbols with no size, which reach to the next symbol at most. */

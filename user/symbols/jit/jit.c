@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/jit/jit.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
@@ -30,12 +31,12 @@ struct process {
 struct urs_jit {
 	bool recorded;
 	u64 rate;
-	u64 spent_until; /* the bytes read so far take that long at the rate */
+	u64 spent_until; /* when the bytes read so far are due at @rate */
 	bool warned_of_rate;
-	URS_VEC(struct process) processes; /* the last used one last */
+	URS_VEC(struct process) processes; /* most recently used last */
 };
 
-/* What /proc tells of a process that still runs. */
+/* The process that a map belongs to, as /proc describes it. */
 struct owner {
 	u32 own_pid; /* in its innermost namespace */
 	uid_t user;
@@ -53,17 +54,18 @@ static u64 last_number(const char *status, const char *key, u64 otherwise)
 	return line ? strtoull(line, NULL, 10) : otherwise;
 }
 
-static bool read_owner(u32 pid, struct owner *owner)
+static int read_owner(u32 pid, struct owner *owner)
 {
 	urs_autofree char *path = urs_format("/proc/%u/status", pid);
 	urs_autofree char *status = NULL;
+	int error = urs_read_file(path, PROC_FILE_MAX, &status, NULL);
 
-	if (urs_read_file(path, PROC_FILE_MAX, &status, NULL))
-		return false;
+	if (error)
+		return error;
 	owner->own_pid = last_number(status, "\nNStgid:", pid);
 	owner->user = last_number(status, "\nUid:", 0);
 	owner->started = urs_proc_start_time(pid) + urs_host_wall_offset();
-	return true;
+	return 0;
 }
 
 /* Anyone can write to /tmp, and the maps of dead processes stay there. */
@@ -78,7 +80,7 @@ static bool is_written_by(int fd, const struct owner *owner)
 		       owner->started;
 }
 
-/* A link would let a live process have us read any file that root owns. */
+/* A symbolic link would let a process make us read any file that root owns. */
 static int open_in_root(const struct urs_jit *jit, u32 root_pid, u32 own_pid)
 {
 	urs_autofree char *path = urs_format("/tmp/perf-%u.map", own_pid);
@@ -91,31 +93,33 @@ static int open_map(const struct urs_jit *jit, u32 pid)
 	struct owner owner;
 	int fd;
 
-	if (jit->recorded || !read_owner(pid, &owner))
+	if (jit->recorded || read_owner(pid, &owner))
 		return open_in_root(jit, 0, pid);
 	fd = open_in_root(jit, pid, owner.own_pid);
-	/* An agent outside a container writes by the pid that it sees. */
+	/* An agent outside a container names the map by the outer pid. */
 	if (fd < 0)
 		fd = open_in_root(jit, 0, pid);
 	if (fd < 0 || is_written_by(fd, &owner))
 		return fd;
 	close(fd);
-	return -1;
+	return -ESTALE;
 }
 
-/* One map may take half of the bytes in hand, which leaves some for others. */
+/*
+ * One map may use half of the remaining budget, which leaves some for others.
+ */
 static void read_map(struct urs_jit *jit, struct process *process)
 {
-	u64 now = urs_clock_now(), per_ms = jit->rate / 1000, owed, bytes;
+	u64 now = urs_clock_now(), per_ms = jit->rate / 1000, used, bytes;
 
 	if (!per_ms) {
 		urs_jit_map_update(process->map, URS_JIT_BYTES_MAX);
 		return;
 	}
 	jit->spent_until = urs_max(jit->spent_until, now);
-	owed = urs_min(jit->spent_until - now, BURST);
+	used = urs_min(jit->spent_until - now, BURST);
 	bytes = urs_jit_map_update(process->map,
-				   (BURST - owed) / NSEC_PER_MSEC * per_ms / 2);
+				   (BURST - used) / NSEC_PER_MSEC * per_ms / 2);
 	jit->spent_until += bytes * NSEC_PER_MSEC / per_ms;
 	if (jit->warned_of_rate || !urs_jit_map_is_behind(process->map))
 		return;
@@ -164,8 +168,8 @@ void urs_jit_free(struct urs_jit *jit)
 	free(jit);
 }
 
-/* Takes a process out of the list, or makes a new one. */
-static struct process take(struct urs_jit *jit, u32 pid)
+/* Removes a process from the list and returns it, or returns a new one. */
+static struct process remove_process(struct urs_jit *jit, u32 pid)
 {
 	struct process process = { .pid = pid, .stale = true };
 
@@ -181,7 +185,7 @@ static struct process take(struct urs_jit *jit, u32 pid)
 
 void urs_jit_forget(struct urs_jit *jit, u32 pid)
 {
-	urs_jit_map_free(take(jit, pid).map);
+	urs_jit_map_free(remove_process(jit, pid).map);
 }
 
 static bool is_too_large(const struct urs_jit *jit)
@@ -195,7 +199,7 @@ static bool is_too_large(const struct urs_jit *jit)
 
 const char *urs_jit_find(struct urs_jit *jit, u32 pid, u64 address, u64 *start)
 {
-	struct process process = take(jit, pid);
+	struct process process = remove_process(jit, pid);
 	const char *name = NULL;
 
 	if (process.stale) {

@@ -8,13 +8,14 @@
 struct urs_jit;
 
 /*
- * With @recorded, the pids are of the past and may be others' by now. With a
- * @rate, in bytes a second, a map gives no names until it has been read.
+ * With @recorded, the processes ran in the past, so /proc is not consulted.
+ * @rate limits the bytes read in a second; a map gives no names until all of it
+ * has been read.
  */
 struct urs_jit *urs_jit_new(bool recorded, u64 rate);
 void urs_jit_free(struct urs_jit *jit);
 
-/* The name of the code at @address, or NULL. It holds until the next call. */
+/* The name of the code at @address, or NULL. Valid until the next call. */
 const char *urs_jit_find(struct urs_jit *jit, u32 pid, u64 address, u64 *start);
 
 void urs_jit_refresh(struct urs_jit *jit);

@@ -17,7 +17,7 @@
 #define OVERLAPS_MAX 65536
 #define TAIL_SIZE 256
 #define SHORT_LINE 256
-#define ANSWERS_SIZE_MAX (4 * MIB)
+#define CACHE_SIZE_MAX (4 * MIB)
 
 /* A range's value is the offset of its line, counted from @base. */
 struct urs_jit_map {
@@ -29,14 +29,14 @@ struct urs_jit_map {
 	bool behind;
 
 	struct urs_ranges sorted;
-	URS_VEC(u64) reach; /* the highest end of the sorted ones up to here */
+	URS_VEC(u64) max_end; /* the highest end in @sorted up to each index */
 	struct urs_ranges recent; /* in the file's order */
 
-	struct urs_map answers; /* by address, until the file changes */
-	size_t answers_size;
+	struct urs_map cache; /* by address, until the file changes */
+	size_t cache_size;
 };
 
-struct answer {
+struct result {
 	u64 start;
 	char *name; /* or NULL */
 };
@@ -84,22 +84,22 @@ struct urs_jit_map *urs_jit_map_new(int fd)
 	return map;
 }
 
-static void forget_answers(struct urs_jit_map *map)
+static void clear_cache(struct urs_jit_map *map)
 {
-	urs_map_for_each(slot, &map->answers) {
-		struct answer *answer = slot->pointer;
+	urs_map_for_each(slot, &map->cache) {
+		struct result *result = slot->pointer;
 
-		free(answer->name);
-		free(answer);
+		free(result->name);
+		free(result);
 	}
-	urs_map_free(&map->answers);
-	map->answers_size = 0;
+	urs_map_free(&map->cache);
+	map->cache_size = 0;
 }
 
 static void forget_all(struct urs_jit_map *map, u64 base)
 {
 	urs_vec_free(&map->sorted.list);
-	urs_vec_free(&map->reach);
+	urs_vec_free(&map->max_end);
 	urs_vec_free(&map->recent.list);
 	map->base = map->offset = base;
 }
@@ -108,14 +108,14 @@ void urs_jit_map_free(struct urs_jit_map *map)
 {
 	if (!map)
 		return;
-	forget_answers(map);
+	clear_cache(map);
 	forget_all(map, 0);
 	close(map->fd);
 	free(map);
 }
 
 /* Drops the lines before @oldest, and those that the next one covers. */
-static void drop_dead(struct urs_ranges *ranges, u32 oldest)
+static void drop_replaced(struct urs_ranges *ranges, u32 oldest)
 {
 	struct urs_code_range *all = ranges->list.items;
 	size_t kept = 0;
@@ -138,25 +138,25 @@ static void drop_oldest(struct urs_ranges *ranges)
 
 		urs_vec_for_each(range, &ranges->list)
 			sum += range->value;
-		drop_dead(ranges, sum / ranges->list.count + 1);
+		drop_replaced(ranges, sum / ranges->list.count + 1);
 	}
 }
 
 static void sort_recent(struct urs_jit_map *map)
 {
 	size_t count = map->recent.list.count;
-	u64 reach = 0;
+	u64 max_end = 0;
 
 	memcpy(urs_vec_extend(&map->sorted.list, count), map->recent.list.items,
 	       urs_ranges_memory(&map->recent));
 	urs_vec_free(&map->recent.list);
 	urs_ranges_sort(&map->sorted);
-	drop_dead(&map->sorted, 0);
+	drop_replaced(&map->sorted, 0);
 	drop_oldest(&map->sorted);
-	map->reach.count = 0;
+	map->max_end.count = 0;
 	urs_vec_for_each(range, &map->sorted.list) {
-		reach = urs_max(reach, range->start + range->size);
-		*urs_vec_push(&map->reach) = reach;
+		max_end = urs_max(max_end, range->start + range->size);
+		*urs_vec_push(&map->max_end) = max_end;
 	}
 }
 
@@ -194,7 +194,7 @@ u64 urs_jit_map_update(struct urs_jit_map *map, u64 limit)
 	     !memcmp(&status.st_ctim, &map->status.st_ctim,
 		     sizeof(status.st_ctim))))
 		return 0;
-	forget_answers(map);
+	clear_cache(map);
 	map->status = status;
 	size = status.st_size;
 	if (read_tail(map) != map->tail || size < map->offset ||
@@ -223,20 +223,20 @@ static const struct urs_code_range *find_latest(const struct urs_jit_map *map,
 	const struct urs_code_range *latest = NULL, *range;
 
 	for (size_t i = map->recent.list.count; i--;)
-		if (urs_range_holds(&map->recent.list.items[i], address))
+		if (urs_range_contains(&map->recent.list.items[i], address))
 			return &map->recent.list.items[i];
 	for (size_t back = 1; back <= urs_min(rank, OVERLAPS_MAX) &&
-			      map->reach.items[rank - back] > address;
+			      map->max_end.items[rank - back] > address;
 	     back++) {
 		range = &map->sorted.list.items[rank - back];
-		if (urs_range_holds(range, address) &&
+		if (urs_range_contains(range, address) &&
 		    (!latest || range->value > latest->value))
 			latest = range;
 	}
 	return latest;
 }
 
-/* Most lines are short, and it is the copying that takes time. */
+/* Tries a short read first, since most lines are short. */
 static void read_line(const struct urs_jit_map *map, u64 offset,
 		      char line[URS_LINE_MAX + 1])
 {
@@ -247,43 +247,43 @@ static void read_line(const struct urs_jit_map *map, u64 offset,
 	line[length > 0 ? length : 0] = '\0';
 }
 
-static struct answer *read_answer(const struct urs_jit_map *map, u64 address)
+static struct result *read_result(const struct urs_jit_map *map, u64 address)
 {
 	const struct urs_code_range *range = find_latest(map, address);
-	struct answer *answer = urs_new(struct answer);
+	struct result *result = urs_new(struct result);
 	char line[URS_LINE_MAX + 1];
 	struct entry entry;
 
 	if (!range)
-		return answer;
+		return result;
 	read_line(map, map->base + range->value, line);
 	/* The file may have been written anew since it was read. */
 	if (!parse_entry(line, &entry) || entry.start != range->start ||
 	    address - entry.start >= entry.size)
-		return answer;
+		return result;
 	line[entry.name - line + entry.name_length] = '\0';
-	answer->start = entry.start;
-	answer->name = urs_demangle(entry.name);
-	return answer;
+	result->start = entry.start;
+	result->name = urs_demangle(entry.name);
+	return result;
 }
 
 const char *urs_jit_map_find(struct urs_jit_map *map, u64 address, u64 *start)
 {
-	struct answer *answer = urs_map_get_pointer(&map->answers, address);
+	struct result *result = urs_map_get_pointer(&map->cache, address);
 
 	if (map->behind)
 		return NULL;
-	if (!answer) {
-		if (map->answers_size > ANSWERS_SIZE_MAX)
-			forget_answers(map);
-		answer = read_answer(map, address);
-		urs_map_set_pointer(&map->answers, address, answer);
-		map->answers_size += 4 * sizeof(*answer) +
-				     (answer->name ? strlen(answer->name) : 0);
+	if (!result) {
+		if (map->cache_size > CACHE_SIZE_MAX)
+			clear_cache(map);
+		result = read_result(map, address);
+		urs_map_set_pointer(&map->cache, address, result);
+		map->cache_size += 4 * sizeof(*result) +
+				   (result->name ? strlen(result->name) : 0);
 	}
-	if (answer->name)
-		*start = answer->start;
-	return answer->name;
+	if (result->name)
+		*start = result->start;
+	return result->name;
 }
 
 bool urs_jit_map_is_garbage(const struct urs_jit_map *map)
@@ -301,5 +301,5 @@ size_t urs_jit_map_memory(const struct urs_jit_map *map)
 {
 	return urs_ranges_memory(&map->sorted) +
 	       urs_ranges_memory(&map->recent) +
-	       map->reach.count * sizeof(u64) + map->answers_size;
+	       map->max_end.count * sizeof(u64) + map->cache_size;
 }

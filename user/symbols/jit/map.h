@@ -9,8 +9,8 @@
 #define URS_JIT_BYTES_MAX (256 * MIB)
 
 /*
- * A perf-PID.map: lines of "START SIZE name". Where code was put in the place
- * of other code, the later line wins. Names stay in the file until asked for.
+ * A perf-PID.map: lines of "START SIZE name". Where lines overlap, the later
+ * one wins. Names stay in the file until they are needed.
  */
 struct urs_jit_map;
 
@@ -25,10 +25,10 @@ void urs_jit_map_free(struct urs_jit_map *map);
 u64 urs_jit_map_update(struct urs_jit_map *map, u64 limit);
 /* Whether the limit has left lines unread, any of which may replace a name. */
 bool urs_jit_map_is_behind(const struct urs_jit_map *map);
-/* The name of the code at @address, or NULL. It holds until the next call. */
+/* The name of the code at @address, or NULL. Valid until the next call. */
 const char *urs_jit_map_find(struct urs_jit_map *map, u64 address, u64 *start);
 
-/* Whether it has whole lines, and none of them in the format. */
+/* Whether the file has complete lines, but none in the right format. */
 bool urs_jit_map_is_garbage(const struct urs_jit_map *map);
 bool urs_jit_map_is_deleted(const struct urs_jit_map *map);
 size_t urs_jit_map_memory(const struct urs_jit_map *map);

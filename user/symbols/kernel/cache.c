@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/kernel/cache.h"
 
+#include <errno.h>
 #include <fcntl.h>
 
 #include "base/file.h"
@@ -27,21 +28,21 @@ static char *own_path(const struct urs_build_id *id)
 	return urs_format("%s/uregsample/kallsyms-%s", home, hex);
 }
 
-static bool read_from(const char *path, struct urs_kallsyms *kallsyms)
+static int read_from(const char *path, struct urs_kallsyms *kallsyms)
 {
-	urs_autoclose int fd = path ? urs_path_open(0, path, 0) : -1;
+	urs_autoclose int fd = path ? urs_path_open(0, path, 0) : -ENOENT;
+	int error = fd < 0 ? fd : urs_kallsyms_read(kallsyms, fd, NULL);
 
-	return fd >= 0 && !urs_kallsyms_read(kallsyms, fd, NULL) &&
-	       kallsyms->functions.list.count;
+	return error || kallsyms->functions.list.count ? error : -ENODATA;
 }
 
-bool urs_kernel_cache_read(const struct urs_build_id *id,
-			   struct urs_kallsyms *kallsyms)
+int urs_kernel_cache_read(const struct urs_build_id *id,
+			  struct urs_kallsyms *kallsyms)
 {
-	urs_autofree char *ours = own_path(id);
-	urs_autofree char *perfs = urs_perf_cache_path(id, "kallsyms");
+	urs_autofree char *path = own_path(id);
+	urs_autofree char *perf_path = urs_perf_cache_path(id, "kallsyms");
 
-	return read_from(ours, kallsyms) || read_from(perfs, kallsyms);
+	return read_from(path, kallsyms) ? read_from(perf_path, kallsyms) : 0;
 }
 
 /* Under sudo, the home may be a user's, who could not remove what we add. */
@@ -53,7 +54,7 @@ static bool is_in_our_folder(const char *path)
 	return !stat(folder, &status) && status.st_uid == geteuid();
 }
 
-static bool make_folders_for(const char *path)
+static int make_folders_for(const char *path)
 {
 	urs_autofree char *home = cache_home();
 	urs_autofree char *folder = urs_format("%s/uregsample", home);
@@ -62,27 +63,27 @@ static bool make_folders_for(const char *path)
 		mkdir(home, 0700);
 	if (is_in_our_folder(folder))
 		mkdir(folder, 0700);
-	return is_in_our_folder(path);
+	return is_in_our_folder(path) ? 0 : -EPERM;
 }
 
 void urs_kernel_cache_write(const struct urs_build_id *id,
 			    const struct urs_kallsyms *kallsyms)
 {
 	urs_autofree char *path = own_path(id);
-	urs_autofree char *draft = NULL;
+	urs_autofree char *temporary = NULL;
 	bool failed;
 	FILE *file;
 	int fd;
 
-	if (!path || !make_folders_for(path))
+	if (!path || make_folders_for(path))
 		return;
-	draft = urs_format("%s.XXXXXX", path);
-	fd = mkostemp(draft, O_CLOEXEC);
+	temporary = urs_format("%s.XXXXXX", path);
+	fd = mkostemp(temporary, O_CLOEXEC);
 	if (fd < 0)
 		return;
 	file = urs_need(fdopen(fd, "w"));
 	urs_kallsyms_print(kallsyms, file);
 	failed = fflush(file) || ferror(file) || fdatasync(fd);
-	if (fclose(file) || failed || rename(draft, path))
-		unlink(draft);
+	if (fclose(file) || failed || rename(temporary, path))
+		unlink(temporary);
 }

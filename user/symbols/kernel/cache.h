@@ -10,10 +10,10 @@
  * recordings. So the user's cache folder keeps a copy for each build.
  */
 
-/* Ours, or else that of perf record. The kernel may have been elsewhere. */
-bool urs_kernel_cache_read(const struct urs_build_id *id,
-			   struct urs_kallsyms *kallsyms);
-/* Leaves out modules, and where the kernel is. Failing is harmless. */
+/* Reads our copy, or else perf's. Its addresses may have another base. */
+int urs_kernel_cache_read(const struct urs_build_id *id,
+			  struct urs_kallsyms *kallsyms);
+/* Leaves out modules and the kernel's base address. A failure is ignored. */
 void urs_kernel_cache_write(const struct urs_build_id *id,
 			    const struct urs_kallsyms *kallsyms);
 

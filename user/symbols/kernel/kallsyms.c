@@ -7,7 +7,7 @@
 #include "symbols/alias.h"
 #include "symbols/text_file.h"
 
-/* The file gives no sizes. What ends a module or a BPF program gets this. */
+/* The file has no sizes. This one bounds the last function of a module. */
 #define FUNCTION_SIZE_MAX (256 * KIB)
 #define ALIASES_MAX 64
 
@@ -23,7 +23,7 @@ static bool is_code(char type)
 }
 
 /* Padding in front of a function, and Arm's $x and $d. */
-static bool is_noise(const char *name)
+static bool is_ignored(const char *name)
 {
 	if (name[0] != '_')
 		return name[0] == '$';
@@ -51,7 +51,7 @@ static bool parse_line(char *line, size_t length, u64 offset, void *context)
 	code = is_code(name[1]);
 	name += 3;
 	parser->hidden = code && !address;
-	if (parser->hidden || is_noise(name))
+	if (parser->hidden || is_ignored(name))
 		return !parser->hidden;
 	/* Data is kept as well, with no size, because it ends a function. */
 	code = code && !ends_code(name);
@@ -99,7 +99,7 @@ void urs_kallsyms_print(const struct urs_kallsyms *kallsyms, FILE *file)
 	urs_vec_for_each(symbol, &kallsyms->functions.list) {
 		const char *name = kallsyms->text.items + symbol->value;
 
-		/* Of the data, only what ends a function matters. */
+		/* A data symbol is kept only if it ends a function. */
 		if (*module_of(name) ||
 		    !(symbol->size || after_code || ends_code(name)))
 			continue;
@@ -126,7 +126,7 @@ bool urs_kallsyms_find(const struct urs_kallsyms *kallsyms, u64 address,
 			break;
 		if (ends_code(name))
 			return false;
-		if (*name && urs_range_holds(alias, address) &&
+		if (*name && urs_range_contains(alias, address) &&
 		    (!best || urs_alias_compare(name, best) < 0))
 			best = name;
 	}

@@ -26,13 +26,13 @@ struct urs_kernel_symbol {
  * addresses are hidden, or another -errno.
  */
 int urs_kallsyms_read(struct urs_kallsyms *kallsyms, int fd, const char *last);
-/* The kernel's own symbols in that format, moved to start at address 1. */
+/* Prints the symbols outside modules, rebased to start at address 1. */
 void urs_kallsyms_print(const struct urs_kallsyms *kallsyms, FILE *file);
 void urs_kallsyms_free(struct urs_kallsyms *kallsyms);
 
 bool urs_kallsyms_find(const struct urs_kallsyms *kallsyms, u64 address,
 		       struct urs_kernel_symbol *symbol);
-/* Of a function or a marker in the kernel itself; 0 if it has none such. */
+/* Returns the address of a symbol outside modules, or 0. */
 u64 urs_kallsyms_address(const struct urs_kallsyms *kallsyms, const char *name);
 
 #endif

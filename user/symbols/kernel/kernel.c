@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/kernel/kernel.h"
 
+#include <errno.h>
 #include <fcntl.h>
 
 #include "base/clock.h"
@@ -14,9 +15,6 @@
 /* How often to look for new BPF programs where we may not list them. */
 #define BPF_RELOAD_INTERVAL (30 * NSEC_PER_SEC)
 
-#define HIDDEN \
-	"/proc/kallsyms hides their addresses: run as root, or lower the sysctls kernel.kptr_restrict and kernel.perf_event_paranoid"
-
 struct urs_kernel {
 	struct urs_kernel_ref ref;
 	pthread_t loader;
@@ -24,9 +22,9 @@ struct urs_kernel {
 	bool loaded;
 
 	struct urs_kallsyms kallsyms;
-	const char *problem; /* why there are no names */
+	int error; /* why there are no names */
 	u64 slide; /* from a sample's address to the table's */
-	bool this_boot; /* so the modules that are loaded now are theirs */
+	bool this_boot; /* the samples are from the running kernel */
 	bool from_cache;
 
 	bool stale;
@@ -42,24 +40,29 @@ static int read_running(struct urs_kallsyms *kallsyms, const char *last)
 	return urs_kallsyms_read(kallsyms, fd, last);
 }
 
-/* A failure leaves the table that there was. */
-static bool load_running(struct urs_kernel *kernel)
+/* Reads /proc/kallsyms. A failure keeps the old table. */
+static int load_running(struct urs_kernel *kernel)
 {
 	struct urs_kallsyms kallsyms = {};
+	int error;
 
 	kernel->loaded_at = urs_clock_now();
-	kernel->modules = urs_running_modules();
-	kernel->bpf_programs = urs_running_bpf_programs();
-	if (read_running(&kallsyms, NULL))
-		return false;
+	kernel->modules = urs_running_modules_hash();
+	kernel->bpf_programs = urs_running_bpf_hash();
+	error = read_running(&kallsyms, NULL);
+	if (error)
+		return error;
 	urs_kallsyms_free(&kernel->kallsyms);
 	kernel->kallsyms = kallsyms;
 	kernel->slide = 0;
 	kernel->from_cache = false;
-	return true;
+	return 0;
 }
 
-/* Each boot puts the kernel elsewhere. The anchor is among the first lines. */
+/*
+ * KASLR moves the kernel at each boot. A symbol near the top of /proc/kallsyms,
+ * the anchor, tells by how much.
+ */
 static u64 find_running_anchor(const struct urs_kernel_ref *ref)
 {
 	struct urs_kallsyms start = {};
@@ -71,8 +74,7 @@ static u64 find_running_anchor(const struct urs_kernel_ref *ref)
 	return address;
 }
 
-/* Returns why there are no names, or NULL. */
-static const char *load_recorded(struct urs_kernel *kernel)
+static int load_recorded(struct urs_kernel *kernel)
 {
 	const struct urs_kernel_ref *ref = &kernel->ref;
 	u64 anchor = find_running_anchor(ref);
@@ -83,24 +85,24 @@ static const char *load_recorded(struct urs_kernel *kernel)
 	same_build = id.size && urs_build_id_equal(&id, &running);
 	kernel->this_boot = (same_build || !id.size) &&
 			    anchor == ref->anchor_address &&
-			    urs_running_may_be(ref);
+			    urs_running_matches(ref);
 	if (kernel->this_boot)
 		id = running;
-	kernel->from_cache = urs_kernel_cache_read(&id, &kernel->kallsyms);
+	kernel->from_cache = !urs_kernel_cache_read(&id, &kernel->kallsyms);
 	if (!kernel->from_cache && (same_build || kernel->this_boot) &&
-	    load_running(kernel))
+	    !load_running(kernel))
 		urs_kernel_cache_write(&id, &kernel->kallsyms);
 
 	kernel->slide =
 		urs_kallsyms_address(&kernel->kallsyms, ref->anchor_name);
 	if (kernel->slide) {
 		kernel->slide -= ref->anchor_address;
-		return NULL;
+		return 0;
 	}
 	urs_kallsyms_free(&kernel->kallsyms);
 	if (!anchor && (same_build || !id.size))
-		return HIDDEN;
-	return "the recording is of another kernel or boot";
+		return -EPERM;
+	return -ESTALE;
 }
 
 static void *load(void *context)
@@ -108,12 +110,12 @@ static void *load(void *context)
 	struct urs_kernel *kernel = context;
 
 	if (!kernel->ref.recorded) {
-		kernel->this_boot = load_running(kernel);
-		kernel->problem = kernel->this_boot ? NULL : HIDDEN;
+		kernel->this_boot = !load_running(kernel);
+		kernel->error = kernel->this_boot ? 0 : -EPERM;
 	} else if (kernel->ref.anchor_address) {
-		kernel->problem = load_recorded(kernel);
+		kernel->error = load_recorded(kernel);
 	} else {
-		kernel->problem = "the recording does not say where it was";
+		kernel->error = -ENODATA;
 	}
 	return NULL;
 }
@@ -154,18 +156,18 @@ void urs_kernel_refresh(struct urs_kernel *kernel)
 
 static bool has_changed(const struct urs_kernel *kernel)
 {
-	if (urs_running_modules() != kernel->modules)
+	if (urs_running_modules_hash() != kernel->modules)
 		return true;
 	if (kernel->bpf_programs)
-		return urs_running_bpf_programs() != kernel->bpf_programs;
+		return urs_running_bpf_hash() != kernel->bpf_programs;
 	return urs_clock_now() - kernel->loaded_at > BPF_RELOAD_INTERVAL;
 }
 
-/* For an address outside the kernel itself. */
-static void catch_up(struct urs_kernel *kernel)
+/* Reloads the table if its modules or BPF programs are missing or stale. */
+static void update_modules(struct urs_kernel *kernel)
 {
 	if (kernel->from_cache || (kernel->stale && has_changed(kernel)))
-		kernel->this_boot = load_running(kernel);
+		kernel->this_boot = !load_running(kernel);
 	kernel->stale = false;
 }
 
@@ -179,18 +181,30 @@ static bool find(const struct urs_kernel *kernel, u64 address,
 	return true;
 }
 
+static const char *describe_error(int error)
+{
+	switch (error) {
+	case -ESTALE:
+		return "the recording is of another kernel or boot";
+	case -ENODATA:
+		return "the recording does not say where it was";
+	default:
+		return "/proc/kallsyms hides their addresses: run as root, or lower the sysctls kernel.kptr_restrict and kernel.perf_event_paranoid";
+	}
+}
+
 bool urs_kernel_find(struct urs_kernel *kernel, u64 address,
 		     struct urs_kernel_symbol *symbol)
 {
 	if (!kernel->loaded) {
 		finish_loading(kernel);
-		if (kernel->problem)
+		if (kernel->error)
 			urs_warn("the kernel's frames have no names: %s",
-				 kernel->problem);
+				 describe_error(kernel->error));
 	}
 	if (find(kernel, address, symbol) && !*symbol->module)
 		return true;
 	if (kernel->this_boot)
-		catch_up(kernel);
+		update_modules(kernel);
 	return kernel->this_boot && find(kernel, address, symbol);
 }

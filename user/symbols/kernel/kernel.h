@@ -11,10 +11,10 @@ struct urs_kernel;
 struct urs_kernel *urs_kernel_new(const struct urs_kernel_ref *ref);
 void urs_kernel_free(struct urs_kernel *kernel);
 
-/* The symbol holds until the next call. */
+/* The symbol is valid until the next call. */
 bool urs_kernel_find(struct urs_kernel *kernel, u64 address,
 		     struct urs_kernel_symbol *symbol);
-/* Modules and BPF programs may have come or gone. */
+/* Makes the next lookup check for changed modules and BPF programs. */
 void urs_kernel_refresh(struct urs_kernel *kernel);
 
 #endif

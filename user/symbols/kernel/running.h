@@ -4,15 +4,15 @@
 
 #include "model/file_ref.h"
 
-/* What the running kernel tells of itself, besides its symbols. */
+/* Facts about the running kernel, other than its symbols. */
 
 void urs_running_build_id(struct urs_build_id *id);
-/* False if the recording's release or time rules that out. */
-bool urs_running_may_be(const struct urs_kernel_ref *recorded);
+/* False if the recording's kernel release or time rules out this boot. */
+bool urs_running_matches(const struct urs_kernel_ref *recorded);
 
-/* Numbers that change when one is loaded or unloaded. */
-u64 urs_running_modules(void);
-/* 0 without the privilege to list them. */
-u64 urs_running_bpf_programs(void);
+/* A hash that changes when a module is loaded or unloaded. */
+u64 urs_running_modules_hash(void);
+/* The same for BPF programs; 0 without the privilege to list them. */
+u64 urs_running_bpf_hash(void);
 
 #endif

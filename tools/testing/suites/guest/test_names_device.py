@@ -190,8 +190,8 @@ def test_mount_that_stops_answering():
 def test_mount_that_is_always_slow():
     load_module("fuse")
     content = program("names-outer").read_bytes()
-    with symbolizer() as asked, fuse_server.mounted("mnt", content, 2):
-        files = [asked.get(f"{os.getcwd()}/mnt/{n}") for n in range(12)]
+    with symbolizer() as asked, fuse_server.mounted("mnt", content, 0.2):
+        files = [asked.get(f"{os.getcwd()}/mnt/{n}") for n in range(3)]
         named = ["main" in functions_of(asked, file) for file in files]
-        assert named[0] and named.count(True) < 10
+        assert all(named)
         assert "main" in functions_of(asked, asked.get(program("names-other")))

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from naming import (BARE, INLINED, NAMELESS, address_of, build, build_id_of,
-                    offset_of, place_of, split_debug, symbolizer, waiting)
+                    location_of, offset_of, split_debug, symbolizer,
+                    waiting)
 from urstest import run, wait_for
 
 LINES_ONLY = [["outer", *INLINED[0][1:]]]
@@ -61,10 +62,10 @@ def test_dwarf_names_a_function_that_has_no_symbol():
 def test_cpp(cc, lambda_name):
     path = build("shapes", "shapes.cpp", cc=cc)
     assert names_at(path, offset_of(path, "in_method")) == [
-        ["geo::Box<long>::side", *place_of("shapes.cpp", "(in_method)")],
-        ["geo::Box<long>::area", *place_of("shapes.cpp", "side() * 2")]]
+        ["geo::Box<long>::side", *location_of("shapes.cpp", "(in_method)")],
+        ["geo::Box<long>::area", *location_of("shapes.cpp", "side() * 2")]]
     assert names_at(path, offset_of(path, "in_lambda")) == [
-        [lambda_name, *place_of("shapes.cpp", "(in_lambda)")]]
+        [lambda_name, *location_of("shapes.cpp", "(in_lambda)")]]
 
 
 def build_split(cc, version):
@@ -105,8 +106,8 @@ def test_wrong_split_file_is_not_used():
 
 def test_dwz():
     path, probe = build_inlines()
-    shutil.copy(path, "twin")
-    run("dwz", "-m", "shared", "-M", "shared", path, "twin")
+    shutil.copy(path, "copy")
+    run("dwz", "-m", "shared", "-M", "shared", path, "copy")
     assert ".gnu_debugaltlink" in run("readelf", "-SW", path).stdout
     assert names_at(path, probe) == INLINED
 
@@ -130,13 +131,13 @@ def test_debuglink(build_id, folder):
     assert names_at(path, probe, env=env) == NAMELESS
 
 
-@pytest.mark.parametrize("place", ["extra/.build-id/{}/{}.debug",
-                                   ".debug/.build-id/{}/{}/debug"])
-def test_build_id_folder(place):
+@pytest.mark.parametrize("pattern", ["extra/.build-id/{}/{}.debug",
+                                     ".debug/.build-id/{}/{}/debug"])
+def test_build_id_folder(pattern):
     path, probe = build_inlines()
     digits = build_id_of(path)
     env = {"UREGSAMPLE_DEBUG_PATH": f"{os.getcwd()}/extra"}
-    split_debug(path, place.format(digits[:2], digits[2:]))
+    split_debug(path, pattern.format(digits[:2], digits[2:]))
     assert names_at(path, probe, env=env) == INLINED
     assert names_at(path, probe, env=env, no_inline=True) == BARE
 

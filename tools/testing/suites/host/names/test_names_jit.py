@@ -110,7 +110,7 @@ def test_map_of_an_earlier_process_with_the_pid(jit_map):
         assert asked.jit(PID, 0x1000) == "stale"
 
 
-def test_fifo_in_place_of_a_map(jit_map):
+def test_fifo_instead_of_a_map(jit_map):
     os.mkfifo(jit_map)
     with symbolizer() as asked:
         assert asked.jit(PID, 0x1000) is None

@@ -193,7 +193,7 @@ def test_many_files_take_bounded_memory_and_descriptors():
     python = Path(sys.executable).resolve()
     offset = offset_of(python, int(re.search(
         r"(\w+) T Py_Main\n", run("nm", "-D", python).stdout)[1], 16))
-    with symbolizer("prlimit", "--nofile=64") as asked:
+    with symbolizer("prlimit", "--nofile=64", no_inline=True) as asked:
         for n in range(600):
             os.symlink(python, f"link{n}")
             file = asked.get(f"link{n}")

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "object/io/guard.h"
+#include "base/guard.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -18,7 +18,7 @@ struct range {
 	size_t size;
 };
 
-/* Changed under the lock, but the handler reads without it. */
+/* Written under the lock; the signal handler reads without it. */
 static struct range ranges[RANGES_MAX];
 static size_t nr_ranges;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -26,7 +26,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct sigaction next_handler;
 static size_t page_size;
 
-/* Whatever follows a lost page is lost too. */
+/* Maps zeroes from the faulting page on: the file now ends before it. */
 static bool fill_with_zeroes(const u8 *address)
 {
 	size_t count = __atomic_load_n(&nr_ranges, __ATOMIC_ACQUIRE);
@@ -102,26 +102,29 @@ static bool add_range(void *bytes, size_t size)
 	return at < RANGES_MAX;
 }
 
-static void *watch(void *bytes, size_t size)
+static int guard(void *mapped, size_t size, void **bytes)
 {
-	if (bytes == MAP_FAILED)
-		return NULL;
-	if (add_range(bytes, size))
-		return bytes;
-	munmap(bytes, size);
-	errno = EMFILE;
-	return NULL;
+	if (mapped == MAP_FAILED)
+		return -errno;
+	if (!add_range(mapped, size)) {
+		munmap(mapped, size);
+		return -EMFILE;
+	}
+	*bytes = mapped;
+	return 0;
 }
 
-void *urs_guard_map(int fd, size_t size)
+int urs_guard_map(int fd, size_t size, void **bytes)
 {
-	return watch(mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0), size);
+	return guard(mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0), size,
+		     bytes);
 }
 
-void *urs_guard_duplicate(const void *bytes, size_t size)
+int urs_guard_duplicate(const void *original, size_t size, void **bytes)
 {
 	/* An old size of 0 asks for a copy, and needs no descriptor. */
-	return watch(mremap((void *)bytes, 0, size, MREMAP_MAYMOVE), size);
+	return guard(mremap((void *)original, 0, size, MREMAP_MAYMOVE), size,
+		     bytes);
 }
 
 void urs_guard_unmap(const void *bytes)
@@ -168,7 +171,7 @@ static u64 read_resident(void)
 
 void urs_guard_trim(void)
 {
-	static u64 others; /* what giving back our pages does not free */
+	static u64 others; /* resident bytes that are not in our ranges */
 	u64 resident;
 
 	pthread_mutex_lock(&lock);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef URS_OBJECT_IO_GUARD_H
-#define URS_OBJECT_IO_GUARD_H
+#ifndef URS_BASE_GUARD_H
+#define URS_BASE_GUARD_H
 
 #include "base/types.h"
 
@@ -9,10 +9,9 @@
  * zeroes in place of the lost pages, so no thread may block that signal.
  */
 
-/* Both return NULL and set errno on failure. */
-void *urs_guard_map(int fd, size_t size);
-/* A second mapping of the same pages. */
-void *urs_guard_duplicate(const void *bytes, size_t size);
+int urs_guard_map(int fd, size_t size, void **bytes);
+/* Makes a second mapping of the same pages. */
+int urs_guard_duplicate(const void *original, size_t size, void **bytes);
 void urs_guard_unmap(const void *bytes);
 
 /* Replaces the pages of a range with a writable copy of those in @original. */
@@ -20,8 +19,8 @@ int urs_guard_detach(void *bytes, const void *original, size_t offset,
 		     size_t size);
 
 /*
- * Gives back the resident pages of every mapping, if there are many. They
- * return when they are read.
+ * Drops the resident pages of all these mappings once they exceed a limit. The
+ * next read faults them in again.
  */
 void urs_guard_trim(void);
 
