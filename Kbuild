@@ -2,7 +2,8 @@
 
 obj-m := uregsample.o
 
-urs-sources := $(wildcard $(src)/module/*.c $(src)/module/arch/$(SRCARCH)/*.c)
+urs-sources := $(wildcard $(addprefix $(src)/module/, \
+	*.c */*.c arch/$(SRCARCH)/*.c))
 uregsample-y := $(patsubst $(src)/%.c,%.o,$(sort $(urs-sources)))
 
 ccflags-y := -std=gnu11 -I$(src)/include/uapi -I$(src)/module -I$(obj) \

@@ -5,11 +5,11 @@
  */
 #include <linux/module.h>
 
-#include "arch.h"
-#include "device.h"
-#include "signal_delivery.h"
-#include "source.h"
-#include "user_memory.h"
+#include "arch/arch.h"
+#include "base/user_memory.h"
+#include "capture/signal_delivery.h"
+#include "control/device.h"
+#include "events/trigger.h"
 
 static int __init urs_init(void)
 {

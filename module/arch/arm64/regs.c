@@ -14,8 +14,9 @@
 #include <asm/irq_regs.h>
 #include <asm/pointer_auth.h>
 
-#include "arch.h"
-#include "user_memory.h"
+#include "arch/arch.h"
+#include "base/error.h"
+#include "base/user_memory.h"
 
 #define ALL_REGS GENMASK_ULL(PERF_REG_ARM64_PC, PERF_REG_ARM64_X0)
 
@@ -55,7 +56,7 @@ u64 urs_arch_default_regs(void)
  * AArch32 keeps its sp and lr in x13 and x14; the frame's sp is a leftover.
  * Like perf, give the three special registers under both sets of numbers.
  */
-static void copy_aarch32_regs(struct pt_regs *frame, struct urs_regs *regs)
+static void copy_aarch32_regs(struct pt_regs *frame, struct urs_reg_set *regs)
 {
 	for (int i = 0; i < AARCH32_PC; i++)
 		regs->value[i] = (u32)frame->regs[i];
@@ -66,7 +67,7 @@ static void copy_aarch32_regs(struct pt_regs *frame, struct urs_regs *regs)
 	regs->mask = AARCH32_REGS;
 }
 
-void urs_arch_interrupted_regs(struct pt_regs *frame, struct urs_regs *regs)
+void urs_arch_interrupted_regs(struct pt_regs *frame, struct urs_reg_set *regs)
 {
 	if (compat_user_mode(frame)) {
 		copy_aarch32_regs(frame, regs);
@@ -111,9 +112,9 @@ static bool may_follow_svc(struct pt_regs *frame)
 	return (instruction & 0xffe0001f) == 0xd4000001;
 }
 
-enum uregsample_user urs_arch_user_state(struct task_struct *task,
-					 bool in_kernel,
-					 struct urs_user_state *user)
+enum uregsample_user urs_arch_user_regs(struct task_struct *task,
+					bool in_kernel,
+					struct urs_user_regs *user)
 {
 	bool aarch32 = is_compat_thread(task_thread_info(task));
 	struct pt_regs *frame = task_pt_regs(task);
@@ -138,11 +139,11 @@ enum uregsample_user urs_arch_user_state(struct task_struct *task,
 	user->sp = untagged_addr(user->regs.value[PERF_REG_ARM64_SP]);
 	user->abi = aarch32 ? UREGSAMPLE_ABI_32 : UREGSAMPLE_ABI_64;
 	user->compat = aarch32 && in_syscall(frame);
-	/* The result replaces x0 at a moment that leaves no other trace. */
+	/* The result replaces x0 at a moment that nothing else marks. */
 	if (in_syscall(frame) || may_be_call || is_restart_code(frame->regs[0]))
 		user->regs.mask &= ~BIT_ULL(PERF_REG_ARM64_X0);
 	/*
-	 * A stop at a system call tells the tracer its direction in here. The
+	 * A stop at a system call tells the tracer its direction in this register. The
 	 * siginfo outlasts a tracer that has just left.
 	 */
 	if (in_kernel && (task->ptrace || task->last_siginfo))
@@ -151,7 +152,7 @@ enum uregsample_user urs_arch_user_state(struct task_struct *task,
 	return UREGSAMPLE_USER_PRESENT;
 }
 
-struct urs_signal_regs urs_arch_signal_regs(const struct urs_user_state *user)
+struct urs_signal_regs urs_arch_signal_regs(const struct urs_user_regs *user)
 {
 	struct urs_signal_regs regs = {
 		.arguments = GENMASK_ULL(PERF_REG_ARM64_X2, PERF_REG_ARM64_X0) |
@@ -175,13 +176,15 @@ struct pt_regs *urs_arch_interrupt_frame(void)
 	return get_irq_regs();
 }
 
-const char *urs_arch_precise_prepare(struct perf_event_attr *attr, u64 mask)
+int urs_arch_precise_prepare(struct perf_event_attr *attr, u64 mask,
+			     struct uregsample_error *error)
 {
-	return "arm64 counters record no precise state";
+	return urs_refuse(error, -EOPNOTSUPP,
+			  "precise: arm64 counters record no precise state");
 }
 
 bool urs_arch_precise_regs(struct perf_event *event, struct pt_regs *frame,
-			   struct urs_regs *regs)
+			   struct urs_reg_set *regs)
 {
 	regs->mask = 0;
 	return false;

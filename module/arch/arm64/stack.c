@@ -8,21 +8,21 @@
 #include <asm/sysreg.h>
 #include <asm/ucontext.h>
 
-#include "arch.h"
-#include "user_memory.h"
+#include "arch/arch.h"
+#include "base/user_memory.h"
 
 /* A signal frame ends with the vector state, which SME takes beyond 64 KiB. */
 #define SIGNAL_FRAME_REACH SZ_128K
 /* The vector state may hold any value, so a match can be false. */
 #define SIGNAL_FRAME_TRIES 8
 
-unsigned int urs_arch_red_zone(const struct urs_user_state *user)
+unsigned int urs_arch_red_zone(const struct urs_user_regs *user)
 {
 	return 0;
 }
 
 unsigned long urs_arch_thread_pointer(struct task_struct *task,
-				      const struct urs_user_state *user)
+				      const struct urs_user_regs *user)
 {
 	/* AArch64 code sets it without the kernel; AArch32 code has to ask. */
 	if (task == current && user->abi == UREGSAMPLE_ABI_64)
@@ -30,14 +30,14 @@ unsigned long urs_arch_thread_pointer(struct task_struct *task,
 	return untagged_addr(task->thread.uw.tp_value);
 }
 
-unsigned long urs_arch_goroutine(const struct urs_user_state *user)
+unsigned long urs_arch_goroutine(const struct urs_user_regs *user)
 {
 	if (user->abi != UREGSAMPLE_ABI_64)
 		return 0;
 	return user->regs.value[PERF_REG_ARM64_X28];
 }
 
-/* A frame describes the sigaltstack; @at may be its uc_stack.ss_sp. */
+/* The saved sp, if @at is uc_stack.ss_sp of a frame on this sigaltstack; or 0. */
 static unsigned long saved_sp(unsigned long at, unsigned long base,
 			      unsigned long size)
 {
@@ -54,7 +54,7 @@ static unsigned long saved_sp(unsigned long at, unsigned long base,
 	return untagged_addr(sp);
 }
 
-unsigned long urs_arch_signal_sp(const struct urs_user_state *user,
+unsigned long urs_arch_signal_sp(const struct urs_user_regs *user,
 				 unsigned long base, unsigned long size)
 {
 	unsigned long at = base + size;

@@ -12,8 +12,9 @@
 #include <asm/nmi.h>
 #include <asm/unwind.h>
 
-#include "arch.h"
-#include "x86.h"
+#include "arch/arch.h"
+#include "arch/x86/x86.h"
+#include "base/error.h"
 
 #define NMI_NAME "uregsample"
 /* Adaptive PEBS drops the flags, and no format has segments. */
@@ -77,13 +78,17 @@ u64 urs_x86_precise_supported(void)
 	return boot_cpu_has(X86_FEATURE_PEBS) ? PEBS_REGS : 0;
 }
 
-const char *urs_arch_precise_prepare(struct perf_event_attr *attr, u64 mask)
+int urs_arch_precise_prepare(struct perf_event_attr *attr, u64 mask,
+			     struct uregsample_error *error)
 {
 	if (!urs_x86_precise_supported())
-		return "this CPU has neither PEBS nor IBS";
+		return urs_refuse(error, -EOPNOTSUPP,
+				  "precise: this CPU has neither PEBS nor IBS");
 	if (mask & ~urs_x86_precise_supported())
-		return has_ibs() ? "IBS records only the ip" :
-				   "PEBS records no flags or segments";
+		return urs_refuse(error, -EOPNOTSUPP, "precise: %s",
+				  has_ibs() ?
+					  "IBS records only the ip" :
+					  "PEBS records no flags or segments");
 
 	/* Large PEBS gathers many records and bypasses the overflow handler. */
 	attr->watermark = 0;
@@ -92,11 +97,11 @@ const char *urs_arch_precise_prepare(struct perf_event_attr *attr, u64 mask)
 		attr->sample_type |= PERF_SAMPLE_REGS_INTR;
 		attr->sample_regs_intr = mask;
 	}
-	return NULL;
+	return 0;
 }
 
 bool urs_arch_precise_regs(struct perf_event *event, struct pt_regs *frame,
-			   struct urs_regs *regs)
+			   struct urs_reg_set *regs)
 {
 	bool exact = frame->flags & PERF_EFLAGS_EXACT;
 

@@ -9,9 +9,9 @@
 #include <asm/trapnr.h>
 #include <asm/vdso.h>
 
-#include "arch.h"
-#include "user_memory.h"
-#include "x86.h"
+#include "arch/arch.h"
+#include "arch/x86/x86.h"
+#include "base/user_memory.h"
 
 /* The tables of these numbers are not among a module's headers everywhere. */
 #define IA32_SIGRETURN 119
@@ -34,7 +34,7 @@ u64 urs_arch_default_regs(void)
 }
 
 /* By field: FRED keeps the event's details beside the two selectors. */
-void urs_x86_copy_regs(const struct pt_regs *frame, struct urs_regs *regs)
+void urs_x86_copy_regs(const struct pt_regs *frame, struct urs_reg_set *regs)
 {
 	u64 *value = regs->value;
 
@@ -61,7 +61,7 @@ void urs_x86_copy_regs(const struct pt_regs *frame, struct urs_regs *regs)
 	regs->mask = URS_X86_ALL;
 }
 
-void urs_arch_interrupted_regs(struct pt_regs *frame, struct urs_regs *regs)
+void urs_arch_interrupted_regs(struct pt_regs *frame, struct urs_reg_set *regs)
 {
 	urs_x86_copy_regs(frame, regs);
 	if (!user_mode(frame) || user_64bit_mode(frame))
@@ -110,7 +110,7 @@ static bool in_sigreturn(struct pt_regs *frame, int syscall, bool compat)
 	return syscall == __NR_rt_sigreturn || syscall == X32_RT_SIGRETURN;
 }
 
-/* SYSENTER and 32-bit SYSCALL return to one place, whatever their origin. */
+/* SYSENTER and 32-bit SYSCALL return to one address, whatever their origin. */
 static bool at_landing_pad(struct task_struct *task, unsigned long ip)
 {
 	/* Exec and exit, which change task->mm, are ruled out. */
@@ -126,7 +126,7 @@ static bool at_landing_pad(struct task_struct *task, unsigned long ip)
  * through SYSCALL. The kernel reads it back only once interrupts are on.
  */
 static void fix_fast_syscall_bp(struct task_struct *task,
-				struct urs_user_state *user)
+				struct urs_user_regs *user)
 {
 	u64 *value = user->regs.value;
 	u32 pushed;
@@ -143,9 +143,9 @@ static void fix_fast_syscall_bp(struct task_struct *task,
 		user->regs.mask &= ~URS_X86_REG(BP);
 }
 
-enum uregsample_user urs_arch_user_state(struct task_struct *task,
-					 bool in_kernel,
-					 struct urs_user_state *user)
+enum uregsample_user urs_arch_user_regs(struct task_struct *task,
+					bool in_kernel,
+					struct urs_user_regs *user)
 {
 	struct pt_regs *frame = task_pt_regs(task);
 
@@ -177,7 +177,7 @@ enum uregsample_user urs_arch_user_state(struct task_struct *task,
 }
 
 /* The handler's convention need not be that of the interrupted code. */
-struct urs_signal_regs urs_arch_signal_regs(const struct urs_user_state *user)
+struct urs_signal_regs urs_arch_signal_regs(const struct urs_user_regs *user)
 {
 	return (struct urs_signal_regs){
 		.arguments = URS_X86_REG(AX) | URS_X86_REG(CX) |

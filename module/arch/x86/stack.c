@@ -9,9 +9,9 @@
 #include <asm/sigcontext.h>
 #include <asm/ucontext.h>
 
-#include "arch.h"
-#include "user_memory.h"
-#include "x86.h"
+#include "arch/arch.h"
+#include "arch/x86/x86.h"
+#include "base/user_memory.h"
 
 #define RED_ZONE 128
 /* A signal frame lies below the FPU's state, which is 11 KiB with AMX. */
@@ -19,7 +19,7 @@
 /* The FPU's state may hold any value, so a match can be false. */
 #define SIGNAL_FRAME_TRIES 8
 
-unsigned int urs_arch_red_zone(const struct urs_user_state *user)
+unsigned int urs_arch_red_zone(const struct urs_user_regs *user)
 {
 	return user->abi == UREGSAMPLE_ABI_64 ? RED_ZONE : 0;
 }
@@ -39,24 +39,24 @@ static unsigned long thread_pointer_32(struct task_struct *task)
 }
 
 unsigned long urs_arch_thread_pointer(struct task_struct *task,
-				      const struct urs_user_state *user)
+				      const struct urs_user_regs *user)
 {
 	if (user->abi == UREGSAMPLE_ABI_32)
 		return thread_pointer_32(task);
-	/* Only with FSGSBASE can it change behind the kernel's back. */
+	/* With FSGSBASE, user code can change the base without a system call. */
 	if (task == current && boot_cpu_has(X86_FEATURE_FSGSBASE))
 		return rdfsbase();
 	return task->thread.fsbase;
 }
 
-unsigned long urs_arch_goroutine(const struct urs_user_state *user)
+unsigned long urs_arch_goroutine(const struct urs_user_regs *user)
 {
 	if (!(user->regs.mask & URS_X86_REG(R14)))
 		return 0;
 	return user->regs.value[PERF_REG_X86_R14];
 }
 
-/* A 64-bit frame describes the sigaltstack; @at may be its uc_stack.ss_sp. */
+/* The saved sp, if @at is uc_stack.ss_sp of a frame on this sigaltstack; or 0. */
 static unsigned long saved_sp_64(unsigned long at, unsigned long base,
 				 unsigned long size)
 {
@@ -70,7 +70,7 @@ static unsigned long saved_sp_64(unsigned long at, unsigned long base,
 	return context.uc_mcontext.sp;
 }
 
-/* Not every 32-bit frame does, but all hold esp twice; @at may be the cs. */
+/* The saved sp, if @at is the cs of a 32-bit frame, which holds esp twice; or 0. */
 static unsigned long saved_sp_32(unsigned long at)
 {
 	struct sigcontext_32 context;
@@ -82,7 +82,7 @@ static unsigned long saved_sp_32(unsigned long at)
 	return context.sp;
 }
 
-unsigned long urs_arch_signal_sp(const struct urs_user_state *user,
+unsigned long urs_arch_signal_sp(const struct urs_user_regs *user,
 				 unsigned long base, unsigned long size)
 {
 	bool wide = user->abi == UREGSAMPLE_ABI_64;

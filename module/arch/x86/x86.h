@@ -5,7 +5,7 @@
 #include <linux/bits.h>
 #include <linux/perf_regs.h>
 
-#include "arch.h"
+#include "arch/arch.h"
 
 #define URS_X86_REG(name) BIT_ULL(PERF_REG_X86_##name)
 #define URS_X86_R8_TO_R15 GENMASK_ULL(PERF_REG_X86_R15, PERF_REG_X86_R8)
@@ -17,7 +17,7 @@
 /* From the task that loads the module. */
 void urs_x86_regs_init(void);
 
-void urs_x86_copy_regs(const struct pt_regs *frame, struct urs_regs *regs);
+void urs_x86_copy_regs(const struct pt_regs *frame, struct urs_reg_set *regs);
 
 /* What this CPU records with a precise event; 0 if it has none. */
 u64 urs_x86_precise_supported(void);

@@ -107,7 +107,7 @@ TEST_F(device, child_of_a_listed_thread_traps_only_once)
 	expect_every(_metadata, &self->session, 1, 3);
 }
 
-/* To close descriptor @number will send SIGKILL to this process. */
+/* Closing descriptor @number will send SIGKILL to this process. */
 static void set_tripwire(int number)
 {
 	int ends[2];

@@ -62,7 +62,7 @@ TEST_F(device, rate_cap_lowers_the_rate_and_keeps_the_weight)
 		  100 * outcome.elapsed / (1000 * MS) + 50 + 24);
 	EXPECT_GE(outcome.samples, 50);
 
-	/* After a pause the next event is sampled, with all the weight owed. */
+	/* After a pause the next event is sampled, with the weight of those skipped. */
 	sleep_ms(1200);
 	trigger();
 	collect(session, &outcome);

@@ -177,7 +177,7 @@ TEST_F(device, thread_that_never_wakes_counts_with_min_block)
 	expect_sleeper(_metadata, &self->session, 10 * MS);
 }
 
-/* Without a way round, this hangs: the sleeper's CPU runs nothing else. */
+/* The module's kernel thread can never run on this sleeper's CPU. */
 TEST_F(device, sleeper_behind_a_real_time_task_counts)
 {
 	const struct sched_param priority = { .sched_priority = 50 };

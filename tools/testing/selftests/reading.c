@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* read(), mmap(), poll() and SIGIO, and the books on what was lost. */
+/* read(), mmap(), poll() and SIGIO, and the counts of what was lost. */
 #include <poll.h>
 #include <signal.h>
 

@@ -15,7 +15,7 @@ static bool gives_registers(void)
 	MUST(!session_open(&session));
 	err = session_configure(&session, config);
 	MUST(!err || err == -EPERM);
-	/* Those of user mode are never a secret. */
+	/* Registers of user mode are never hidden. */
 	config.flags = UREGSAMPLE_CONFIG_USER_ONLY;
 	MUST(!err || !session_configure(&session, config));
 	session_close(&session);

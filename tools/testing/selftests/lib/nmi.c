@@ -12,7 +12,7 @@
 
 #define NAME "urs_test_nmi"
 
-const char *nmi_obstacle(void)
+const char *nmi_skip_reason(void)
 {
 	if (sysconf(_SC_NPROCESSORS_ONLN) <= NMI_CPU)
 		return "NMIs need two CPUs";

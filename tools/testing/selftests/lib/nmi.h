@@ -18,7 +18,7 @@
 #define SKIP_IN_SETUP(reason) SKIP(longjmp(_metadata->env, 1), "%s", reason)
 
 /* NULL, or why this machine cannot run such tests. */
-const char *nmi_obstacle(void);
+const char *nmi_skip_reason(void);
 
 int nmi_load(const char *parameters);
 void nmi_unload(void);

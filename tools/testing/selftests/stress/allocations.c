@@ -85,7 +85,7 @@ static void fail_each(struct __test_metadata *_metadata,
 	EXPECT_GT(refusals, 10);
 	TH_LOG("%u allocations and copies, %u of them vital", nth, refusals);
 
-	/* No failure has left a session on the books. */
+	/* No failure has left a session counted against max_sessions. */
 	setting_set(PARAMETER("max_sessions"), 1);
 	EXPECT_EQ(0, live(session, &config));
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A seeded run of ioctls, reads and mappings, with arguments of every quality. */
+/* A seeded run of ioctls, reads and mappings, with valid and invalid arguments. */
 #include <poll.h>
 
 #include "lib/stress.h"
@@ -62,7 +62,7 @@ static bool configure(struct session *session)
 	for (uint64_t i = random_below(4); i; i--)
 		words[random_below(ARRAY_SIZE(words))] = edgy_number();
 	memcpy(&config, words, sizeof(config));
-	/* Any other offset would be the end of this program. */
+	/* A probe at any other offset would crash this program. */
 	if (config.event == UREGSAMPLE_EVENT_FUNCTION && !config.probe_path) {
 		config.probe_path = (uintptr_t) "/proc/self/exe";
 		config.event_config = probed_offset();

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Readers that do their worst. */
+/* Readers that stall, die, corrupt the tail or outlive their mappings. */
 #include <signal.h>
 
 #include "lib/stress.h"

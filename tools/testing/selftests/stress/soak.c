@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The highest rate for a long time, with flat memory in the kernel and in
- * uregsampled. A second session checks every record, and the books.
+ * uregsampled. A second session checks every record, and the counters.
  */
 #include <signal.h>
 #include <sys/param.h>

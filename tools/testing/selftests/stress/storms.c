@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Targets that do their worst while they are sampled. */
+/* Targets that fork, exit, take signals and unmap stacks while sampled. */
 #include <signal.h>
 #include <sys/stat.h>
 #include <sys/time.h>

@@ -69,8 +69,8 @@ static FIXTURE_SETUP(nmi)
 {
 	const char *quota = getenv("URS_NMIS");
 
-	if (nmi_obstacle())
-		SKIP_IN_SETUP(nmi_obstacle());
+	if (nmi_skip_reason())
+		SKIP_IN_SETUP(nmi_skip_reason());
 	if (variant->single_steps && on_debug_kernel() && !quota)
 		SKIP_IN_SETUP("single steps are too slow under KASAN");
 	self->quota = quota ? strtoul(quota, NULL, 10) : DEFAULT_QUOTA;
@@ -237,7 +237,7 @@ TEST_F_TIMEOUT(nmi, registers_are_true, TIMEOUT_SECONDS)
 
 	EXPECT_EQ(0, total.wrong);
 	EXPECT_EQ(0, total.incomplete);
-	/* A short run has luck in it. The long one holds their sum to 0.1%. */
+	/* A short run varies by chance. The long one holds the sum to 0.1%. */
 	EXPECT_LE(total.absent, total.kernel / 50);
 	EXPECT_GT(interrupts_off, total.kernel / 10);
 }

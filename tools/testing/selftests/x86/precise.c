@@ -55,8 +55,8 @@ FIXTURE_VARIANT_ADD(precise, ibs_without_an_ip){
 
 static FIXTURE_SETUP(precise)
 {
-	if (nmi_obstacle())
-		SKIP_IN_SETUP(nmi_obstacle());
+	if (nmi_skip_reason())
+		SKIP_IN_SETUP(nmi_skip_reason());
 	ASSERT_EQ(0, nmi_load(variant->hardware));
 	ASSERT_EQ(0, known_loop_start(&self->loop, 64, "syscall", NMI_CPU));
 	ASSERT_EQ(0, session_open(&self->session));

@@ -2,7 +2,7 @@
 /* The module's governor, on a clock of our own. */
 #include "kselftest_harness.h"
 
-#include "../../../../module/governor.h"
+#include "../../../../module/capture/governor.h"
 #include "base/clock.h"
 
 #define WEIGHT 1000
@@ -17,7 +17,7 @@ struct run {
 
 static void begin(struct run *run, u32 max_rate, u32 budget)
 {
-	*run = (struct run){ .time.income = budget, .now = NSEC_PER_SEC };
+	*run = (struct run){ .time.refill = budget, .now = NSEC_PER_SEC };
 	urs_governor_init(&run->governor, max_rate, &run->time, NULL);
 }
 

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The module's portable files, with the kernel's limits: no vector registers.
 
-PORTABLE_OBJECTS := $(O)/suites/unit/module/delta.o $(O)/suites/unit/module/governor.o
+PORTABLE_OBJECTS := $(O)/suites/unit/module/capture/delta.o $(O)/suites/unit/module/capture/governor.o
 
 $(PORTABLE_OBJECTS): $(O)/suites/unit/module/%.o: module/%.c
 	$(say) CC $@

@@ -46,7 +46,7 @@ struct watchers {
 void watchers_begin(struct watchers *watchers);
 /* Reads a little from each, checking every record. */
 void watchers_read(struct watchers *watchers);
-/* Returns whether each took samples, and its books balance. */
+/* Returns whether each took samples, and its counters add up. */
 bool watchers_end(struct watchers *watchers);
 
 /*

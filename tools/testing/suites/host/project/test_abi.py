@@ -28,3 +28,14 @@ def test_32_bit_clients_see_the_same_layout():
     wide = layout("gcc")
     assert wide["sizeof(struct uregsample_sample)"] == "80"
     assert layout("i686-linux-gnu-gcc") == wide
+
+
+def test_the_module_pins_every_size_and_offset():
+    text = (SOURCE / "module/control/abi.c").read_text()
+    pinned = {f"sizeof(struct uregsample_{name})": size for name, size in
+              re.findall(r"^PIN_SIZE\((\w+), (\d+)", text, re.M)}
+    for name, field, offset in re.findall(
+            r"^PIN_OFFSET\((\w+), (\w+), (\d+)", text, re.M):
+        key = f"__builtin_offsetof(struct uregsample_{name}, {field})"
+        pinned[key] = offset
+    assert pinned == layout("gcc")

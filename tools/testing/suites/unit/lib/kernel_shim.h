@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What module/portable.h takes from the kernel, for user space. */
+/* What module/base/portable.h takes from the kernel, for user space. */
 #ifndef URS_TESTING_KERNEL_SHIM_H
 #define URS_TESTING_KERNEL_SHIM_H
 
@@ -7,12 +7,12 @@
 
 #include "base/types.h"
 
-#define READ_ONCE(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
-/* The pairs are in module/ring.h. */
-#define smp_load_acquire(place) __atomic_load_n(place, __ATOMIC_ACQUIRE)
+#define READ_ONCE(variable) __atomic_load_n(&(variable), __ATOMIC_RELAXED)
+/* The pairs are in module/output/ring.h. */
+#define smp_load_acquire(pointer) __atomic_load_n(pointer, __ATOMIC_ACQUIRE)
 /* Likewise. */
-#define smp_store_release(place, value) \
-	__atomic_store_n(place, value, __ATOMIC_RELEASE)
+#define smp_store_release(pointer, value) \
+	__atomic_store_n(pointer, value, __ATOMIC_RELEASE)
 
 #define min_t(type, a, b) ((type)(a) < (type)(b) ? (type)(a) : (type)(b))
 #define max_t(type, a, b) ((type)(a) > (type)(b) ? (type)(a) : (type)(b))

@@ -3,8 +3,8 @@
 #ifndef URS_TESTING_NATIVE_RING_H
 #define URS_TESTING_NATIVE_RING_H
 
-#include "../../../../../module/delta.h"
-#include "../../../../../module/ring.h"
+#include "../../../../../module/capture/delta.h"
+#include "../../../../../module/output/ring.h"
 #include "source/device/stack_decoder.h"
 
 struct native_ring {

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "governor.h"
+
+#define MAX_DIVISOR (1U << 24)
+#define SECOND_NS 1000000000LL
+/* With full buckets the rate doubles this often. */
+#define RECOVERY_NS 50000000U
+/* A longer sample means that a hypervisor or the firmware took the CPU away. */
+#define MAX_COST_NS 20000000U
+
+static void bucket_refill(struct urs_bucket *bucket, u64 now)
+{
+	s64 elapsed = clamp_t(s64, now - bucket->time, 0, 1000 * SECOND_NS);
+
+	bucket->spent = max_t(s64, bucket->spent - elapsed * bucket->refill, 0);
+	bucket->time = now;
+}
+
+static bool bucket_is_full(struct urs_bucket *bucket, u64 now)
+{
+	if (!bucket)
+		return true;
+	bucket_refill(bucket, now);
+	return !bucket->spent;
+}
+
+/* Returns whether the bucket is overdrawn. */
+static bool bucket_spend(struct urs_bucket *bucket, u64 now, s64 cost)
+{
+	if (!bucket->refill)
+		return false;
+	bucket_refill(bucket, now);
+	bucket->spent += cost;
+	return bucket->spent > URS_BURST_NS * bucket->refill;
+}
+
+/* Includes the refill during the sample, so a capped cost cannot be a net gain. */
+static bool bucket_spend_time(struct urs_bucket *bucket, u64 start, u64 end)
+{
+	s64 cost = min_t(u64, end - start, MAX_COST_NS);
+	bool overdrawn;
+
+	if (!bucket)
+		return false;
+	overdrawn = bucket_spend(bucket, start,
+				 cost * (URS_WHOLE_BUDGET - bucket->refill));
+	bucket->time = end;
+	return overdrawn;
+}
+
+void urs_governor_init(struct urs_governor *governor, u32 max_rate,
+		       struct urs_bucket *session_time,
+		       struct urs_bucket *machine_time)
+{
+	*governor = (struct urs_governor){
+		.rate.refill = max_rate,
+		.session_time = session_time,
+		.machine_time = machine_time,
+		.gap = 1,
+		.divisor = 1,
+		.random = 1,
+	};
+}
+
+/* The gap is random: a fixed one could always pick the same of two threads. */
+static void draw_gap(struct urs_governor *governor)
+{
+	u32 divisor = governor->divisor;
+
+	governor->random = governor->random * 1664525 + 1013904223;
+	governor->gap = divisor;
+	if (divisor > 1)
+		governor->gap = divisor / 2 +
+				(((u64)governor->random * (divisor + 1)) >> 32);
+}
+
+static void set_divisor(struct urs_governor *governor, u32 divisor, u64 now,
+			enum uregsample_rate_reason reason)
+{
+	governor->divisor = divisor;
+	governor->changed = now;
+	governor->reason = reason;
+}
+
+static void try_to_recover(struct urs_governor *governor, u64 now)
+{
+	u64 quiet = now - governor->changed;
+	/* One step at a time, unless the events themselves have paused. */
+	u32 steps = now - governor->rate.time > URS_BURST_NS ? 31 : 1;
+
+	if (!bucket_is_full(&governor->rate, now) || quiet < RECOVERY_NS ||
+	    !bucket_is_full(governor->session_time, now) ||
+	    !bucket_is_full(governor->machine_time, now))
+		return;
+	set_divisor(governor, max_t(u32, governor->divisor >> steps, 1), now,
+		    UREGSAMPLE_RATE_RECOVERED);
+	governor->gap = min_t(u32, governor->gap, governor->divisor);
+}
+
+u32 urs_governor_admit(struct urs_governor *governor, u64 now, u64 *period)
+{
+	u32 count = ++governor->count;
+
+	governor->period += *period;
+	if (governor->divisor > 1)
+		try_to_recover(governor, now);
+	if (count < governor->gap)
+		return 0;
+	*period = governor->period;
+	governor->period = 0;
+	governor->count = 0;
+	return count;
+}
+
+void urs_governor_charge(struct urs_governor *governor, u64 start, u64 end)
+{
+	bool too_many = bucket_spend(&governor->rate, start, SECOND_NS);
+	bool too_slow = bucket_spend_time(governor->session_time, start, end);
+
+	too_slow |= bucket_spend_time(governor->machine_time, start, end);
+	if ((too_many || too_slow) && governor->divisor < MAX_DIVISOR)
+		set_divisor(governor, governor->divisor * 2, end,
+			    too_slow ? UREGSAMPLE_RATE_CPU_BUDGET :
+				       UREGSAMPLE_RATE_MAX_RATE);
+	draw_gap(governor);
+}

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/bitops.h>
+#include <linux/timekeeping.h>
+
+#include "capture/sample.h"
+#include "capture/signal_delivery.h"
+#include "capture/uprobe_trap.h"
+
+/* The fixed part of a sample, three sets of registers and a call chain. */
+#define MAX_SIZE_BEFORE_WINDOWS             \
+	(sizeof(struct uregsample_sample) + \
+	 (3 * (1 + URS_MAX_REGS) + UREGSAMPLE_MAX_CHAIN + 1) * sizeof(u64))
+
+static enum uregsample_user read_user_regs(const struct urs_snapshot *snapshot,
+					   struct urs_user_regs *user)
+{
+	enum uregsample_user reason;
+
+	if (snapshot->task != current && !snapshot->asleep)
+		return snapshot->sample.user ?: UREGSAMPLE_USER_SWITCHED;
+	reason = urs_classify_task(snapshot->task);
+	if (!reason)
+		reason = urs_arch_user_regs(snapshot->task, snapshot->in_kernel,
+					    user);
+	if (!reason &&
+	    urs_uprobe_trap_is_open(snapshot->task, snapshot->in_kernel, user))
+		reason = UREGSAMPLE_USER_FRAME_BUSY;
+	if (!reason && snapshot->in_kernel)
+		reason = urs_signal_delivery_check(snapshot->task, user);
+	return reason;
+}
+
+static u64 *put_regs(u64 *next, const struct urs_reg_set *regs, u64 wanted)
+{
+	u64 mask = regs->mask & wanted;
+
+	*next++ = mask;
+	for (; mask; mask &= mask - 1)
+		*next++ = regs->value[__ffs64(mask)];
+	return next;
+}
+
+/* Writes all but the windows. Returns where those go. */
+static void *put_before_windows(struct uregsample_sample *sample,
+				const struct urs_snapshot *snapshot,
+				enum uregsample_user reason,
+				const struct urs_user_regs *user,
+				const struct uregsample_info *info)
+{
+	u64 *next = (u64 *)(sample + 1);
+	unsigned int i;
+
+	*sample = snapshot->sample;
+	sample->user = reason;
+	if (reason == UREGSAMPLE_USER_PRESENT) {
+		sample->flags |= UREGSAMPLE_SAMPLE_USER_REGS |
+				 (user->compat ? UREGSAMPLE_SAMPLE_COMPAT : 0);
+		sample->abi = user->abi;
+		sample->syscall = user->syscall;
+		sample->chain[UREGSAMPLE_CONTEXT_USER] = 1;
+		next = put_regs(next, &user->regs, info->user_regs);
+	}
+	if (snapshot->sample.flags & UREGSAMPLE_SAMPLE_INTERRUPTED_REGS)
+		next = put_regs(next, &snapshot->interrupted,
+				info->interrupted_regs);
+	if (snapshot->sample.flags & UREGSAMPLE_SAMPLE_PRECISE_REGS)
+		next = put_regs(next, &snapshot->precise, info->precise_regs);
+	for (i = 0; i < snapshot->sample.chain[UREGSAMPLE_CONTEXT_KERNEL]; i++)
+		*next++ = snapshot->chain[i];
+	if (reason == UREGSAMPLE_USER_PRESENT)
+		*next++ = user->ip;
+	return next;
+}
+
+/* Returns the size of the record, or 0 if it does not fit. */
+static size_t build(struct urs_sampler *sampler,
+		    const struct urs_snapshot *snapshot)
+{
+	const struct uregsample_info *info = &sampler->sampling->info;
+	struct urs_stack *stack = &sampler->stack;
+	struct uregsample_sample *sample;
+	enum uregsample_user reason;
+	struct urs_room output;
+
+	sample = urs_channel_reserve(sampler->channel, MAX_SIZE_BEFORE_WINDOWS,
+				     &output);
+	if (!sample)
+		return 0;
+	reason = read_user_regs(snapshot, &sampler->user);
+	output.next = put_before_windows(sample, snapshot, reason,
+					 &sampler->user, info);
+
+	stack->count = 0;
+	if (reason == UREGSAMPLE_USER_PRESENT && info->stack_size)
+		urs_stack_locate(stack, snapshot->task, &sampler->user,
+				 info->stack_size);
+	sample->window_count = stack->count;
+	if (!urs_stack_encode(stack, &sampler->delta, &output))
+		return 0;
+	return output.next - (u8 *)sample;
+}
+
+bool urs_sample_write(struct urs_sampler *sampler,
+		      const struct urs_snapshot *snapshot)
+{
+	size_t size = build(sampler, snapshot);
+
+	if (!urs_snapshot_is_intact(snapshot))
+		return false;
+	sampler->channel->stats.taken++;
+	if (!size) {
+		urs_channel_lose(sampler->channel,
+				 urs_channel_loss_cause(sampler->channel), 1,
+				 snapshot->sample.kind ==
+						 UREGSAMPLE_KIND_EVENT ?
+					 snapshot->sample.period :
+					 0);
+		return false;
+	}
+	sampler->channel->stats.stack_bytes +=
+		urs_stack_commit(&sampler->stack);
+	sampler->channel->stats.delivered++;
+	urs_channel_commit(sampler->channel, UREGSAMPLE_RECORD_SAMPLE, size);
+	return true;
+}
+
+static void report_rate(struct urs_sampler *sampler, enum uregsample_kind kind)
+{
+	const struct urs_governor *governor = &sampler->governors[kind];
+	struct uregsample_rate record = {
+		.divisor = governor->divisor,
+		.kind = kind,
+		.reason = governor->reason,
+	};
+
+	if (record.divisor != sampler->reported_divisors[kind] &&
+	    urs_channel_write(sampler->channel, UREGSAMPLE_RECORD_RATE, &record,
+			      sizeof(record)))
+		sampler->reported_divisors[kind] = record.divisor;
+}
+
+u32 urs_sample_admit(struct urs_sampler *sampler, enum uregsample_kind kind,
+		     u64 *period)
+{
+	u32 count = urs_governor_admit(
+		&sampler->governors[kind],
+		urs_channel_update_time(sampler->channel), period);
+
+	if (!count)
+		sampler->channel->stats.skipped++;
+	return count;
+}
+
+bool urs_sample_take(struct urs_sampler *sampler,
+		     const struct urs_snapshot *snapshot)
+{
+	bool delivered = urs_sample_write(sampler, snapshot);
+	u64 start = sampler->channel->time;
+	u64 end = max_t(u64, start, ktime_get_mono_fast_ns());
+
+	sampler->channel->stats.busy_ns += end - start;
+	urs_governor_charge(&sampler->governors[snapshot->sample.kind], start,
+			    end);
+	report_rate(sampler, snapshot->sample.kind);
+	return delivered;
+}
+
+void urs_sample_event(struct urs_sampler *sampler, struct pt_regs *frame,
+		      u64 period)
+{
+	u32 count = urs_sample_admit(sampler, UREGSAMPLE_KIND_EVENT, &period);
+	struct urs_snapshot *snapshot = &sampler->snapshot;
+
+	if (!count)
+		return;
+	urs_snapshot_init(snapshot, sampler->sampling, current,
+			  UREGSAMPLE_KIND_EVENT);
+	urs_snapshot_add_frame(snapshot, sampler->sampling, frame);
+	snapshot->sample.period = period;
+	snapshot->sample.count = count;
+	urs_sample_take(sampler, snapshot);
+}

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/percpu.h>
+#include <linux/slab.h>
+
+#include "capture/sampler.h"
+
+/* The time that all sessions together take from each CPU. */
+static DEFINE_PER_CPU(struct urs_bucket, machine_time);
+
+static void init_governors(struct urs_sampler *sampler, u32 machine_budget)
+{
+	const struct uregsample_info *info = &sampler->sampling->info;
+	struct urs_bucket *shared = per_cpu_ptr(&machine_time, sampler->cpu);
+	unsigned int kind;
+
+	WRITE_ONCE(shared->refill,
+		   clamp_t(u32, machine_budget, 1, URS_WHOLE_BUDGET));
+	sampler->time_bucket.refill = info->cpu_budget;
+	for (kind = 0; kind < URS_KINDS; kind++) {
+		urs_governor_init(&sampler->governors[kind], info->max_rate,
+				  &sampler->time_bucket,
+				  info->max_rate ? shared : NULL);
+		sampler->reported_divisors[kind] = 1;
+	}
+}
+
+struct urs_sampler *urs_sampler_create(const struct urs_sampling *sampling,
+				       struct urs_channel *channel,
+				       u32 machine_budget)
+{
+	u32 cache_size = sampling->info.cache_size;
+	int node = urs_node_of(channel->cpu);
+	struct urs_sampler *sampler;
+
+	sampler = kzalloc_node(sizeof(*sampler), GFP_KERNEL, node);
+	if (!sampler)
+		return ERR_PTR(-ENOMEM);
+	sampler->sampling = sampling;
+	sampler->channel = channel;
+	sampler->cpu = channel->cpu;
+	init_governors(sampler, machine_budget);
+	if (cache_size) {
+		int err = urs_buffer_alloc_plain(
+			&sampler->cache, urs_delta_memory(cache_size), node);
+
+		if (err) {
+			urs_sampler_destroy(sampler);
+			return ERR_PTR(err);
+		}
+	}
+	urs_delta_init(&sampler->delta, sampler->cache.address, cache_size);
+	return sampler;
+}
+
+void urs_sampler_destroy(struct urs_sampler *sampler)
+{
+	urs_buffer_free(&sampler->cache);
+	kfree(sampler);
+}

@@ -1,0 +1,313 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * One perf event on each CPU, whatever the target: events that a task passes on
+ * to its children start from a full period, and so miss short ones.
+ */
+#include <linux/cpuhotplug.h>
+#include <linux/slab.h>
+#include <linux/workqueue.h>
+
+#include "base/error.h"
+#include "base/hook.h"
+#include "events/overflow.h"
+#include "events/trigger.h"
+
+struct counter_cpu {
+	struct perf_event *event;
+	bool stale; /* the CPU has come online since the event was made */
+	struct urs_overflow overflow;
+};
+
+struct counter {
+	struct urs_trigger trigger;
+	struct perf_event_attr attr;
+	struct hlist_node hotplug;
+	bool watches_hotplug;
+	struct urs_hook switch_hook;
+	struct work_struct reopen;
+	struct mutex lock; /* protects attr and the events */
+	struct counter_cpu *cpus[];
+};
+
+static enum cpuhp_state hotplug_state;
+
+static struct counter *to_counter(struct urs_trigger *trigger)
+{
+	return container_of(trigger, struct counter, trigger);
+}
+
+static void close_event(struct counter_cpu *state)
+{
+	if (state && state->event) {
+		perf_event_release_kernel(state->event);
+		state->event = NULL;
+	}
+}
+
+static int open_event(struct counter *counter, unsigned int cpu)
+{
+	struct counter_cpu *state = counter->cpus[cpu];
+	struct perf_event *event;
+
+	close_event(state);
+	event = perf_event_create_kernel_counter(&counter->attr, cpu, NULL,
+						 urs_overflow_handle,
+						 &state->overflow);
+	if (IS_ERR(event))
+		return PTR_ERR(event);
+	state->event = event;
+	return 0;
+}
+
+/* A CPU that goes offline takes its event with it, for good. */
+static void reopen_events(struct work_struct *work)
+{
+	struct counter *counter = container_of(work, struct counter, reopen);
+	unsigned int cpu;
+
+	mutex_lock(&counter->lock);
+	for_each_possible_cpu(cpu) {
+		struct counter_cpu *state = counter->cpus[cpu];
+		int err;
+
+		if (!state || !READ_ONCE(state->stale))
+			continue;
+		/* Cleared first, so that a CPU that returns again is not missed. */
+		smp_store_mb(state->stale, false);
+		err = open_event(counter, cpu);
+		if (err && err != -ENODEV)
+			pr_notice_ratelimited(
+				"CPU %u came online, but cannot be sampled: error %d\n",
+				cpu, err);
+	}
+	mutex_unlock(&counter->lock);
+}
+
+/* Making an event may need the hotplug lock, which is held here. */
+static int on_cpu_online(unsigned int cpu, struct hlist_node *node)
+{
+	struct counter *counter = container_of(node, struct counter, hotplug);
+
+	if (counter->cpus[cpu]) {
+		WRITE_ONCE(counter->cpus[cpu]->stale, true);
+		queue_work(system_long_wq, &counter->reopen);
+	}
+	return 0;
+}
+
+/* Succeeds if some CPU has the event: those of a hybrid machine differ. */
+static int open_events(struct counter *counter)
+{
+	int result = -ENODEV;
+	unsigned int cpu;
+
+	for_each_online_cpu(cpu) {
+		int err = counter->cpus[cpu] ? open_event(counter, cpu) :
+					       -ENODEV;
+
+		if (err && err != -ENODEV && err != -ENOENT)
+			return err;
+		if (result && err != -ENODEV)
+			result = err;
+	}
+	return result;
+}
+
+/* Only these few fields ever come from the client. */
+static void fill_attr(struct perf_event_attr *attr,
+		      const struct uregsample_info *info)
+{
+	static const u32 types[] = {
+		[UREGSAMPLE_EVENT_HARDWARE] = PERF_TYPE_HARDWARE,
+		[UREGSAMPLE_EVENT_SOFTWARE] = PERF_TYPE_SOFTWARE,
+		[UREGSAMPLE_EVENT_CACHE] = PERF_TYPE_HW_CACHE,
+		[UREGSAMPLE_EVENT_RAW] = PERF_TYPE_RAW,
+	};
+
+	memset(attr, 0, sizeof(*attr));
+	attr->size = sizeof(*attr);
+	attr->type = types[info->event];
+	attr->config = info->event_config;
+	attr->freq = !info->period;
+	attr->sample_period = info->period ?: info->frequency;
+	attr->precise_ip = info->precise;
+	attr->exclude_kernel =
+		!!(info->config_flags & UREGSAMPLE_CONFIG_USER_ONLY);
+	attr->disabled = 1;
+	/* Or a fixed period selects large PEBS, which bypasses the handler. */
+	attr->wakeup_events = 1;
+}
+
+static int try_event(struct counter *counter, u32 event, u64 event_config,
+		     struct uregsample_error *error)
+{
+	struct urs_sampling *sampling = counter->trigger.sampling;
+	struct uregsample_info *info = &sampling->info;
+	struct perf_event_attr *attr = &counter->attr;
+	int err;
+
+	info->event = event;
+	info->event_config = event_config;
+	fill_attr(attr, info);
+	if (info->precise) {
+		err = urs_arch_precise_prepare(attr, info->precise_regs, error);
+		if (err)
+			return err;
+	}
+	err = open_events(counter);
+	if (err && err != -ENOMEM && attr->exclude_kernel) {
+		/* IBS cannot tell the modes apart. The handler can. */
+		attr->exclude_kernel = 0;
+		err = open_events(counter);
+	}
+	if (!err || err == -ENOMEM)
+		return err;
+	return urs_refuse(
+		error, err == -EBUSY ? -EBUSY : -EOPNOTSUPP,
+		"%s: this machine cannot sample event %#llx of kind %u%s (error %d)",
+		info->precise ? "precise" : "event", event_config, event,
+		info->precise ? " precisely" : "", err);
+}
+
+static int choose_event(struct counter *counter, struct uregsample_error *error)
+{
+	const struct uregsample_info *info = &counter->trigger.sampling->info;
+	int err;
+
+	if (info->event != UREGSAMPLE_EVENT_DEFAULT)
+		return try_event(counter, info->event, info->event_config,
+				 error);
+	err = try_event(counter, UREGSAMPLE_EVENT_HARDWARE,
+			PERF_COUNT_HW_CPU_CYCLES, error);
+	if (!err || err == -ENOMEM || info->precise)
+		return err;
+	return try_event(counter, UREGSAMPLE_EVENT_SOFTWARE,
+			 PERF_COUNT_SW_CPU_CLOCK, error);
+}
+
+static void on_switch(void *data, bool preempt, struct task_struct *prev,
+		      struct task_struct *next URS_AND_PREV_STATE)
+{
+	struct counter *counter = data;
+	struct counter_cpu *state = counter->cpus[smp_processor_id()];
+
+	if (state)
+		urs_overflow_before_switch(&state->overflow);
+}
+
+static int counter_start(struct urs_trigger *trigger)
+{
+	struct counter *counter = to_counter(trigger);
+	unsigned int cpu;
+
+	/* Should this fail, more samples are UREGSAMPLE_USER_SWITCHED. */
+	if (trigger->sampling->info.event != UREGSAMPLE_EVENT_SOFTWARE)
+		urs_hook_attach(&counter->switch_hook, "sched_switch",
+				on_switch, counter);
+
+	mutex_lock(&counter->lock);
+	counter->attr.disabled = 0;
+	for_each_possible_cpu(cpu) {
+		if (counter->cpus[cpu] && counter->cpus[cpu]->event)
+			perf_event_enable(counter->cpus[cpu]->event);
+	}
+	mutex_unlock(&counter->lock);
+	return 0;
+}
+
+static void counter_detach(struct urs_trigger *trigger)
+{
+	struct counter *counter = to_counter(trigger);
+	unsigned int cpu;
+
+	if (counter->watches_hotplug)
+		cpuhp_state_remove_instance_nocalls(hotplug_state,
+						    &counter->hotplug);
+	cancel_work_sync(&counter->reopen);
+	for_each_possible_cpu(cpu)
+		close_event(counter->cpus[cpu]);
+	/* The hook runs with interrupts off, so the handler's grace period covers it. */
+	urs_hook_detach(&counter->switch_hook);
+}
+
+static void counter_destroy(struct urs_trigger *trigger)
+{
+	struct counter *counter = to_counter(trigger);
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		if (counter->cpus[cpu])
+			urs_overflow_flush(&counter->cpus[cpu]->overflow);
+		kfree(counter->cpus[cpu]);
+	}
+	mutex_destroy(&counter->lock);
+	kfree(counter);
+}
+
+static const struct urs_trigger_ops counter_ops = {
+	.start = counter_start,
+	.detach = counter_detach,
+	.destroy = counter_destroy,
+};
+
+static int alloc_cpus(struct counter *counter)
+{
+	struct urs_sampling *sampling = counter->trigger.sampling;
+	unsigned int cpu;
+
+	for_each_cpu(cpu, &sampling->target.cpus) {
+		struct counter_cpu *state = kzalloc_node(
+			sizeof(*state), GFP_KERNEL, urs_node_of(cpu));
+
+		if (!state)
+			return -ENOMEM;
+		urs_overflow_init(&state->overflow, sampling->samplers[cpu]);
+		counter->cpus[cpu] = state;
+	}
+	return 0;
+}
+
+int urs_counter_create(struct urs_sampling *sampling,
+		       struct uregsample_error *error,
+		       struct urs_trigger **trigger)
+{
+	struct counter *counter;
+	int err;
+
+	counter = kzalloc(struct_size(counter, cpus, nr_cpu_ids), GFP_KERNEL);
+	if (!counter)
+		return -ENOMEM;
+	counter->trigger = (struct urs_trigger){ &counter_ops, sampling };
+	INIT_WORK(&counter->reopen, reopen_events);
+	mutex_init(&counter->lock);
+	*trigger = &counter->trigger;
+
+	err = alloc_cpus(counter);
+	if (err)
+		return err;
+	/* The lock holds reopen back until the event is chosen. */
+	mutex_lock(&counter->lock);
+	err = cpuhp_state_add_instance_nocalls(hotplug_state,
+					       &counter->hotplug);
+	counter->watches_hotplug = !err;
+	if (!err)
+		err = choose_event(counter, error);
+	mutex_unlock(&counter->lock);
+	return err;
+}
+
+int urs_counter_init(void)
+{
+	int state = cpuhp_setup_state_multi(
+		CPUHP_AP_ONLINE_DYN, "uregsample:online", on_cpu_online, NULL);
+
+	if (state < 0)
+		return state;
+	hotplug_state = state;
+	return 0;
+}
+
+void urs_counter_exit(void)
+{
+	cpuhp_remove_multi_state(hotplug_state);
+}

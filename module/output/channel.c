@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/slab.h>
+#include <linux/timekeeping.h>
+
+#include "output/channel.h"
+
+/* Always left free, so that even a full ring can take its last LOST and STOP. */
+#define FINAL_SIZE \
+	(sizeof(struct uregsample_lost) + sizeof(struct uregsample_header))
+
+/* The writer may hold a run queue's lock, so it cannot wake anyone itself. */
+static void wake_readers(struct irq_work *work)
+{
+	urs_wakeup_send(
+		container_of(work, struct urs_channel, wakeup_work)->wakeup);
+}
+
+struct urs_channel *urs_channel_create(const struct uregsample_info *info,
+				       unsigned int cpu,
+				       struct urs_wakeup *wakeup)
+{
+	int node = urs_node_of(cpu);
+	struct urs_channel *channel;
+	int err;
+
+	channel = kzalloc_node(sizeof(*channel), GFP_KERNEL, node);
+	if (!channel)
+		return ERR_PTR(-ENOMEM);
+	channel->cpu = cpu;
+	channel->wakeup = wakeup;
+	channel->wakeup_bytes = info->wakeup_bytes;
+	channel->wakeup_work = IRQ_WORK_INIT_HARD(wake_readers);
+	err = urs_buffer_alloc(&channel->buffer, &channel->ring,
+			       info->ring_size, node);
+	if (err) {
+		urs_channel_destroy(channel);
+		return ERR_PTR(err);
+	}
+	return channel;
+}
+
+void urs_channel_destroy(struct urs_channel *channel)
+{
+	irq_work_sync(&channel->wakeup_work);
+	urs_buffer_free(&channel->buffer);
+	kfree(channel);
+}
+
+u64 urs_channel_update_time(struct urs_channel *channel)
+{
+	/* This clock takes no lock, and so may step back a little. */
+	u64 now = ktime_get_mono_fast_ns();
+
+	channel->time = max(channel->time, now);
+	return channel->time;
+}
+
+static void *head_of(const struct urs_channel *channel)
+{
+	return urs_ring_at(&channel->ring, channel->ring.head);
+}
+
+static void publish(struct urs_channel *channel,
+		    enum uregsample_record_type type, size_t size)
+{
+	struct uregsample_header *header = head_of(channel);
+
+	header->size = size;
+	header->type = type;
+	header->cpu = channel->cpu;
+	header->time = channel->time;
+	urs_ring_commit(&channel->ring, size);
+}
+
+static void report_losses(struct urs_channel *channel)
+{
+	memcpy(head_of(channel), &channel->unreported,
+	       sizeof(channel->unreported));
+	publish(channel, UREGSAMPLE_RECORD_LOST, sizeof(channel->unreported));
+	memset(&channel->unreported, 0, sizeof(channel->unreported));
+	channel->has_unreported = false;
+}
+
+void *urs_channel_reserve(struct urs_channel *channel, size_t size,
+			  struct urs_room *output)
+{
+	s64 room = urs_ring_room(&channel->ring) - (s64)FINAL_SIZE;
+	u8 *record;
+
+	if (channel->has_unreported)
+		room -= (s64)sizeof(channel->unreported);
+	if (room < (s64)size)
+		return NULL;
+	if (channel->has_unreported)
+		report_losses(channel);
+	record = head_of(channel);
+	output->next = record + size;
+	output->end = record + room;
+	return record;
+}
+
+void urs_channel_commit(struct urs_channel *channel,
+			enum uregsample_record_type type, size_t size)
+{
+	publish(channel, type, size);
+	if (channel->ring.head - channel->ready_by_size >=
+	    channel->wakeup_bytes) {
+		WRITE_ONCE(channel->ready_by_size, channel->ring.head);
+		irq_work_queue(&channel->wakeup_work);
+	}
+}
+
+bool urs_channel_write(struct urs_channel *channel,
+		       enum uregsample_record_type type, const void *record,
+		       size_t size)
+{
+	struct urs_room rest;
+	void *destination = urs_channel_reserve(channel, size, &rest);
+
+	if (!destination)
+		return false;
+	memcpy(destination, record, size);
+	urs_channel_commit(channel, type, size);
+	return true;
+}
+
+enum uregsample_loss urs_channel_loss_cause(const struct urs_channel *channel)
+{
+	return urs_ring_room(&channel->ring) < 0 ? UREGSAMPLE_LOSS_BAD_TAIL :
+						   UREGSAMPLE_LOSS_RING_FULL;
+}
+
+void urs_channel_lose(struct urs_channel *channel, enum uregsample_loss cause,
+		      u64 samples, u64 period)
+{
+	channel->stats.lost[cause] += samples;
+	channel->unreported.samples[cause] += samples;
+	channel->unreported.period += period;
+	channel->has_unreported = true;
+}
+
+void urs_channel_lose_switch_in(struct urs_channel *channel)
+{
+	channel->stats.lost_switch_ins++;
+	channel->unreported.switch_ins++;
+	channel->has_unreported = true;
+}
+
+void urs_channel_finish(struct urs_channel *channel, u64 now)
+{
+	/* The room is there unless the reader has corrupted its tail. */
+	if (urs_ring_room(&channel->ring) < (s64)FINAL_SIZE)
+		return;
+	channel->time = max(channel->time, now);
+	if (channel->has_unreported)
+		report_losses(channel);
+	publish(channel, UREGSAMPLE_RECORD_STOP,
+		sizeof(struct uregsample_header));
+}
+
+bool urs_channel_mark_ready(struct urs_channel *channel)
+{
+	u64 head = urs_ring_head(&channel->ring);
+	bool is_new = head != channel->ready_by_age &&
+		      head != urs_ring_tail(&channel->ring);
+
+	WRITE_ONCE(channel->ready_by_age, head);
+	return is_new;
+}
+
+bool urs_channel_is_ready(const struct urs_channel *channel)
+{
+	u64 tail = urs_ring_tail(&channel->ring);
+
+	return tail < READ_ONCE(channel->ready_by_size) ||
+	       tail < READ_ONCE(channel->ready_by_age);
+}
+
+void urs_channel_add_stats(const struct urs_channel *channel,
+			   struct uregsample_stats *sum)
+{
+	const struct uregsample_stats *stats = &channel->stats;
+	unsigned int cause;
+
+	sum->taken += READ_ONCE(stats->taken);
+	sum->delivered += READ_ONCE(stats->delivered);
+	for (cause = 0; cause < UREGSAMPLE_LOSS_CAUSES; cause++)
+		sum->lost[cause] += READ_ONCE(stats->lost[cause]);
+	sum->lost_switch_ins += READ_ONCE(stats->lost_switch_ins);
+	sum->skipped += READ_ONCE(stats->skipped);
+	sum->throttles += READ_ONCE(stats->throttles);
+	sum->ring_bytes += urs_ring_head(&channel->ring);
+	sum->stack_bytes += READ_ONCE(stats->stack_bytes);
+	sum->busy_ns += READ_ONCE(stats->busy_ns);
+}
