@@ -41,8 +41,17 @@
 #define UREGSAMPLE_MAX_RECORD_SIZE (UREGSAMPLE_MAX_STACK_SIZE + (64U << 10))
 #define UREGSAMPLE_MAX_TARGETS 4096 /* pids, and tids, of one session */
 #define UREGSAMPLE_MAX_CHAIN 127 /* kernel frames of one sample */
-#define UREGSAMPLE_MAX_WINDOWS 2 /* stack windows of one sample */
+#define UREGSAMPLE_MAX_WINDOWS 12 /* of one sample; 2 without stack_ops */
 #define UREGSAMPLE_MAX_SLOTS 32 /* delta bases of one ring */
+#define UREGSAMPLE_MAX_STACK_OPS 192
+#define UREGSAMPLE_MAX_STACK_LOADS 48 /* that stack_ops run for one sample */
+#define UREGSAMPLE_MAX_DATA_SIZE 256 /* bytes of a DATA window */
+#define UREGSAMPLE_MAX_RETURN_PROBES 64 /* of one sample */
+
+/* The first sizes of the structs that have grown, as in older raw captures. */
+#define UREGSAMPLE_INFO_SIZE_VER0 168
+#define UREGSAMPLE_SWITCH_IN_SIZE_VER0 24
+#define UREGSAMPLE_LOST_SIZE_VER0 64
 
 /* Configuration */
 
@@ -58,6 +67,18 @@ enum uregsample_event {
 	 */
 	UREGSAMPLE_EVENT_FUNCTION,
 	UREGSAMPLE_EVENT_NONE, /* only with UREGSAMPLE_CONFIG_OFF_CPU */
+	/*
+	 * Every period-th pass, on each CPU, of the tracepoint whose id in
+	 * tracefs is event_config. The few that count a quantity, such as
+	 * sched_stat_runtime, weigh by it.
+	 */
+	UREGSAMPLE_EVENT_TRACEPOINT,
+	/*
+	 * An event of the PMU whose type in sysfs is pmu_type, as event_config,
+	 * event_config1 and event_config2 encode it. The PMU must count on a CPU
+	 * and interrupt that CPU.
+	 */
+	UREGSAMPLE_EVENT_PMU,
 };
 
 /* Sample only in user mode, and give no kernel call chains. */
@@ -76,11 +97,75 @@ enum uregsample_event {
 #define UREGSAMPLE_CONFIG_NO_STACK (1U << 6)
 /* Send no kernel frames. */
 #define UREGSAMPLE_CONFIG_NO_KERNEL_CHAIN (1U << 7)
+/* Sample the event only in kernel mode. Samples still have their user side. */
+#define UREGSAMPLE_CONFIG_KERNEL_ONLY (1U << 8)
+/* Leave out the processes that pids start after CONFIGURE. */
+#define UREGSAMPLE_CONFIG_NO_INHERIT (1U << 9)
+/* Also take the descendants that pids already have at CONFIGURE. */
+#define UREGSAMPLE_CONFIG_DESCENDANTS (1U << 10)
+/* Sample only tasks whose real user id is uid, in the caller's namespace. */
+#define UREGSAMPLE_CONFIG_UID (1U << 11)
+/*
+ * Vary the gaps between samples around period, so that they cannot keep in step
+ * with a loop. It has no effect on a frequency, a clock or a precise event.
+ */
+#define UREGSAMPLE_CONFIG_RANDOM_GAPS (1U << 12)
 
 /*
- * With no pids and no tids the target is the whole system. The CPU mask and
- * the cgroup narrow either kind of target. Defaults are in brackets; those
- * with a star are module parameters.
+ * stack_ops is a program that finds the stacks of a runtime that switches
+ * between several. It runs for each sample of 64-bit user code, in every
+ * process, on eight variables v[] that start as zero. It can read any address,
+ * so it needs CAP_SYS_PTRACE.
+ *
+ * An operation that succeeds goes on with the next. One that fails changes
+ * nothing, and goes on at on_failure, which is above its own index and at most
+ * stack_op_count, the end. Fields that an operation does not use are zero.
+ */
+enum uregsample_op {
+	/* v[x] = the user's register number a. Fails if that is unknown. */
+	UREGSAMPLE_OP_REGISTER,
+	/* v[x] = the thread pointer: the base of fs, or tpidr_el0. */
+	UREGSAMPLE_OP_THREAD_POINTER,
+	/*
+	 * v[x] = the __u64 at v[a] + offset. Fails if that is unaligned, absent
+	 * or among the arguments and the environment, and after
+	 * UREGSAMPLE_MAX_STACK_LOADS loads.
+	 */
+	UREGSAMPLE_OP_LOAD,
+	UREGSAMPLE_OP_ADD, /* v[x] = v[a] + offset */
+	UREGSAMPLE_OP_BELOW, /* fails unless v[a] < v[b] */
+	UREGSAMPLE_OP_EQUAL, /* fails unless v[a] == v[b] */
+	/*
+	 * [v[a], v[b]) is a stack that is in use from v[x] up. If it holds the
+	 * sample's stack pointer, or the one that a handler on a sigaltstack has
+	 * interrupted, v[b] becomes the top of that window. Otherwise, if it holds
+	 * v[x], it gets a window of its own. If v[b] is 0, the stack at v[x] gets
+	 * a window whose top the module finds, unless another window has v[x].
+	 * Fails if none of this applies.
+	 */
+	UREGSAMPLE_OP_STACK,
+	/*
+	 * [v[a], v[a] + offset) gets a window. Both are multiples of 8, and offset
+	 * is at most UREGSAMPLE_MAX_DATA_SIZE. Fails if no window is left.
+	 */
+	UREGSAMPLE_OP_DATA,
+};
+
+#define UREGSAMPLE_STACK_VARIABLES 8
+
+struct uregsample_stack_op {
+	__u8 code; /* enum uregsample_op */
+	__u8 x;
+	__u8 a;
+	__u8 b;
+	__s16 offset;
+	__u16 on_failure;
+};
+
+/*
+ * With no pids and no tids the target is the whole system. The CPU mask, the
+ * cgroup and uid narrow either kind of target. Defaults are in brackets;
+ * those with a star are module parameters.
  */
 struct uregsample_config {
 	__u32 size;
@@ -89,7 +174,7 @@ struct uregsample_config {
 	__u32 event; /* enum uregsample_event */
 	__u32 precise; /* perf's precise_ip, 0 to 3 */
 	__aligned_u64 event_config;
-	/* Events a sample [FUNCTION: 1], at least 2 for the PMU; or ... */
+	/* Events a sample [FUNCTION, TRACEPOINT: 1], a PMU's 2 or more; or ... */
 	__aligned_u64 period;
 	__u32 frequency; /* ... samples a second on each CPU [999*] */
 	__s32 cgroup_fd;
@@ -133,12 +218,31 @@ struct uregsample_config {
 	 */
 	__u32 max_rate;
 	__u32 cpu_budget;
+
+	__u32 uid; /* with the flag UID */
+	__u32 pmu_type; /* these three with the event PMU */
+	__aligned_u64 event_config1;
+	__aligned_u64 event_config2;
+
+	__aligned_u64 stack_ops; /* struct uregsample_stack_op[] */
+	__u32 stack_op_count;
+	__u32 reserved;
 };
 
 #define UREGSAMPLE_FEATURE_DELTA (1ULL << 0)
 #define UREGSAMPLE_FEATURE_OFF_CPU (1ULL << 1)
 #define UREGSAMPLE_FEATURE_FUNCTION (1ULL << 2)
 #define UREGSAMPLE_FEATURE_CGROUP (1ULL << 3)
+#define UREGSAMPLE_FEATURE_TRACEPOINT (1ULL << 4)
+#define UREGSAMPLE_FEATURE_PMU (1ULL << 5)
+#define UREGSAMPLE_FEATURE_KERNEL_ONLY (1ULL << 6)
+/* The flags NO_INHERIT, DESCENDANTS and UID. */
+#define UREGSAMPLE_FEATURE_TARGET_FLAGS (1ULL << 7)
+#define UREGSAMPLE_FEATURE_RANDOM_GAPS (1ULL << 8)
+#define UREGSAMPLE_FEATURE_STACK_OPS (1ULL << 9)
+#define UREGSAMPLE_FEATURE_RETURN_PROBES (1ULL << 10)
+/* uregsample_switch_in.woken and uregsample_lost.wait_ns. */
+#define UREGSAMPLE_FEATURE_WAIT_TIMES (1ULL << 11)
 
 /* Lockdown or kptr_restrict withholds kernel addresses from this session. */
 #define UREGSAMPLE_INFO_KERNEL_HIDDEN (1U << 0)
@@ -180,6 +284,11 @@ struct uregsample_info {
 	__u32 wakeup_bytes;
 	__u32 max_rate; /* 0 for no limit */
 	__u32 cpu_budget;
+	/* How many of the chosen CPUs lack the event, as on a hybrid machine. */
+	__u32 missing_cpus;
+	__u32 pmu_type;
+	__aligned_u64 event_config1;
+	__aligned_u64 event_config2;
 };
 
 enum uregsample_loss {
@@ -330,6 +439,10 @@ enum uregsample_context {
 #define UREGSAMPLE_SAMPLE_PREEMPTED (1U << 7)
 /* The kernel's call chain goes on beyond the frames given. */
 #define UREGSAMPLE_SAMPLE_CHAIN_CUT (1U << 8)
+/* Return probes have replaced return addresses. The true ones follow. */
+#define UREGSAMPLE_SAMPLE_RETURN_PROBES (1U << 9)
+/* The counter is shared: period is scaled up for the time that it was off. */
+#define UREGSAMPLE_SAMPLE_SCALED (1U << 10)
 
 /*
  * These parts follow, in this order:
@@ -339,6 +452,8 @@ enum uregsample_context {
  *	registers	if flags has PRECISE_REGS
  *	__u64 address[]	chain[0] + chain[1] + chain[2] of them, leaf first
  *	windows		window_count of struct uregsample_window with its runs
+ *	return probes	if flags has RETURN_PROBES: a __u64 count, and that many
+ *			struct uregsample_return_probe, innermost first
  *
  * "registers" is a __u64 mask and then a __u64 value for each bit of it,
  * lowest first. The mask holds those of the session's registers whose true
@@ -378,6 +493,10 @@ struct uregsample_sample {
 #define UREGSAMPLE_WINDOW_TOP_UNKNOWN (1U << 2)
 /* A sigaltstack. The next window, if any, is the interrupted stack. */
 #define UREGSAMPLE_WINDOW_ALTSTACK (1U << 3)
+/* stack_ops asked for the window. Such windows come after the others. */
+#define UREGSAMPLE_WINDOW_EXTRA (1U << 4)
+/* An EXTRA window that is no stack. */
+#define UREGSAMPLE_WINDOW_DATA (1U << 5)
 
 /*
  * The user memory [start, start + size), as runs from the lowest address up.
@@ -407,40 +526,63 @@ struct uregsample_run {
 };
 
 /*
+ * A call whose return address the kernel has replaced by that of its [uprobes]
+ * mapping. After a longjmp() an entry may remain whose sp is below the live one.
+ */
+struct uregsample_return_probe {
+	__aligned_u64 sp; /* at the function's first instruction */
+	__aligned_u64 return_address;
+};
+
+/*
  * Ends the wait that the thread's last OFF_CPU sample, in any ring, began. The
  * wait weighs
  *
  *	(sample.period + header.time - sample.header.time) * sample.count
  *
  * nanoseconds. STOP ends the waits that are still open. Threads that were
- * waiting at START get their sample then. A SWITCH_IN for which there is no
- * open wait means nothing.
+ * waiting at START get their sample then, or as soon as the ring has room. A
+ * SWITCH_IN for which there is no open wait means nothing.
  *
  * With min_block_ns a wait costs almost nothing until it has proved long
  * enough: its sample is taken when it ends, or at STOP. A few shorter waits
  * may still be reported.
+ *
+ * At a lowered rate, too, waits are sampled when they end. Long ones are all
+ * kept, and a short one has a chance that is proportional to its length.
  */
 struct uregsample_switch_in {
 	struct uregsample_header header;
 	__u32 pid;
 	__u32 tid;
+	/* When the thread became runnable; 0 if it never blocked, or unknown. */
+	__aligned_u64 woken;
 };
 
 /* What this ring has lost since its last LOST record. */
 struct uregsample_lost {
 	struct uregsample_header header;
 	__aligned_u64 samples[UREGSAMPLE_LOSS_CAUSES];
-	__aligned_u64 period; /* the weight of the EVENT samples among them */
+	/*
+	 * The weight of the EVENT samples among them. At STOP, also that of the
+	 * events that a lowered rate has skipped since the last sample.
+	 */
+	__aligned_u64 period;
 	__aligned_u64 switch_ins;
+	__aligned_u64 wait_ns; /* the weight of the lost waits, where known */
 };
 
 enum uregsample_rate_reason {
 	UREGSAMPLE_RATE_RECOVERED,
 	UREGSAMPLE_RATE_MAX_RATE,
 	UREGSAMPLE_RATE_CPU_BUDGET,
+	UREGSAMPLE_RATE_RING_FULL, /* the reader is falling behind */
 };
 
-/* From now on this CPU samples one in about divisor events of a kind. */
+/*
+ * From now on this CPU samples one in about divisor events. Of waits it samples
+ * all that last divisor microseconds, and fewer of the shorter ones.
+ */
 struct uregsample_rate {
 	struct uregsample_header header;
 	__u32 divisor;

@@ -13,7 +13,15 @@
 #define PIN_OFFSET(name, field, offset) \
 	static_assert(offsetof(struct uregsample_##name, field) == (offset))
 
-PIN_SIZE(config, 152);
+PIN_SIZE(stack_op, 8);
+PIN_OFFSET(stack_op, code, 0);
+PIN_OFFSET(stack_op, x, 1);
+PIN_OFFSET(stack_op, a, 2);
+PIN_OFFSET(stack_op, b, 3);
+PIN_OFFSET(stack_op, offset, 4);
+PIN_OFFSET(stack_op, on_failure, 6);
+
+PIN_SIZE(config, 192);
 PIN_OFFSET(config, size, 0);
 PIN_OFFSET(config, flags, 4);
 PIN_OFFSET(config, event, 8);
@@ -41,8 +49,15 @@ PIN_OFFSET(config, wakeup_bytes, 136);
 PIN_OFFSET(config, wakeup_ms, 140);
 PIN_OFFSET(config, max_rate, 144);
 PIN_OFFSET(config, cpu_budget, 148);
+PIN_OFFSET(config, uid, 152);
+PIN_OFFSET(config, pmu_type, 156);
+PIN_OFFSET(config, event_config1, 160);
+PIN_OFFSET(config, event_config2, 168);
+PIN_OFFSET(config, stack_ops, 176);
+PIN_OFFSET(config, stack_op_count, 184);
+PIN_OFFSET(config, reserved, 188);
 
-PIN_SIZE(info, 168);
+PIN_SIZE(info, 192);
 PIN_OFFSET(info, size, 0);
 PIN_OFFSET(info, abi_version, 4);
 PIN_OFFSET(info, magic, 8);
@@ -73,6 +88,10 @@ PIN_OFFSET(info, cache_size, 152);
 PIN_OFFSET(info, wakeup_bytes, 156);
 PIN_OFFSET(info, max_rate, 160);
 PIN_OFFSET(info, cpu_budget, 164);
+PIN_OFFSET(info, missing_cpus, 168);
+PIN_OFFSET(info, pmu_type, 172);
+PIN_OFFSET(info, event_config1, 176);
+PIN_OFFSET(info, event_config2, 184);
 
 PIN_SIZE(stats, 104);
 PIN_OFFSET(stats, size, 0);
@@ -109,7 +128,7 @@ PIN_OFFSET(header, type, 4);
 PIN_OFFSET(header, cpu, 6);
 PIN_OFFSET(header, time, 8);
 
-PIN_SIZE(info_record, 184);
+PIN_SIZE(info_record, 208);
 PIN_OFFSET(info_record, header, 0);
 PIN_OFFSET(info_record, info, 16);
 
@@ -142,16 +161,22 @@ PIN_SIZE(run, 8);
 PIN_OFFSET(run, keep, 0);
 PIN_OFFSET(run, size, 4);
 
-PIN_SIZE(switch_in, 24);
+PIN_SIZE(return_probe, 16);
+PIN_OFFSET(return_probe, sp, 0);
+PIN_OFFSET(return_probe, return_address, 8);
+
+PIN_SIZE(switch_in, 32);
 PIN_OFFSET(switch_in, header, 0);
 PIN_OFFSET(switch_in, pid, 16);
 PIN_OFFSET(switch_in, tid, 20);
+PIN_OFFSET(switch_in, woken, 24);
 
-PIN_SIZE(lost, 64);
+PIN_SIZE(lost, 72);
 PIN_OFFSET(lost, header, 0);
 PIN_OFFSET(lost, samples, 16);
 PIN_OFFSET(lost, period, 48);
 PIN_OFFSET(lost, switch_ins, 56);
+PIN_OFFSET(lost, wait_ns, 64);
 
 PIN_SIZE(rate, 24);
 PIN_OFFSET(rate, header, 0);

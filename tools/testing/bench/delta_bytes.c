@@ -69,9 +69,10 @@ static int add_all(struct totals *totals, struct urs_source *source)
 	int result;
 
 	while ((result = urs_source_next_round(source, &round)) > 0) {
-		for (u32 lane = 0; lane < round.nr_lanes; lane++) {
-			while ((result = urs_source_next_record(source, lane,
-								&record)) > 0) {
+		for (u32 partition = 0; partition < round.nr_partitions;
+		     partition++) {
+			while ((result = urs_source_next_record(
+					source, partition, &record)) > 0) {
 				if (record.type == URS_RECORD_SAMPLE)
 					add_sample(totals, &record);
 			}
