@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 PROTOC_C ?= protoc-c
 
-USER_LIBS += -lprotobuf-c -lz
+USER_LIBS += -lprotobuf-c -lresolv -lz
 USER_SOURCES += $(O)/gen/pprof.pb-c.c
 USER_GENERATED += $(O)/gen/pprof.pb-c.h
 
@@ -11,6 +11,7 @@ $(O)/gen/%.pb-c.c $(O)/gen/%.pb-c.h: user/format/export/%.proto
 	$(Q)$(PROTOC_C) --proto_path=$(<D) --c_out=$(@D) $(<F)
 
 # The assembler includes these, so the compiler does not list them.
-$(O)/obj/user/format/html/flamegraph.o: $(wildcard user/format/html/page/*)
+$(O)/obj/user/format/html/flamegraph.o: \
+	$(shell find user/format/html/page -type f)
 # Link-time optimization would part them from the code that uses them.
 $(O)/obj/user/format/html/flamegraph.o: USER_CFLAGS += -fno-lto

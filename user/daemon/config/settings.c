@@ -88,10 +88,10 @@ static int parse_ids(const struct urs_setting *setting, const char *text,
 static int parse_event(const struct urs_setting *setting, const char *text,
 		       void *field)
 {
-	struct urs_event_spec spec;
-	int error = text[0] ? urs_event_spec_parse(text, &spec) : 0;
+	struct urs_event_list *events = field;
 
-	return error ?: parse_text(setting, text, field);
+	events->count = 0;
+	return text[0] ? urs_event_list_parse(text, events) : 0;
 }
 
 static int parse_url(const struct urs_setting *setting, const char *text,
@@ -144,7 +144,7 @@ const struct urs_setting urs_settings[] = {
 	{ "source", "KIND", "device, perf or auto", "device",
 	  SAMPLING(sampling.kind, parse_source) },
 	{ "event", "EVENT", "What to sample; else cycles, or cpu-clock", NULL,
-	  'e', SAMPLING(sampling.event, parse_event) },
+	  'e', SAMPLING(sampling.events, parse_event) },
 	{ "frequency", "HZ", "Samples a second on each busy CPU", "99", 'F',
 	  SAMPLING(sampling.frequency, parse_frequency),
 	  BETWEEN("1", "20kHz") },

@@ -139,6 +139,6 @@ int urs_perf_helper_start(const struct urs_account *account)
 	if (!child)
 		helper_main(sockets[0], account);
 	helper_socket = sockets[1];
-	urs_perf_event_set_deputy(ask_helper);
+	urs_perf_event_set_fallback(ask_helper);
 	return 0;
 }
