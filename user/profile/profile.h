@@ -22,7 +22,13 @@ struct urs_file {
 struct urs_function {
 	u32 name; /* 0 for code without a symbol, known by @file and @start */
 	u32 file;
-	u64 start; /* 0 for an inlined function */
+	/*
+	 * Its address. An inlined function has the CRC-32 of its parameters
+	 * instead, and a process's unnamed JIT code has the pid.
+	 */
+	u64 start;
+	u32 parameters; /* "(int) const", to tell overloads apart */
+	u32 padding; /* records are compared as bytes, so this stays 0 */
 };
 
 enum urs_location_flags {
@@ -79,6 +85,10 @@ enum urs_sample_flags {
 	URS_SAMPLE_KERNEL_CHAIN_CUT = 1 << 1,
 	/* The thread was running a KVM guest; the stack is the host's. */
 	URS_SAMPLE_GUEST = 1 << 2,
+	/* Not a sample that was taken, but the weight of lost ones. */
+	URS_SAMPLE_LOST = 1 << 3,
+	/* The counter was multiplexed, so the weight is an estimate. */
+	URS_SAMPLE_SCALED = 1 << 4,
 };
 
 struct urs_profile_sample {

@@ -27,6 +27,7 @@ const struct urs_schema urs_schemas[URS_KIND_COUNT] = {
 		FIELD(urs_function, name, STRING, DELTA),
 		FIELD(urs_function, file, FILE, PLAIN),
 		FIELD(urs_function, start, NONE, DELTA),
+		TEXT(urs_function, parameters),
 	} },
 	[URS_KIND_LOCATION] = { "locations", TABLE(locations), RECORDS_MAX, {
 		FIELD(urs_location, address, NONE, DELTA),

@@ -53,6 +53,7 @@ extern const struct urs_schema urs_schemas[URS_KIND_COUNT];
 /* Room for a record of any table. */
 union urs_any_record {
 	struct urs_arguments arguments;
+	struct urs_function function;
 	struct urs_location location;
 	struct urs_node node;
 	struct urs_thread thread;

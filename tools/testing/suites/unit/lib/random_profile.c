@@ -35,7 +35,7 @@ static u32 text(struct urs_profile *profile, unsigned int *seed)
 static void add_code(struct urs_profile *profile, unsigned int *seed)
 {
 	struct urs_location location = {};
-	struct urs_function function;
+	struct urs_function function = {};
 	struct urs_file file;
 
 	file.path = text(profile, seed);
@@ -43,6 +43,7 @@ static void add_code(struct urs_profile *profile, unsigned int *seed)
 	function.name = text(profile, seed);
 	function.file = urs_table_intern(&profile->files, &file);
 	function.start = number(seed);
+	function.parameters = text(profile, seed);
 	location.address = number(seed);
 	location.function = urs_table_intern(&profile->functions, &function);
 	location.source = text(profile, seed);
@@ -98,7 +99,7 @@ static void add_sample(struct urs_profile *profile, unsigned int *seed)
 	sample->cpu = number(seed);
 	sample->event = below(seed, profile->events.count);
 	sample->end = below(seed, URS_END_COUNT + 2);
-	sample->flags = below(seed, 8);
+	sample->flags = below(seed, 32);
 }
 
 void random_profile_grow(struct urs_profile *profile, unsigned int *seed,
@@ -149,7 +150,8 @@ static void describe_stack(const struct urs_profile *profile, u32 id, FILE *out)
 			location->line, location->flags,
 			urs_profile_text(profile, function->name),
 			function->start);
-		fprintf(out, "%u|", location->start_line);
+		fprintf(out, "%u|%s|", location->start_line,
+			urs_profile_text(profile, function->parameters));
 		describe_file(profile, function->file, out);
 	}
 }
