@@ -8,13 +8,13 @@
 enum urs_end {
 	URS_END_ROOT,
 
-	/* Tasks that have no user stack: their kernel chain is all there is. */
+	/* The task has no user stack, so its kernel chain is all there is. */
 	URS_END_KERNEL_THREAD,
 	URS_END_IO_WORKER,
-
-	/* The sample has no user side. */
 	URS_END_EXEC,
 	URS_END_EXIT,
+
+	/* The sample lacks the user side. */
 	URS_END_GUEST,
 	URS_END_NO_USER_REGS,
 
@@ -35,6 +35,10 @@ enum urs_end {
 
 	/* The caller's frame is on a stack that the sample has no copy of. */
 	URS_END_OTHER_STACK,
+	URS_END_TOP_UNKNOWN,
+	URS_END_RED_ZONE,
+	URS_END_EXCEPTION,
+	URS_END_RETURN_PROBE,
 
 	URS_END_COUNT
 };
@@ -42,7 +46,7 @@ enum urs_end {
 struct urs_end_info {
 	const char *name; /* in JSON: "no-unwind-info" */
 	const char *text; /* for people: "no unwind info" */
-	const char *remedy; /* NULL if there is none */
+	const char *remedy; /* what the user can do about it, or NULL */
 };
 
 /* A number from a newer release gives the reason "unknown". */
@@ -51,7 +55,7 @@ const struct urs_end_info *urs_end_describe(unsigned int end);
 /* Whether the stack holds every frame that the task had. */
 static inline bool urs_end_is_complete(unsigned int end)
 {
-	return end <= URS_END_IO_WORKER;
+	return end <= URS_END_EXIT;
 }
 
 #endif

@@ -23,10 +23,18 @@ struct urs_window {
 	bool cut;
 	/* The stack's top is unknown, so the window has a fixed size. */
 	bool top_unknown;
+	/* The copy stopped at an absent page, above which the stack may go on. */
+	bool ends_at_hole;
 };
 
-/* The stack in use, and the one that a handler on sigaltstack interrupted. */
-#define URS_WINDOWS_MAX 2
+/* The stack in use comes first. Others that it leads to may follow. */
+#define URS_WINDOWS_MAX 12
+
+/* A return address that a uretprobe has replaced on the stack. */
+struct urs_return_probe {
+	u64 sp; /* at the probed function's first instruction */
+	u64 return_address;
+};
 
 struct urs_user_state {
 	struct urs_regs regs;
@@ -34,6 +42,8 @@ struct urs_user_state {
 	bool in_syscall;
 	/* The bits of a return address that hold a signature; 0 if unknown. */
 	u64 pointer_auth_mask;
+	const struct urs_return_probe *return_probes;
+	u32 nr_return_probes;
 	u32 nr_windows;
 	struct urs_window windows[URS_WINDOWS_MAX];
 };

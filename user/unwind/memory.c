@@ -31,20 +31,31 @@ static enum urs_end span_in_window(const struct urs_window *window, u64 address,
 	return 0;
 }
 
+/* Why @window lacks @address, if the address seems to be on its stack; or 0. */
+static enum urs_end why_not_in(const struct urs_window *window, u64 address)
+{
+	if (!window->size)
+		return URS_END_STACK_HOLE;
+	if (window->start - address - 1 < RED_ZONE)
+		return URS_END_RED_ZONE;
+	if (address - window->start >= STACK_REACH)
+		return 0;
+	if (window->cut)
+		return URS_END_STACK_CUT;
+	if (window->top_unknown)
+		return URS_END_TOP_UNKNOWN;
+	return window->ends_at_hole ? URS_END_STACK_HOLE : 0;
+}
+
 static enum urs_end why_outside(const struct urs_user_state *state, u64 address)
 {
-	enum urs_end end = state->nr_windows ? URS_END_OTHER_STACK :
-					       URS_END_STACK_HOLE;
-
 	for (u32 i = 0; i < state->nr_windows; i++) {
-		const struct urs_window *window = &state->windows[i];
+		enum urs_end end = why_not_in(&state->windows[i], address);
 
-		if (window->cut && address - window->start < STACK_REACH)
-			return URS_END_STACK_CUT;
-		if (!window->size || window->start - address <= RED_ZONE)
-			end = URS_END_STACK_HOLE;
+		if (end)
+			return end;
 	}
-	return end;
+	return state->nr_windows ? URS_END_OTHER_STACK : URS_END_STACK_HOLE;
 }
 
 enum urs_end urs_memory_span(const struct urs_user_state *state, u64 address,

@@ -89,6 +89,7 @@ static enum urs_end follow_row(struct urs_walker *walker,
 static bool is_lack_of_data(enum urs_end end)
 {
 	return end == URS_END_STACK_CUT || end == URS_END_STACK_HOLE ||
+	       end == URS_END_TOP_UNKNOWN || end == URS_END_RED_ZONE ||
 	       end == URS_END_UNKNOWN_REGISTER;
 }
 
@@ -259,14 +260,16 @@ static bool add_leaf(struct urs_walker *walker)
 	return true;
 }
 
-/* All code lies below the last mapping's end, and a signature lies above. */
 static u64 address_mask_of(const struct urs_arch *arch,
-			   const struct urs_space *space)
+			   const struct urs_space *space, u64 pointer_auth_mask)
 {
 	u64 highest = space->mappings[space->count - 1].end - 1;
 
 	if (!arch->signs_addresses)
 		return arch->word_mask;
+	if (pointer_auth_mask)
+		return ~pointer_auth_mask;
+	/* perf gives no mask, but all code lies below the last mapping's end. */
 	return UINT64_MAX >> __builtin_clzll(highest | (BIT_ULL(36) - 1));
 }
 
@@ -333,7 +336,8 @@ enum urs_end urs_walk(struct urs_walker *walker, const struct urs_space *space,
 		return URS_END_NO_MAPPING;
 	if (!arch)
 		return URS_END_UNSUPPORTED;
-	walker->address_mask = address_mask_of(arch, space);
+	walker->address_mask =
+		address_mask_of(arch, space, state->pointer_auth_mask);
 
 	/* The few frames that need a register which steps drop cost a retry. */
 	for (;;) {

@@ -12,6 +12,7 @@
 #define MAX_THREADS 4
 #define RED_ZONE 128
 /* Room for a big frame; less if the callers are known to be near. */
+#define MAX_WINDOWS 2
 #define WINDOW_SIZE (256 * KIB)
 #define WINDOW_SLACK (4 * KIB)
 #define OTHER_STACK (64 * KIB)
@@ -47,7 +48,7 @@ struct stepper {
 	bool is_stepping;
 	bool has_handler;
 	struct stop stop;
-	u8 buffers[URS_WINDOWS_MAX][WINDOW_SIZE];
+	u8 buffers[MAX_WINDOWS][WINDOW_SIZE];
 };
 
 enum kind {
@@ -174,7 +175,7 @@ static void add_window(struct stepper *stepper, pid_t tid, u64 sp, u64 top)
 	struct urs_user_state *state = &stepper->stop.state;
 	u32 index = state->nr_windows;
 
-	if (index == URS_WINDOWS_MAX)
+	if (index == MAX_WINDOWS)
 		return;
 	state->windows[state->nr_windows++] = tracee_read_window(
 		tid, sp - RED_ZONE, stepper->buffers[index],
