@@ -28,7 +28,7 @@ static const struct urs_end_info ends[URS_END_COUNT + 1] = {
 	[URS_END_UNSUPPORTED] = { "unsupported", "unsupported code",
 				  "if you chose an --unwinder, leave that out" },
 	[URS_END_FRAME_POINTERS] = { "frame-pointers", "frame pointers only",
-				     "record with perf record --call-graph dwarf" },
+				     "record with uregsample, or with perf record --call-graph dwarf" },
 	[URS_END_OTHER_STACK] = { "other-stack", "continues on another stack",
 				  "record with the module and CAP_SYS_PTRACE, to follow signal handlers, Go and OCaml" },
 	[URS_END_TOP_UNKNOWN] = { "top-unknown", "top of stack unknown",

@@ -2,9 +2,32 @@
 #include "runtimes/runtimes.h"
 
 #include "runtimes/go/go.h"
+#include "runtimes/ocaml/ocaml.h"
+#include "runtimes/stack_program.h"
 #include "unwind/binary.h"
 
-const struct urs_runtime *const urs_runtimes[] = { &urs_go_runtime, NULL };
+const struct urs_runtime *const urs_runtimes[] = {
+	&urs_go_runtime,
+	&urs_ocaml_runtime,
+	NULL,
+};
+
+static struct urs_stack_program stack_program = { URS_MACHINE_NATIVE };
+
+static void build_stack_program(void)
+{
+	for (size_t i = 0; urs_runtimes[i]; i++)
+		urs_runtimes[i]->add_stack_ops(&stack_program);
+}
+
+const struct uregsample_stack_op *urs_runtimes_stack_ops(u32 *count)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, build_stack_program);
+	*count = stack_program.count;
+	return stack_program.ops;
+}
 
 static const struct urs_runtime_file *file_of(struct urs_object *object)
 {

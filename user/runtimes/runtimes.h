@@ -5,8 +5,13 @@
 #include "object/object.h"
 #include "unwind/runtime.h"
 
+struct uregsample_stack_op;
+
 /* Every runtime, and then NULL: the argument for urs_unwinder_new(). */
 extern const struct urs_runtime *const urs_runtimes[];
+
+/* For uregsample_config.stack_ops. They last as long as the program. */
+const struct uregsample_stack_op *urs_runtimes_stack_ops(u32 *count);
 
 /*
  * The name of the function around an ELF address in a runtime's own table,

@@ -145,7 +145,8 @@ urs_binary_runtime(struct urs_binary *binary,
 	pthread_mutex_lock(&binary->lock);
 	for (; !binary->runtime_read && !binary->runtime && *runtimes;
 	     runtimes++)
-		binary->runtime = (*runtimes)->open(binary);
+		if ((*runtimes)->open)
+			binary->runtime = (*runtimes)->open(binary);
 	__atomic_store_n(&binary->runtime_read, true, __ATOMIC_RELEASE);
 	pthread_mutex_unlock(&binary->lock);
 	return binary->runtime;

@@ -33,7 +33,8 @@ static bool locate(const struct urs_code_address *code,
 	location->binary = mapping->object ? urs_binary_of(mapping->object) :
 					     NULL;
 	if (!location->binary ||
-	    urs_segments_address(&location->binary->segments, offset, &address))
+	    !urs_segments_to_address(&location->binary->segments, offset,
+				     &address))
 		return false;
 	location->arch = code->arch;
 	location->code = urs_binary_segment(location->binary, address);

@@ -196,8 +196,8 @@ static void enter_frame(struct urs_libunwind *engine,
 	engine->binary = mapping->object ? urs_binary_of(mapping->object) :
 					   NULL;
 	if (engine->binary && engine->binary->arch == engine->arch &&
-	    !urs_segments_address(&engine->binary->segments,
-				  urs_mapping_offset(mapping, at), &address))
+	    urs_segments_to_address(&engine->binary->segments,
+				    urs_mapping_offset(mapping, at), &address))
 		engine->bias = at - address;
 	else
 		engine->binary = NULL;

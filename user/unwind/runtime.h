@@ -6,6 +6,7 @@
 
 struct urs_binary;
 struct urs_runtime;
+struct urs_stack_program;
 
 /* What a runtime has read from one file. Each runtime embeds this. */
 struct urs_runtime_file {
@@ -13,12 +14,15 @@ struct urs_runtime_file {
 };
 
 /*
- * A language runtime that has its own tables of functions. user/runtimes has
+ * A language runtime with its own stacks or function tables. user/runtimes has
  * the implementations, and the unwinder's caller passes them in. Addresses are
  * the ELF file's. Any thread may call the lookups.
  */
 struct urs_runtime {
-	/* NULL if @binary holds no code of this runtime. */
+	/* Teaches the module to find the runtime's other stacks. */
+	void (*add_stack_ops)(struct urs_stack_program *program);
+
+	/* The rest is optional. This gives NULL if @binary holds no code of this runtime. */
 	struct urs_runtime_file *(*open)(struct urs_binary *binary);
 	void (*close)(struct urs_runtime_file *file);
 

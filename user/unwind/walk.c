@@ -278,7 +278,7 @@ static enum urs_end walk_from_leaf(struct urs_walker *walker, size_t by_rows)
 {
 	const struct urs_regs *regs = &walker->frame.state->regs;
 	u8 sp = walker->frame.arch->sp;
-	struct urs_caller caller;
+	struct urs_caller caller = {};
 	enum urs_end end;
 
 	walker->frames.list.count = 1;

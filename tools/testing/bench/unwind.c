@@ -87,9 +87,10 @@ static int load(const char *path, struct samples *samples)
 		return result;
 	while ((result = urs_source_next_round(source, &round)) > 0) {
 		urs_processes_update(processes, &round, &gone);
-		for (u32 partition = 0; partition < round.nr_partitions; partition++)
-			while (urs_source_next_record(source, partition, &record) >
-			       0)
+		for (u32 partition = 0; partition < round.nr_partitions;
+		     partition++)
+			while (urs_source_next_record(source, partition,
+						      &record) > 0)
 				keep(samples, processes, &record);
 	}
 	urs_vec_free(&gone.list);
@@ -217,9 +218,9 @@ static void ask_libdw(struct urs_map *handles,
 		urs_map_set_pointer(handles, urs_object_id(object), cfi);
 	}
 	if (!cfi ||
-	    urs_object_address(object,
-			       urs_mapping_offset(code->mapping, code->ip),
-			       &address) ||
+	    !urs_object_to_address(object,
+				   urs_mapping_offset(code->mapping, code->ip),
+				   &address) ||
 	    dwarf_cfi_addrframe(cfi, address - code->is_return, &frame))
 		return;
 	dwarf_frame_cfa(frame, &ops, &count);

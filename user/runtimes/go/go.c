@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "runtimes/go/go.h"
 
+#include "runtimes/go/find_stacks.h"
 #include "runtimes/go/table.h"
 #include "unwind/binary.h"
 
@@ -43,6 +44,7 @@ static const char *go_find_function(const struct urs_runtime_file *file,
 }
 
 const struct urs_runtime urs_go_runtime = {
+	.add_stack_ops = urs_go_add_stack_ops,
 	.open = go_open,
 	.close = go_close,
 	.find_row = go_find_row,

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "object/content.h"
 #include "runtimes/runtimes.h"
 #include "unwind/unwind.h"
 
@@ -44,8 +45,8 @@ static void print_address(FILE *out, const struct urs_space *space, u64 ip)
 	u64 address;
 
 	if (mapping && mapping->object &&
-	    !urs_object_address(mapping->object,
-				urs_mapping_offset(mapping, ip), &address))
+	    urs_object_to_address(mapping->object,
+				  urs_mapping_offset(mapping, ip), &address))
 		fprintf(out, " %s+%#llx",
 			urs_text_basename(urs_object_path(mapping->object)),
 			address);
