@@ -105,6 +105,7 @@ test:
 $(TEST_SUITES:%=test-%): test-%:
 	@$(RUN_TESTS) $*
 test-all:
+	@tools/scripts/install-packages test-slow
 	@URS_SLOW=1 $(RUN_TESTS) unit native matrix system asan-guest
 test-install:
 	@$(RUN_TESTS) --only install system
