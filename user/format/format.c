@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "base/error.h"
+#include "format/model/markers.h"
 
 /* The first extension that fits wins, so ".json" comes last. */
 static const struct urs_format formats[] = {
@@ -22,7 +23,10 @@ static const struct urs_format formats[] = {
 	  urs_write_speedscope,
 	  { ".speedscope.json", ".speedscope" } },
 	{ "flamegraph", urs_write_flamegraph, { ".html", ".htm" } },
-	{ "stats", urs_write_stats, { ".stats.json", ".stats" } },
+	{ "stats",
+	  urs_write_stats,
+	  { ".stats.json", ".stats" },
+	  .no_markers = true },
 	{ "firefox", urs_write_firefox, { ".json", ".firefox" } },
 };
 
@@ -73,8 +77,11 @@ int urs_format_write(const struct urs_format *format,
 	const struct urs_format_options defaults = {
 		.min_percent = format->min_percent
 	};
-	int error = format->write(profile, options ?: &defaults, out);
+	struct urs_profile *marked =
+		format->no_markers ? NULL : urs_profile_with_markers(profile);
+	int error = format->write(marked ?: profile, options ?: &defaults, out);
 
+	urs_profile_free(marked);
 	if (!error && (fflush(out) || ferror(out)))
 		return urs_fail_errno("%s: cannot write", name);
 	return error;

@@ -14,6 +14,7 @@ struct urs_format_options {
 	u64 depth; /* levels of a tree; 0 for the format's default */
 	double min_percent; /* tables and trees omit rows with a smaller share */
 	bool offsets; /* folded: add the offset to code without a symbol */
+	bool embed_source; /* flamegraph: include the source files */
 	bool no_task_ids; /* pprof: no pid and tid labels */
 };
 
@@ -25,6 +26,7 @@ struct urs_format {
 	const char *name;
 	urs_format_fn *write;
 	const char *extensions[4];
+	bool no_markers; /* counts frames, so none may be added */
 	bool binary; /* not for a terminal */
 	double min_percent; /* the default for the option of that name */
 };

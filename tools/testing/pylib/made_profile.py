@@ -8,7 +8,8 @@ from typing import NamedTuple
 from urstest import BUILD, run
 
 KERNEL, JIT, INLINED, GUESSED = 1, 2, 4, 8
-STACK_CUT, NO_UNWIND_INFO = 7, 11
+RUNNABLE, KERNEL_CHAIN_CUT, GUEST = 1, 2, 4
+EXEC, EXIT, STACK_CUT, NO_UNWIND_INFO = 3, 4, 7, 11
 MS = 1_000_000
 CYCLES, CPU_CLOCK, OFF_CPU = ("cycles", 0), ("cpu-clock", 1), ("off-cpu", 2)
 CALLS = ("malloc", 3)
@@ -49,15 +50,15 @@ class MadeProfile:
 
     def add(self, frames, samples=1, weight=MS, under=0, end=0,
             event=CPU_CLOCK, pid=100, tid=None, comm="app", task=Task(),
-            cpu=0, count=1, time=0, arguments=()):
+            cpu=0, count=1, time=0, arguments=(), step=1, flags=0):
         """Adds `samples` of `weight` each, and returns the stack's id.
 
-        They are 1 ns apart, from `time` or after those added before.
+        They are `step` ns apart, from `time` or after those added before.
         """
         stack = self.stack(frames, under)
         self.words += ["samples", stack, weight, end, *event, pid, tid or pid,
-                       comm, *task, cpu, count, time, len(arguments),
-                       *arguments, samples]
+                       comm, *task, cpu, count, time, flags, step,
+                       len(arguments), *arguments, samples]
         return stack
 
     def save(self, path):

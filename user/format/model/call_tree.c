@@ -124,6 +124,8 @@ static u32 add_sample(struct builder *builder,
 	if (urs_profile_event(builder->profile, sample->event)->unit ==
 	    URS_UNIT_OFF_CPU_NS)
 		tree->calls.items[id].off_cpu += weight;
+	if (sample->flags & URS_SAMPLE_RUNNABLE)
+		tree->calls.items[id].runnable += weight;
 	return id;
 }
 

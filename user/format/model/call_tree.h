@@ -18,7 +18,8 @@ struct urs_call {
 	/* Sums of urs_measure_weigh(). */
 	u64 self;
 	u64 total;
-	u64 off_cpu; /* the part of @self that was spent blocked */
+	u64 off_cpu; /* the part of @self that was spent waiting */
+	u64 runnable; /* the part of @off_cpu that was spent on the run queue */
 };
 
 /* Adds a level of task frames between the root and the stacks. */

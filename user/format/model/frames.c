@@ -4,7 +4,10 @@
 #include "base/text.h"
 
 #define CALL_FLAGS (URS_LOCATION_INLINED | URS_LOCATION_GUESSED)
-#define KNOWN_FLAGS (CALL_FLAGS | URS_LOCATION_KERNEL | URS_LOCATION_JIT)
+/* The flag for a truncation is in the locations that markers.c adds. */
+#define KNOWN_FLAGS                                            \
+	(CALL_FLAGS | URS_LOCATION_KERNEL | URS_LOCATION_JIT | \
+	 URS_FRAME_TRUNCATED)
 
 void urs_frames_init(struct urs_frames *frames,
 		     const struct urs_profile *profile, enum urs_naming naming)

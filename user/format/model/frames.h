@@ -12,8 +12,6 @@ enum urs_shown_flags {
 };
 
 #define URS_GUESSED_MARK " [guessed]"
-/* The innermost frame of a wait, in output that also has time on the CPU. */
-#define URS_OFF_CPU_FRAME "[off-cpu]"
 
 /* Locations that look the same in a report are one frame. */
 struct urs_shown_frame {

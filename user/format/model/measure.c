@@ -6,6 +6,9 @@
 #include "base/clock.h"
 #include "base/error.h"
 
+/* A larger count would not fit in a table's column. */
+#define EXACT_COUNT_MAX 99999999999ULL
+
 static struct urs_measure *measure_of(const struct urs_profile *profile,
 				      const struct urs_event_type *event,
 				      struct urs_measures *measures)
@@ -15,14 +18,11 @@ static struct urs_measure *measure_of(const struct urs_profile *profile,
 
 	if (!*name)
 		name = "unknown";
-	urs_vec_for_each(measure, &measures->list) {
-		if (measure->unit != event->unit ||
-		    strcmp(measure->name, name) != 0)
-			continue;
-		/* Profiles at different rates were merged. */
-		measure->by_weight = true;
-		return measure;
-	}
+	/* Merged profiles have an event for each rate. */
+	urs_vec_for_each(measure, &measures->list)
+		if (measure->unit == event->unit &&
+		    !strcmp(measure->name, name))
+			return measure;
 	added = urs_vec_push(&measures->list);
 	*added = (struct urs_measure){ .name = name, .unit = event->unit };
 	return added;
@@ -48,6 +48,7 @@ static void join_wall(struct urs_measures *measures)
 	on->wall = true;
 	on->samples += off->samples;
 	on->weight += off->weight;
+	on->runnable += off->runnable;
 	for (size_t id = 0; id < ARRAY_SIZE(on->has_event); id++)
 		on->has_event[id] |= off->has_event[id];
 	urs_vec_remove(&measures->list, off - measures->list.items, 1);
@@ -57,15 +58,19 @@ static void choose_count_unit(struct urs_measure *measure)
 {
 	measure->count_unit = "samples";
 	measure->weight_per_count = 1;
-	if (measure->wall || measure->unit == URS_UNIT_OFF_CPU_NS) {
+	measure->by_weight = measure->weight || !measure->samples;
+	if (!measure->by_weight) {
+		measure->unit = URS_UNIT_EVENTS;
+		measure->wall = false;
+		measure->weight = measure->samples;
+	} else if (measure->wall || measure->unit == URS_UNIT_OFF_CPU_NS) {
 		measure->count_unit = "microseconds";
 		measure->weight_per_count = NSEC_PER_USEC;
-		measure->by_weight = true;
 	} else if (measure->unit == URS_UNIT_CALLS) {
 		measure->count_unit = "calls";
-		measure->by_weight = true;
-	} else if (measure->samples &&
-		   (measure->unit == URS_UNIT_CPU_NS || measure->by_weight)) {
+	} else if (measure->unit != URS_UNIT_CPU_NS) {
+		measure->count_unit = "events";
+	} else if (measure->samples) {
 		measure->weight_per_count =
 			urs_max(measure->weight / measure->samples, 1);
 	}
@@ -75,12 +80,15 @@ void urs_measures_find(const struct urs_profile *profile,
 		       struct urs_measures *measures)
 {
 	u64 samples[UINT8_MAX + 1] = {}, weights[UINT8_MAX + 1] = {};
+	u64 runnable[UINT8_MAX + 1] = {};
 	u32 nr_events = urs_min(profile->events.count, ARRAY_SIZE(samples));
 
 	*measures = (struct urs_measures){};
 	urs_vec_for_each(sample, &profile->samples) {
 		samples[sample->event] += sample->count ?: 1;
 		weights[sample->event] += sample->weight;
+		if (sample->flags & URS_SAMPLE_RUNNABLE)
+			runnable[sample->event] += sample->weight;
 	}
 	for (u32 id = samples[0] ? 0 : 1; id < nr_events; id++) {
 		struct urs_measure *measure = measure_of(
@@ -89,6 +97,7 @@ void urs_measures_find(const struct urs_profile *profile,
 		measure->has_event[id] = true;
 		measure->samples += samples[id];
 		measure->weight += weights[id];
+		measure->runnable += runnable[id];
 	}
 	if (!measures->list.items)
 		measure_of(profile, urs_profile_event(profile, 0), measures);
@@ -114,6 +123,18 @@ void urs_measure_main(const struct urs_profile *profile, bool warn,
 	urs_vec_free(&measures.list);
 }
 
+const char *urs_measure_wait_frame(const struct urs_profile *profile,
+				   const struct urs_measure *measure,
+				   const struct urs_profile_sample *sample)
+{
+	if (urs_profile_event(profile, sample->event)->unit !=
+	    URS_UNIT_OFF_CPU_NS)
+		return NULL;
+	if (sample->flags & URS_SAMPLE_RUNNABLE)
+		return URS_RUNNABLE_FRAME;
+	return measure->wall ? URS_OFF_CPU_FRAME : NULL;
+}
+
 u64 urs_measure_count(const struct urs_measure *measure, u64 sum)
 {
 	u64 unit = measure->weight_per_count;
@@ -126,18 +147,20 @@ u64 urs_measure_count(const struct urs_measure *measure, u64 sum)
 struct urs_amount urs_measure_amount(const struct urs_measure *measure, u64 sum)
 {
 	struct urs_amount amount;
-	size_t room = sizeof(amount.text);
+	size_t size = sizeof(amount.text);
 
-	if (!urs_measure_is_time(measure))
-		snprintf(amount.text, room, "%llu",
+	if (!urs_measure_is_time(measure) && sum > EXACT_COUNT_MAX)
+		snprintf(amount.text, size, "%.1f G", (double)sum / 1e9);
+	else if (!urs_measure_is_time(measure))
+		snprintf(amount.text, size, "%llu",
 			 urs_measure_count(measure, sum));
 	else if (sum >= NSEC_PER_SEC)
-		snprintf(amount.text, room, "%.2f s",
+		snprintf(amount.text, size, "%.2f s",
 			 (double)sum / NSEC_PER_SEC);
 	else if (sum >= NSEC_PER_MSEC)
-		snprintf(amount.text, room, "%.1f ms",
+		snprintf(amount.text, size, "%.1f ms",
 			 (double)sum / NSEC_PER_MSEC);
 	else
-		snprintf(amount.text, room, "%llu us", sum / NSEC_PER_USEC);
+		snprintf(amount.text, size, "%llu us", sum / NSEC_PER_USEC);
 	return amount;
 }

@@ -4,6 +4,9 @@
 
 #include "profile/profile.h"
 
+#define URS_OFF_CPU_FRAME "[off-cpu]"
+#define URS_RUNNABLE_FRAME "[runnable]"
+
 /*
  * A measure is a set of samples whose weights can be added up: those of one
  * event, or those of time on and off the CPU together.
@@ -15,10 +18,11 @@ struct urs_measure {
 	bool has_event[UINT8_MAX + 1];
 	u64 samples; /* including those skipped at a lowered rate */
 	u64 weight;
-	/* What counts are in: "samples", "microseconds" or "calls". */
+	u64 runnable; /* the part of @weight that was spent on the run queue */
+	/* What counts are in: "samples", "events", "microseconds" or "calls". */
 	const char *count_unit;
 	u64 weight_per_count; /* never 0 */
-	bool by_weight; /* else samples are counted */
+	bool by_weight; /* false only if the recording has no periods */
 };
 
 struct urs_measures {
@@ -38,14 +42,23 @@ static inline bool urs_measure_is_time(const struct urs_measure *measure)
 	       measure->unit == URS_UNIT_OFF_CPU_NS;
 }
 
-/* What a sample adds to a sum: ns if the measure is time. */
+/*
+ * What a sample adds to a sum: its period, which is in ns if the measure is
+ * time. Every format weighs samples with this function.
+ */
 static inline u64 urs_measure_weigh(const struct urs_measure *measure,
 				    const struct urs_profile_sample *sample)
 {
-	if (measure->by_weight)
-		return sample->weight;
-	return (sample->count ?: 1) * measure->weight_per_count;
+	return measure->by_weight ? sample->weight : sample->count ?: 1;
 }
+
+/*
+ * The frame that formats add below a wait, "[runnable]" or "[off-cpu]". NULL
+ * for other samples, and for blocked time in a measure without time on the CPU.
+ */
+const char *urs_measure_wait_frame(const struct urs_profile *profile,
+				   const struct urs_measure *measure,
+				   const struct urs_profile_sample *sample);
 
 /* Converts a sum of weights to @count_unit. Never rounds down to 0. */
 u64 urs_measure_count(const struct urs_measure *measure, u64 sum);

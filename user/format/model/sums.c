@@ -24,24 +24,35 @@ static u32 row_of_caller(const struct urs_call_tree *tree,
 	return urs_frame_function(&tree->frames, caller) + 1;
 }
 
-static u64 *off_cpu_totals(const struct urs_call_tree *tree)
+struct waits {
+	u64 off_cpu;
+	u64 runnable;
+};
+
+/* Adds up the waits in and below each call. */
+static struct waits *total_waits(const struct urs_call_tree *tree)
 {
-	u64 *totals = urs_alloc(tree->calls.count, sizeof(*totals));
+	struct waits *totals = urs_alloc(tree->calls.count, sizeof(*totals));
 
 	for (size_t id = tree->calls.count - 1; id; id--) {
-		totals[id] += tree->calls.items[id].off_cpu;
-		totals[tree->calls.items[id].parent] += totals[id];
+		const struct urs_call *call = &tree->calls.items[id];
+
+		totals[id].off_cpu += call->off_cpu;
+		totals[id].runnable += call->runnable;
+		totals[call->parent].off_cpu += totals[id].off_cpu;
+		totals[call->parent].runnable += totals[id].runnable;
 	}
 	return totals;
 }
 
-static bool is_guessed(const struct urs_call_tree *tree,
-		       const struct urs_call *call, u32 function)
+static void add_marks(const struct urs_call_tree *tree,
+		      const struct urs_call *call, struct urs_sum *sum)
 {
-	if (function)
-		call = &tree->calls.items[call->parent];
-	return urs_frame_get(&tree->frames, call->frame)->flags &
-	       URS_LOCATION_GUESSED;
+	u32 flags = urs_frame_get(&tree->frames, call->frame)->flags;
+
+	sum->guessed |= !!(flags & URS_LOCATION_GUESSED);
+	sum->inlined |= !!(flags & URS_LOCATION_INLINED);
+	sum->called |= !(flags & URS_LOCATION_INLINED);
 }
 
 /* In a recursion, only the outermost call adds to the row's total. */
@@ -51,7 +62,7 @@ static void add_up(const struct urs_call_tree *tree, row_fn *row_of,
 	size_t nr_rows = tree->frames.table.count + 1;
 	urs_autofree u32 *indexes = urs_alloc(nr_rows, sizeof(u32));
 	urs_autofree u32 *on_path = urs_alloc(nr_rows, sizeof(u32));
-	urs_autofree u64 *off_cpu = off_cpu_totals(tree);
+	urs_autofree struct waits *waits = total_waits(tree);
 	struct urs_walk walk = {};
 	URS_VEC(u32) path = {};
 
@@ -73,14 +84,27 @@ static void add_up(const struct urs_call_tree *tree, row_fn *row_of,
 			indexes[row] = sums->list.count;
 		}
 		sum = &sums->list.items[indexes[row] - 1];
-		sum->guessed |= is_guessed(tree, call, function);
+		add_marks(tree,
+			  function ? &tree->calls.items[call->parent] : call,
+			  sum);
 		sum->self += call->self;
 		if (on_path[row] == 1) {
 			sum->total += call->total;
-			sum->off_cpu += off_cpu[walk.call];
+			sum->off_cpu += waits[walk.call].off_cpu;
+			sum->runnable += waits[walk.call].runnable;
 		}
 	}
 	urs_vec_free(&path);
+}
+
+const char *urs_sum_marks(const struct urs_sum *sum)
+{
+	if (!sum->inlined)
+		return sum->guessed ? URS_GUESSED_MARK : "";
+	if (sum->called)
+		return sum->guessed ? " [partly inlined]" URS_GUESSED_MARK :
+				      " [partly inlined]";
+	return sum->guessed ? " [inlined]" URS_GUESSED_MARK : " [inlined]";
 }
 
 int urs_sum_by_total(const void *left, const void *right)

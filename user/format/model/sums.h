@@ -7,10 +7,14 @@
 /* A sample counts once in a total, however often the function recurses. */
 struct urs_sum {
 	u32 frame; /* as from urs_frame_function(), in the tree's frames */
-	bool guessed; /* in some of the samples */
+	/* Each says whether that holds in any of the samples. */
+	bool guessed;
+	bool inlined;
+	bool called; /* not inlined */
 	u64 self;
 	u64 total;
-	u64 off_cpu; /* the part of @total that was spent blocked */
+	u64 off_cpu; /* the part of @total that was spent waiting */
+	u64 runnable; /* the part of @off_cpu that was spent on the run queue */
 };
 
 /* Start with all zeroes, and free with urs_vec_free(). */
@@ -29,6 +33,9 @@ void urs_sums_of_functions(const struct urs_call_tree *tree,
  */
 void urs_sums_of_callers(const struct urs_call_tree *tree, u32 frame,
 			 struct urs_sums *sums);
+
+/* What follows the function's name in a table, such as " [inlined]", or "". */
+const char *urs_sum_marks(const struct urs_sum *sum);
 
 /* For urs_vec_sort(): the largest first. */
 int urs_sum_by_total(const void *left, const void *right);

@@ -8,7 +8,7 @@ struct urs_timeline_entry {
 	const struct urs_profile_sample *sample;
 	u32 thread; /* a child of the tree's root */
 	u32 leaf; /* @thread itself if the stack is empty */
-	bool blocked;
+	bool blocked; /* a wait of either kind: see urs_measure_wait_frame() */
 };
 
 /* The samples of one measure, sorted by thread and then by time. */

@@ -43,11 +43,15 @@ static void print_section_heading(const struct urs_printer *printer)
 	else if (measure->unit == URS_UNIT_CPU_NS)
 		what = "on the CPU";
 	else if (measure->unit == URS_UNIT_OFF_CPU_NS)
-		what = "blocked";
-	fprintf(printer->out, "\n# %s: %s %s\n", name,
+		what = "off the CPU";
+	fprintf(printer->out, "\n# %s: %s %s", name,
 		urs_measure_amount(measure, printer->tree->calls.items[0].total)
 			.text,
 		what);
+	if (measure->runnable)
+		fprintf(printer->out, ", %s of it runnable",
+			urs_measure_amount(measure, measure->runnable).text);
+	fputc('\n', printer->out);
 }
 
 int urs_print_report(const struct urs_profile *profile,
@@ -106,9 +110,14 @@ static void print_sum(const struct urs_printer *printer,
 		urs_printer_percent(printer, sum->total),
 		urs_measure_amount(measure, sum->self).text,
 		urs_measure_amount(measure, sum->total).text);
-	if (measure->wall)
+	if (measure->wall || measure->runnable)
 		fprintf(out, " %11s",
-			urs_measure_amount(measure, sum->off_cpu).text);
+			urs_measure_amount(measure,
+					   sum->off_cpu - sum->runnable)
+				.text);
+	if (measure->runnable)
+		fprintf(out, " %11s",
+			urs_measure_amount(measure, sum->runnable).text);
 	fprintf(out, "  %-*s  ", file_width,
 		file_basename(printer, sum->frame));
 	if (frame->source)
@@ -117,7 +126,15 @@ static void print_sum(const struct urs_printer *printer,
 			frame->line);
 	fprintf(out, "%s%s\n",
 		sum->frame ? urs_frame_name(frames, sum->frame) : "[root]",
-		sum->guessed ? URS_GUESSED_MARK : "");
+		urs_sum_marks(sum));
+}
+
+/* Without any runnable time, the recording may not tell the two waits apart. */
+static const char *wait_titles(const struct urs_measure *measure)
+{
+	if (measure->runnable)
+		return "     blocked    runnable";
+	return measure->wall ? "     off-cpu" : "";
 }
 
 static bool is_below_minimum(const struct urs_printer *printer, u64 total)
@@ -143,8 +160,8 @@ void urs_print_sums(const struct urs_printer *printer,
 	}
 	width = urs_min(width, FILE_WIDTH_MAX);
 	fprintf(printer->out, "#  self   total %11s %11s%s  %-*s  %s\n", "self",
-		"total", printer->tree->measure.wall ? "     off-cpu" : "",
-		(int)width, "file", heading);
+		"total", wait_titles(&printer->tree->measure), (int)width,
+		"file", heading);
 	urs_vec_for_each(sum, &shown)
 		print_sum(printer, sum, (int)width);
 	if (shown.count < sums->list.count)
@@ -173,9 +190,14 @@ static void print_call(const struct urs_printer *printer,
 		flags & URS_LOCATION_KERNEL ? " [kernel]" : "",
 		flags & URS_LOCATION_INLINED ? " [inlined]" : "",
 		flags & URS_LOCATION_GUESSED ? URS_GUESSED_MARK : "");
-	if (tree->measure.wall && call->off_cpu)
+	if (tree->measure.wall && call->off_cpu > call->runnable)
 		fprintf(out, " [off-cpu %s]",
-			urs_measure_amount(&tree->measure, call->off_cpu).text);
+			urs_measure_amount(&tree->measure,
+					   call->off_cpu - call->runnable)
+				.text);
+	if (call->runnable)
+		fprintf(out, " [runnable %s]",
+			urs_measure_amount(&tree->measure, call->runnable).text);
 	fputc('\n', out);
 }
 

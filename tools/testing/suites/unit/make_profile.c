@@ -83,6 +83,7 @@ static void add_samples(void)
 {
 	struct urs_profile_sample sample = {};
 	struct urs_event_type event = {};
+	u64 step;
 
 	sample.stack = number();
 	sample.weight = number();
@@ -94,10 +95,12 @@ static void add_samples(void)
 	sample.cpu = number();
 	sample.count = number();
 	sample.time = number() ?: profile->end_time;
+	sample.flags = number();
+	step = number();
 	sample.arguments = add_arguments();
 	for (u64 count = number(); count; count--) {
 		*urs_vec_push(&profile->samples) = sample;
-		sample.time++;
+		sample.time += step;
 	}
 	if (event.unit == URS_UNIT_OFF_CPU_NS)
 		sample.time += sample.weight;

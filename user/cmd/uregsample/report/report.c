@@ -17,6 +17,7 @@
 enum {
 	OPTION_CALLERS = 0x100,
 	OPTION_DEPTH,
+	OPTION_EMBED_SOURCE,
 	OPTION_MIN_PERCENT,
 	OPTION_OFFSETS,
 	OPTION_STDIO,
@@ -53,6 +54,8 @@ static const struct argp_option options[] = {
 	  "Levels of a tree (all; 8 for callers)" },
 	{ "offsets", OPTION_OFFSETS, NULL, 0,
 	  "folded: name code without a symbol [FILE+OFFSET], not [FILE]" },
+	{ "embed-source", OPTION_EMBED_SOURCE, NULL, 0,
+	  "flamegraph: include the source files that the profile names" },
 	{ "title", OPTION_TITLE, "TEXT", 0, "Instead of the command" },
 	/* Accepted and ignored: perf needs it to print text. */
 	{ "stdio", OPTION_STDIO, NULL, OPTION_HIDDEN },
@@ -119,6 +122,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 	case OPTION_OFFSETS:
 		chosen->offsets = true;
 		break;
+	case OPTION_EMBED_SOURCE:
+		chosen->embed_source = true;
+		break;
 	case OPTION_TITLE:
 		chosen->title = text;
 		break;
@@ -182,6 +188,10 @@ static void complete_options(struct report *report)
 				report->format->name);
 	if (report->options.function && !is_format(report, urs_write_callers))
 		urs_usage_error("--callers goes only with --format callers");
+	if (report->options.embed_source &&
+	    !is_format(report, urs_write_flamegraph))
+		urs_usage_error(
+			"--embed-source is for a flame graph: add -o FILE.html");
 	if (report->has_limit && is_format(report, urs_write_tree))
 		urs_usage_error(
 			"--limit is for tables: cut a tree with --depth or --min-percent");

@@ -6,7 +6,8 @@ import re
 
 import pytest
 
-from made_profile import (CALLS, CYCLES, INLINED, MS, OFF_CPU, Frame,
+from made_profile import (CALLS, CYCLES, GUEST, INLINED, KERNEL,
+                          KERNEL_CHAIN_CUT, MS, OFF_CPU, RUNNABLE, Frame,
                           MadeProfile)
 from reports import (FORMATS, HOSTILE_SHOWN, JSON_FORMATS, SHOP_FOLDED,
                      TEXT_FORMATS, folded, make_hostile, make_shop, make_wall,
@@ -118,6 +119,75 @@ def test_samples_at_a_lowered_rate_count_for_more():
     assert stats()["samples"] == 20
 
 
+def test_samples_weigh_their_period():
+    made = MadeProfile()
+    made.add("main;burst", 19, weight=5000, event=CYCLES)
+    made.add("main;slow", 100, weight=50, event=CYCLES)
+    made.save("uregsample.urs")
+    assert folded() == {"app;main;burst": 95_000, "app;main;slow": 5000}
+    for name in "top", "lines":
+        assert [(row[0], row[2], row[-1]) for row in rows(report("-f", name))
+                ][:2] == [("95.00%", "95000", "burst"),
+                          ("5.00%", "5000", "slow")]
+    assert ["95.00%", "95.00%", "95000", "burst"] in rows(report("-f", "tree"))
+    assert rows(report("--callers", "slow"))[0][0] == "5.00%"
+
+
+def test_a_clock_with_changing_periods_is_weighed_too():
+    made = MadeProfile()
+    made.add("a", 10, weight=3 * MS)
+    made.add("b", 10, weight=MS)
+    made.save("uregsample.urs")
+    assert folded() == {"app;a": 15, "app;b": 5}
+
+
+def test_samples_without_periods_are_counted():
+    made = MadeProfile()
+    made.add("a", 3, weight=0)
+    made.add("b", 1, weight=0)
+    made.save("uregsample.urs")
+    assert rows(report())[0] == "75.00% 75.00% 3 3 app a".split()
+
+
+def test_tables_mark_inlined_functions():
+    made = MadeProfile()
+    made.add(["main", Frame("always", INLINED)], 4)
+    made.add(["main", Frame("both", INLINED)], 2)
+    made.add(["main", "both"], 1)
+    made.save("uregsample.urs")
+    assert [" ".join(row[7:]) for row in rows(report())] == [
+        "always [inlined]", "both [partly inlined]", "main"]
+
+
+def test_the_run_queue_is_not_blocked_time():
+    made = MadeProfile()
+    made.add("main;lock", 10)
+    made.add("main;lock", weight=200 * MS, event=OFF_CPU)
+    made.add("main;lock", weight=50 * MS, event=OFF_CPU, flags=RUNNABLE)
+    made.save("uregsample.urs")
+    for options, total in ([], "260.0"), (["-e", "off-cpu"], "250.0"):
+        text = report(*options)
+        assert re.search("blocked +runnable", text)
+        assert rows(text)[0][4:10:2] == [total, "200.0", "50.0"]
+    assert "lock [off-cpu 200.0 ms] [runnable 50.0 ms]" in report("-f", "tree")
+
+
+def test_a_guest_and_a_cut_kernel_chain_get_a_frame():
+    made = MadeProfile()
+    stack = ["main", "ioctl", Frame("kvm", KERNEL), Frame("enter", KERNEL)]
+    made.add(stack, 1)
+    made.add(stack, 2, flags=GUEST)
+    made.add(stack, 3, flags=KERNEL_CHAIN_CUT)
+    made.save("uregsample.urs")
+    cut = "[truncated: kernel call chain]"
+    assert folded() == {"app;main;ioctl;kvm_[k];enter_[k]": 1,
+                        "app;main;ioctl;kvm_[k];enter_[k];[guest]": 2,
+                        f"app;main;ioctl;{cut};kvm_[k];enter_[k]": 3}
+    assert [(row[0], row[-1]) for row in rows(report())[:2]] == [
+        ("66.67%", "enter"), ("33.33%", "[guest]")]
+    assert stats()["max_depth"] == 4
+
+
 def test_waits_are_microseconds_and_told_apart():
     make_wall()
     assert folded() == {"app;main;lock": 10_000, "app;main;work": 20_000,
@@ -136,7 +206,7 @@ def test_events_of_different_units_are_not_summed():
     result = run(UREGSAMPLE, "report", "-f", "folded")
     assert result.stdout == "app;a 2\n"
     assert "not cycles" in result.stderr
-    assert folded("-e", "cycles") == {"app;b": 3}
+    assert folded("-e", "cycles") == {"app;b": 3 * 12345}
     assert [row[0] for row in rows(report())] == ["100.00%", "100.00%"]
 
 

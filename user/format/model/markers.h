@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef URS_FORMAT_MODEL_MARKERS_H
+#define URS_FORMAT_MODEL_MARKERS_H
+
+#include "profile/profile.h"
+
+/*
+ * Turns the samples' flags into frames, so that every format shows them:
+ * "[guest]" as the innermost frame, and "[truncated: kernel call chain]" where
+ * kernel frames are missing. Returns a copy of @profile for the caller to free,
+ * or NULL if no sample needs such a frame.
+ */
+struct urs_profile *urs_profile_with_markers(const struct urs_profile *profile);
+
+#endif
