@@ -6,18 +6,48 @@
 
 #include "base/error.h"
 #include "format/model/markers.h"
+#include "profile/merge.h"
+
+#define LINES_ONLY                                                            \
+	(URS_MERGE_NO_ADDRESSES | URS_MERGE_NO_CPUS | URS_MERGE_NO_TASK_IDS | \
+	 URS_MERGE_NO_CGROUPS)
+#define FUNCTIONS_ONLY (LINES_ONLY | URS_MERGE_NO_LINES)
 
 /* The first extension that fits wins, so ".json" comes last. */
 static const struct urs_format formats[] = {
-	{ "top", urs_write_top, { ".txt", ".top" } },
-	{ "tree", urs_write_tree, { ".tree" }, .min_percent = 0.5 },
-	{ "callers", urs_write_callers, { ".callers" } },
-	{ "lines", urs_write_lines, { ".lines" } },
-	{ "folded", urs_write_folded, { ".folded", ".collapsed" } },
+	{ "top",
+	  urs_write_top,
+	  { ".txt", ".top" },
+	  .no_times = true,
+	  .omits = FUNCTIONS_ONLY },
+	{ "tree",
+	  urs_write_tree,
+	  { ".tree" },
+	  .no_times = true,
+	  .omits = FUNCTIONS_ONLY,
+	  .min_percent = 0.5 },
+	{ "callers",
+	  urs_write_callers,
+	  { ".callers" },
+	  .no_times = true,
+	  .omits = FUNCTIONS_ONLY },
+	{ "lines",
+	  urs_write_lines,
+	  { ".lines" },
+	  .no_times = true,
+	  .omits = LINES_ONLY },
+	{ "slices", urs_write_slices, { ".slices" }, .omits = FUNCTIONS_ONLY },
+	{ "folded",
+	  urs_write_folded,
+	  { ".folded", ".collapsed" },
+	  .no_times = true,
+	  .omits = FUNCTIONS_ONLY },
 	{ "script", urs_write_script, { ".script", ".perf" } },
 	{ "pprof",
 	  urs_write_pprof,
 	  { ".pb.gz", ".pprof", ".pprof.gz" },
+	  .no_times = true,
+	  .omits = URS_MERGE_NO_CPUS,
 	  .binary = true },
 	{ "speedscope",
 	  urs_write_speedscope,
@@ -26,6 +56,8 @@ static const struct urs_format formats[] = {
 	{ "stats",
 	  urs_write_stats,
 	  { ".stats.json", ".stats" },
+	  .no_times = true,
+	  .omits = URS_MERGE_NO_CPUS,
 	  .no_markers = true },
 	{ "firefox", urs_write_firefox, { ".json", ".firefox" } },
 };

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "format/model/sort.h"
 #include "profile/profile.h"
 
 /* All zeroes gives the defaults. A format ignores what does not apply. */
@@ -13,6 +14,11 @@ struct urs_format_options {
 	u64 limit; /* rows of a table; 0 for all */
 	u64 depth; /* levels of a tree; 0 for the format's default */
 	double min_percent; /* tables and trees omit rows with a smaller share */
+	struct urs_sort sort; /* the rows of "top" and "slices" */
+	u64 slice; /* slices: the length of one, in ns; 0 for a second */
+	u64 time_offset; /* slices: where the first starts, as for --time */
+	bool filtered; /* the profile is what a filter has left */
+	bool no_hints; /* the command lacks the options that they name */
 	bool offsets; /* folded: add the offset to code without a symbol */
 	bool embed_source; /* flamegraph: include the source files */
 	bool no_task_ids; /* pprof: no pid and tid labels */
@@ -26,6 +32,9 @@ struct urs_format {
 	const char *name;
 	urs_format_fn *write;
 	const char *extensions[4];
+	/* What the format does not show, and a large input need not keep. */
+	bool no_times;
+	unsigned int omits; /* enum urs_merge_flags */
 	bool no_markers; /* counts frames, so none may be added */
 	bool binary; /* not for a terminal */
 	double min_percent; /* the default for the option of that name */
@@ -52,6 +61,7 @@ urs_format_fn urs_write_top;
 urs_format_fn urs_write_tree;
 urs_format_fn urs_write_callers;
 urs_format_fn urs_write_lines;
+urs_format_fn urs_write_slices;
 urs_format_fn urs_write_folded;
 urs_format_fn urs_write_script;
 urs_format_fn urs_write_pprof;

@@ -11,15 +11,28 @@ struct urs_patterns {
 };
 
 enum urs_filter_field {
+	/* Fields with a list of numbers. */
+	URS_FILTER_PID,
+	URS_FILTER_TID,
+	URS_FILTER_CPU,
+	/* Fields with a list of patterns. */
 	URS_FILTER_COMM,
-	URS_FILTER_EXECUTABLE, /* its path or base name */
-	URS_FILTER_CGROUP, /* the cgroup or an ancestor */
-	URS_FILTER_UNIT, /* ".service" may be left out */
-	URS_FILTER_CONTAINER, /* the start of its id is enough */
+	URS_FILTER_EXECUTABLE,
+	URS_FILTER_CGROUP,
+	URS_FILTER_UNIT,
+	URS_FILTER_CONTAINER,
 	URS_FILTER_EVENT,
-	URS_FILTER_FILE, /* of any frame: its path or base name */
-	URS_FILTER_SYMBOL, /* of any frame; C++ parameters may be left out */
+	URS_FILTER_DSO, /* of the sampled instruction */
+	URS_FILTER_SYMBOL, /* the same, and what it is inlined into */
+	URS_FILTER_STACK_DSO, /* of any frame */
+	URS_FILTER_STACK_SYMBOL,
 	URS_FILTER_FIELDS
+};
+
+/* A sample matches a list if it matches any item. An empty list is not set. */
+struct urs_filter_list {
+	struct urs_ids ids;
+	struct urs_patterns patterns;
 };
 
 enum urs_filter_mode {
@@ -29,17 +42,17 @@ enum urs_filter_mode {
 };
 
 /*
- * A sample stays if it passes every filter that is set. It passes a list if
- * it matches any item. All zeroes keeps everything.
+ * A sample stays if it matches every list of @include that is set, none of
+ * @exclude, the mode and the times. All zeroes keeps everything.
  */
 struct urs_filter {
-	struct urs_ids pids;
-	struct urs_ids tids;
-	struct urs_ids cpus;
-	struct urs_patterns patterns[URS_FILTER_FIELDS];
+	struct urs_filter_list include[URS_FILTER_FIELDS];
+	struct urs_filter_list exclude[URS_FILTER_FIELDS];
 	enum urs_filter_mode mode;
-	u64 from; /* ns from the profile's start, or a timestamp */
+	u64 from; /* ns from the profile's start */
 	u64 to; /* the same; 0 for its end */
+	/* @from and @to are timestamps, if the profile overlaps them as such. */
+	bool may_be_timestamps;
 	u64 since; /* ns since the epoch */
 	u64 until; /* the same; 0 for no limit */
 };
@@ -47,9 +60,14 @@ struct urs_filter {
 void urs_filter_free(struct urs_filter *filter);
 bool urs_filter_is_set(const struct urs_filter *filter);
 
+static inline bool urs_filter_needs_times(const struct urs_filter *filter)
+{
+	return filter->from || filter->to || filter->since || filter->until;
+}
+
 /*
  * Drops the other samples, and cuts waits and the profile's span to the time
- * range. Fails if @since or @until is set and the profile has no date.
+ * range. Fails if the filter needs dates, CPUs or cgroups that @profile lacks.
  */
 int urs_filter_apply(const struct urs_filter *filter,
 		     struct urs_profile *profile);

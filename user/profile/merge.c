@@ -58,22 +58,59 @@ static void translate(const struct merge *merge, enum urs_kind kind,
 	}
 }
 
+static void strip_location(unsigned int flags, struct urs_location *location)
+{
+	if (flags & (URS_MERGE_NO_INLINE | URS_MERGE_NO_LINES)) {
+		location->source = 0;
+		location->line = 0;
+		location->start_line = 0;
+	}
+	if (flags & URS_MERGE_NO_ADDRESSES)
+		location->address = 0;
+}
+
+static void strip_thread(unsigned int flags, struct urs_thread *thread)
+{
+	if (flags & URS_MERGE_NO_TASK_IDS) {
+		thread->pid = 0;
+		thread->tid = 0;
+	}
+	if (flags & URS_MERGE_NO_CGROUPS) {
+		thread->cgroup = 0;
+		thread->unit = 0;
+		thread->container = 0;
+	}
+}
+
+/* Nodes are most of a profile's records, so they bypass the schema. */
+static u32 copy_node(struct merge *merge, u32 id)
+{
+	const struct urs_node *old = urs_profile_node(merge->from, id);
+	struct urs_node node = {
+		merge->ids[URS_KIND_NODE][old->parent],
+		merge->ids[URS_KIND_LOCATION][old->location],
+	};
+
+	if (merge->flags & URS_MERGE_NO_INLINE &&
+	    urs_profile_location(merge->into, node.location)->flags &
+		    URS_LOCATION_INLINED)
+		return node.parent;
+	return urs_table_intern(&merge->into->nodes, &node);
+}
+
 static u32 copy_record(struct merge *merge, enum urs_kind kind, u32 id)
 {
 	const struct urs_table *table = urs_kind_table(merge->from, kind);
-	bool no_inline = merge->flags & URS_MERGE_NO_INLINE;
 	union urs_any_record record;
 
+	if (kind == URS_KIND_NODE)
+		return copy_node(merge, id);
 	memcpy(&record, urs_table_get(table, id), table->record_size);
 	translate(merge, kind, &record);
-	if (no_inline && kind == URS_KIND_LOCATION) {
-		record.location.source = 0;
-		record.location.line = 0;
-	}
-	if (no_inline && kind == URS_KIND_NODE &&
-	    urs_profile_location(merge->into, record.node.location)->flags &
-		    URS_LOCATION_INLINED)
-		return record.node.parent;
+	if (kind == URS_KIND_LOCATION)
+		strip_location(merge->flags, &record.location);
+	else if (kind == URS_KIND_THREAD)
+		strip_thread(merge->flags, &record.thread);
 	return urs_table_intern(urs_kind_table(merge->into, kind), &record);
 }
 
@@ -129,6 +166,8 @@ static void copy_samples(struct merge *merge)
 
 		translate(merge, URS_KIND_SAMPLE, &copy);
 		copy.time = convert_time(merge, copy.time);
+		if (merge->flags & URS_MERGE_NO_CPUS)
+			copy.cpu = URS_NO_CPU;
 		*urs_vec_push(&merge->into->samples) = copy;
 	}
 }

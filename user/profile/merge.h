@@ -4,9 +4,15 @@
 
 #include "profile/profile.h"
 
+/* What to leave out. Stacks that differ in nothing else become one. */
 enum urs_merge_flags {
-	/* Drops the frames of inlined functions, source files and lines. */
+	/* The frames of inlined functions, and source files and lines. */
 	URS_MERGE_NO_INLINE = 1 << 0,
+	URS_MERGE_NO_LINES = 1 << 1,
+	URS_MERGE_NO_ADDRESSES = 1 << 2, /* within functions */
+	URS_MERGE_NO_CPUS = 1 << 3,
+	URS_MERGE_NO_TASK_IDS = 1 << 4,
+	URS_MERGE_NO_CGROUPS = 1 << 5, /* with units and containers */
 };
 
 /*

@@ -8,6 +8,8 @@
 #include "base/text.h"
 
 #define CGROUP_MOUNT "/sys/fs/cgroup"
+/* Code that has several names is called "a | b". */
+#define ALIAS_SEPARATOR " | "
 #define RUST_HASH "::h"
 #define RUST_HASH_DIGITS 16
 
@@ -58,13 +60,30 @@ size_t urs_symbol_stem(const char *name)
 	return length;
 }
 
-bool urs_match_symbol(const char *pattern, const char *name)
+static bool match_one_symbol(const char *pattern, const char *name)
 {
 	char next = *after(pattern, name);
 
 	return next == '(' ||
 	       (next && urs_symbol_stem(name) == strlen(pattern)) ||
 	       urs_match_name(pattern, name);
+}
+
+bool urs_match_symbol(const char *pattern, const char *name)
+{
+	const char *end;
+
+	if (match_one_symbol(pattern, name))
+		return true;
+	while ((end = strstr(name, ALIAS_SEPARATOR))) {
+		urs_autofree char *alias = urs_need(strndup(name, end - name));
+
+		name = end + strlen(ALIAS_SEPARATOR);
+		if (match_one_symbol(pattern, alias) ||
+		    match_one_symbol(pattern, name))
+			return true;
+	}
+	return false;
 }
 
 bool urs_match_event(const char *pattern, const char *name)

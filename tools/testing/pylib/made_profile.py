@@ -8,7 +8,7 @@ from typing import NamedTuple
 from urstest import BUILD, run
 
 KERNEL, JIT, INLINED, GUESSED = 1, 2, 4, 8
-RUNNABLE, KERNEL_CHAIN_CUT, GUEST = 1, 2, 4
+RUNNABLE, KERNEL_CHAIN_CUT, GUEST, LOST = 1, 2, 4, 8
 EXEC, EXIT, STACK_CUT, NO_UNWIND_INFO = 3, 4, 7, 11
 MS = 1_000_000
 CYCLES, CPU_CLOCK, OFF_CPU = ("cycles", 0), ("cpu-clock", 1), ("off-cpu", 2)

@@ -8,7 +8,8 @@ from made_profile import (CPU_CLOCK, GUESSED, INLINED, JIT, KERNEL, MS,
 from urstest import UREGSAMPLE, run
 
 SECOND = 1000 * MS
-TEXT_FORMATS = ["top", "tree", "callers", "lines", "folded", "script"]
+TEXT_FORMATS = ["top", "tree", "callers", "lines", "slices", "folded",
+                "script"]
 JSON_FORMATS = ["stats", "firefox", "speedscope"]
 FORMATS = [*TEXT_FORMATS, *JSON_FORMATS, "pprof", "flamegraph"]
 

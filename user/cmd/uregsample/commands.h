@@ -12,6 +12,7 @@
 /* Each takes argv[0] as "uregsample NAME" and returns the exit status. */
 int urs_cmd_record(int argc, char **argv);
 int urs_cmd_report(int argc, char **argv);
+int urs_cmd_script(int argc, char **argv);
 int urs_cmd_diff(int argc, char **argv);
 int urs_cmd_top(int argc, char **argv);
 int urs_cmd_list(int argc, char **argv);

@@ -15,6 +15,7 @@ static const struct command {
 	{ "record", urs_cmd_record,
 	  "sample a command, a process or the system" },
 	{ "report", urs_cmd_report, "show a profile, or a perf.data file" },
+	{ "script", urs_cmd_script, "print every sample with its stack" },
 	{ "diff", urs_cmd_diff, "show what got slower between two profiles" },
 	{ "top", urs_cmd_top, "show the busiest functions, live" },
 	{ "list", urs_cmd_list, "show what this machine can sample" },
@@ -26,7 +27,7 @@ static void print_usage(FILE *out)
 	      "A profiler that gets whole stacks without frame pointers.\n\n",
 	      out);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		fprintf(out, "  %-8s%s\n", commands[i].name,
+		fprintf(out, "  %-10s%s\n", commands[i].name,
 			commands[i].purpose);
 	fputs("\nFrom a command to a flame graph:\n"
 	      "  uregsample record -o out.html -- COMMAND\n\n"

@@ -20,6 +20,8 @@ struct builder {
 	struct urs_map later_calls;
 	struct urs_map later_children;
 	u32 *thread_calls;
+	struct urs_task_keys task_keys;
+	struct urs_map group_calls; /* by thread and CPU */
 	u32 end_frames[UINT8_MAX + 1];
 	URS_VEC(u32) new_nodes;
 };
@@ -94,23 +96,72 @@ static u32 add_stack(struct builder *builder, u32 base, u32 node)
 	return call;
 }
 
-static u32 add_base(struct builder *builder,
-		    const struct urs_profile_sample *sample)
+static u32 add_thread(struct builder *builder, u32 thread)
 {
-	struct urs_frames *frames = &builder->tree->frames;
-	u32 *thread = &builder->thread_calls[sample->thread];
-	u32 *end = &builder->end_frames[sample->end];
 	bool ids = builder->grouping == URS_GROUP_BY_THREAD;
+	u32 *call = &builder->thread_calls[thread];
 
-	if (!*thread && builder->grouping != URS_GROUP_NONE)
-		*thread = child_call(builder, 0,
-				     urs_frame_of_thread(frames, sample->thread,
-							 ids));
-	if (urs_end_is_complete(sample->end))
-		return *thread;
-	if (!*end)
-		*end = urs_frame_of_end(frames, sample->end);
-	return child_call(builder, *thread, *end);
+	if (!*call && builder->grouping != URS_GROUP_NONE)
+		*call = child_call(builder, 0,
+				   urs_frame_of_thread(&builder->tree->frames,
+						       thread, ids));
+	return *call;
+}
+
+/* Returns the call of the last task key, or 0 if there are only frame keys. */
+static u32 add_task_keys(struct builder *builder,
+			 const struct urs_profile_sample *sample)
+{
+	const struct urs_sort *sort = &builder->tree->sort;
+	u64 key = pair(sample->thread,
+		       urs_sort_has(sort, URS_SORT_CPU) ? sample->cpu : 0);
+	u32 call = urs_map_get(&builder->group_calls, key);
+
+	if (call || !(sort->mask & ~URS_SORT_FRAME_KEYS))
+		return call;
+	for (unsigned int i = 0; i < sort->count; i++) {
+		urs_autofree char *value = NULL;
+
+		if (urs_is_frame_key(sort->keys[i]))
+			continue;
+		value = urs_task_key_value(&builder->task_keys, sort->keys[i],
+					   sample);
+		call = child_call(builder, call,
+				  urs_frame_of_task_key(&builder->tree->frames,
+							value));
+	}
+	urs_map_set(&builder->group_calls, key, call);
+	return call;
+}
+
+static u32 add_truncation(struct builder *builder, u32 task, unsigned int end)
+{
+	u32 *frame = &builder->end_frames[end];
+
+	if (urs_end_is_complete(end))
+		return task;
+	if (!*frame)
+		*frame = urs_frame_of_end(&builder->tree->frames, end);
+	return child_call(builder, task, *frame);
+}
+
+/* Returns the sample's innermost call. */
+static u32 add_calls(struct builder *builder,
+		     const struct urs_profile_sample *sample)
+{
+	const struct urs_sort *sort = &builder->tree->sort;
+	u32 base = sort->count ? add_task_keys(builder, sample) :
+				 add_thread(builder, sample->thread);
+
+	if (sort->count && !(sort->mask & URS_SORT_FRAME_KEYS))
+		return base;
+	base = add_truncation(builder, base, sample->end);
+	/* Location 0 is "[unknown]", which gives an empty stack a row. */
+	if (sort->count && !sample->stack)
+		return child_call(builder, base,
+				  urs_frame_of_location(&builder->tree->frames,
+							0));
+	return add_stack(builder, base, sample->stack);
 }
 
 static u32 add_sample(struct builder *builder,
@@ -118,7 +169,7 @@ static u32 add_sample(struct builder *builder,
 {
 	struct urs_call_tree *tree = builder->tree;
 	u64 weight = urs_measure_weigh(&tree->measure, sample);
-	u32 id = add_stack(builder, add_base(builder, sample), sample->stack);
+	u32 id = add_calls(builder, sample);
 
 	tree->calls.items[id].self += weight;
 	if (urs_profile_event(builder->profile, sample->event)->unit ==
@@ -140,11 +191,22 @@ static void add_totals(struct urs_call_tree *tree)
 	}
 }
 
-struct urs_call_tree *urs_call_tree_with_leaves(
-	const struct urs_profile *profile, const struct urs_measure *measure,
-	enum urs_naming naming, enum urs_grouping grouping, u32 *leaves)
+static struct urs_call_tree *empty_tree(const struct urs_profile *profile,
+					const struct urs_measure *measure,
+					enum urs_naming naming)
 {
 	struct urs_call_tree *tree = urs_new(struct urs_call_tree);
+
+	urs_frames_init(&tree->frames, profile, naming);
+	tree->measure = *measure;
+	*urs_vec_push(&tree->calls) = (struct urs_call){};
+	return tree;
+}
+
+static void add_samples(struct urs_call_tree *tree, enum urs_grouping grouping,
+			u32 *leaves)
+{
+	const struct urs_profile *profile = tree->frames.profile;
 	struct builder builder = {
 		.tree = tree,
 		.profile = profile,
@@ -154,14 +216,13 @@ struct urs_call_tree *urs_call_tree_with_leaves(
 		.thread_calls = urs_alloc(profile->threads.count, sizeof(u32)),
 	};
 
-	urs_frames_init(&tree->frames, profile, naming);
-	tree->measure = *measure;
+	if (tree->sort.count)
+		urs_task_keys_init(&builder.task_keys, profile, &tree->sort);
 	urs_vec_reserve(&tree->calls, profile->nodes.count);
-	*urs_vec_push(&tree->calls) = (struct urs_call){};
 	urs_vec_for_each(sample, &profile->samples) {
 		u32 leaf = 0;
 
-		if (measure->has_event[sample->event])
+		if (tree->measure.has_event[sample->event])
 			leaf = add_sample(&builder, sample);
 		if (leaves)
 			*leaves++ = leaf;
@@ -171,7 +232,32 @@ struct urs_call_tree *urs_call_tree_with_leaves(
 	free(builder.thread_calls);
 	urs_map_free(&builder.later_calls);
 	urs_map_free(&builder.later_children);
+	urs_map_free(&builder.group_calls);
+	urs_task_keys_free(&builder.task_keys);
 	urs_vec_free(&builder.new_nodes);
+}
+
+struct urs_call_tree *urs_call_tree_with_leaves(
+	const struct urs_profile *profile, const struct urs_measure *measure,
+	enum urs_naming naming, enum urs_grouping grouping, u32 *leaves)
+{
+	struct urs_call_tree *tree = empty_tree(profile, measure, naming);
+
+	add_samples(tree, grouping, leaves);
+	return tree;
+}
+
+struct urs_call_tree *urs_call_tree_by_keys(const struct urs_profile *profile,
+					    const struct urs_measure *measure,
+					    const struct urs_sort *sort,
+					    u32 *leaves)
+{
+	struct urs_call_tree *tree =
+		empty_tree(profile, measure, URS_NAMING_SORT_KEYS);
+
+	tree->sort = *sort;
+	tree->frames.sort_mask = sort->mask;
+	add_samples(tree, URS_GROUP_NONE, leaves);
 	return tree;
 }
 

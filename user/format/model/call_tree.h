@@ -4,6 +4,7 @@
 
 #include "format/model/frames.h"
 #include "format/model/measure.h"
+#include "format/model/sort.h"
 
 /*
  * The stacks of one measure as a tree of frames. Call 0 is the root, which
@@ -32,6 +33,7 @@ enum urs_grouping {
 struct urs_call_tree {
 	struct urs_frames frames;
 	struct urs_measure measure;
+	struct urs_sort sort; /* has no keys unless it was built by keys */
 	URS_VEC(struct urs_call) calls;
 };
 
@@ -47,7 +49,22 @@ struct urs_call_tree *urs_call_tree_new(const struct urs_profile *profile,
 struct urs_call_tree *urs_call_tree_with_leaves(
 	const struct urs_profile *profile, const struct urs_measure *measure,
 	enum urs_naming naming, enum urs_grouping grouping, u32 *leaves);
+/*
+ * Builds the tree for --sort: a level of task frames for each task key, and under
+ * them the stacks, if there are frame keys. @leaves may be NULL.
+ */
+struct urs_call_tree *urs_call_tree_by_keys(const struct urs_profile *profile,
+					    const struct urs_measure *measure,
+					    const struct urs_sort *sort,
+					    u32 *leaves);
 void urs_call_tree_free(struct urs_call_tree *tree);
+
+static inline bool urs_call_is_task(const struct urs_call_tree *tree, u32 call)
+{
+	return urs_frame_get(&tree->frames, tree->calls.items[call].frame)
+		       ->flags &
+	       URS_FRAME_TASK;
+}
 
 enum urs_call_order {
 	URS_ORDER_BY_NAME,

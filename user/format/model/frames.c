@@ -2,7 +2,9 @@
 #include "format/model/frames.h"
 
 #include "base/text.h"
+#include "format/model/sort.h"
 
+#define PID_LIMIT (1 << 22)
 #define CALL_FLAGS (URS_LOCATION_INLINED | URS_LOCATION_GUESSED)
 /* The flag for a truncation is in the locations that markers.c adds. */
 #define KNOWN_FLAGS                                            \
@@ -71,6 +73,9 @@ char *urs_function_name(const struct urs_profile *profile, u32 id, bool offset)
 	}
 	if (!offset)
 		return urs_format("[%.*s]", length, file);
+	/* A process's unnamed JIT code is one function, with the pid as its start. */
+	if (!strncmp(file, "jit]", 4) && function->start < PID_LIMIT)
+		return urs_format("[jit pid %llu]", function->start);
 	return urs_format("[%.*s+0x%llx]", length, file, function->start);
 }
 
@@ -106,21 +111,45 @@ static u32 add_code(struct urs_frames *frames, struct urs_shown_frame frame)
 	return urs_table_intern(&frames->table, &frame);
 }
 
+static bool sorts_by(const struct urs_frames *frames, enum urs_sort_key key)
+{
+	return frames->sort_mask & BIT_ULL(key);
+}
+
+/* Leaves out what no key shows, so that equal rows have the same frame. */
+static u32 add_sort_keys(struct urs_frames *frames, const char *name,
+			 const char *path, u32 flags)
+{
+	struct urs_shown_frame frame = { .flags = flags & URS_FRAME_TRUNCATED };
+
+	if (sorts_by(frames, URS_SORT_SYMBOL)) {
+		frame.name = add_text(frames, name);
+		frame.flags = flags;
+	}
+	if (sorts_by(frames, URS_SORT_DSO))
+		frame.file = add_text(frames, *path ? urs_text_basename(path) :
+						      "[unknown]");
+	if (sorts_by(frames, URS_SORT_SRCLINE))
+		frame.source = add_text(frames, "[unknown]");
+	return add_code(frames, frame);
+}
+
 static u32 add_function(struct urs_frames *frames, u32 id, u32 flags)
 {
 	const struct urs_profile *profile = frames->profile;
 	urs_autofree char *name = urs_function_name(
 		profile, id, frames->naming != URS_NAMING_FOLDED);
 	u32 file = urs_profile_function(profile, id)->file;
+	const char *path = urs_profile_text(
+		profile, urs_profile_file(profile, file)->path);
 	struct urs_shown_frame frame = { .flags = flags };
 
 	if (is_folded(frames))
 		return add_folded(frames, name, flags);
+	if (frames->naming == URS_NAMING_SORT_KEYS)
+		return add_sort_keys(frames, name, path, flags);
 	frame.name = add_text(frames, name);
-	frame.file = add_text(
-		frames,
-		urs_profile_text(profile,
-				 urs_profile_file(profile, file)->path));
+	frame.file = add_text(frames, path);
 	return add_code(frames, frame);
 }
 
@@ -136,7 +165,8 @@ static u32 add_location(struct urs_frames *frames,
 		id = add_function(frames, location->function, flags);
 		urs_map_set(&frames->of_function, key, id);
 	}
-	if (frames->naming != URS_NAMING_LINES || !location->source)
+	if (!location->source || (frames->naming != URS_NAMING_LINES &&
+				  !sorts_by(frames, URS_SORT_SRCLINE)))
 		return id;
 	frame = *urs_frame_get(frames, id);
 	frame.source = add_text(frames, urs_profile_text(frames->profile,
@@ -177,6 +207,11 @@ u32 urs_frame_of_thread(struct urs_frames *frames, u32 thread, bool ids)
 	if (name[0] == ' ')
 		name[0] = '_';
 	return add_label(frames, name, URS_FRAME_TASK);
+}
+
+u32 urs_frame_of_task_key(struct urs_frames *frames, const char *value)
+{
+	return add_label(frames, value, URS_FRAME_TASK);
 }
 
 u32 urs_frame_of_end(struct urs_frames *frames, unsigned int end)

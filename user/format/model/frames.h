@@ -17,7 +17,7 @@ enum urs_shown_flags {
 struct urs_shown_frame {
 	u32 name; /* printable, as are the other texts */
 	u32 file; /* the path of the binary */
-	u32 source; /* these two only with URS_NAMING_LINES */
+	u32 source; /* these two only where frames are named by line */
 	u32 line;
 	u32 flags;
 	/* For an inlined or guessed frame: the same one without those flags. */
@@ -27,6 +27,8 @@ struct urs_shown_frame {
 enum urs_naming {
 	URS_NAMING_FUNCTIONS,
 	URS_NAMING_LINES,
+	/* Only what the frame keys in urs_frames.sort_mask show. */
+	URS_NAMING_SORT_KEYS,
 	/* No file, no semicolons, and the flags as a suffix: "read_[k]". */
 	URS_NAMING_FOLDED,
 	URS_NAMING_FOLDED_OFFSETS,
@@ -35,6 +37,7 @@ enum urs_naming {
 struct urs_frames {
 	const struct urs_profile *profile;
 	enum urs_naming naming;
+	u32 sort_mask;
 	struct urs_strings text;
 	struct urs_table table;
 	u32 *of_location;
@@ -56,6 +59,8 @@ void urs_frames_free(struct urs_frames *frames);
 u32 urs_frame_of_location(struct urs_frames *frames, u32 location);
 /* "comm", or with @ids "comm pid/tid". */
 u32 urs_frame_of_thread(struct urs_frames *frames, u32 thread, bool ids);
+/* The value of a task key of --sort. */
+u32 urs_frame_of_task_key(struct urs_frames *frames, const char *value);
 /* "[truncated: no unwind info]" */
 u32 urs_frame_of_end(struct urs_frames *frames, unsigned int end);
 

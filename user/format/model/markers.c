@@ -14,8 +14,11 @@ static u32 marked_flags(const struct urs_profile_sample *sample)
 
 static u32 add_marker(struct urs_profile *profile, const char *name, u32 flags)
 {
+	struct urs_file file = { .path = urs_strings_intern(&profile->strings,
+							    name) };
 	struct urs_function function = {
-		.name = urs_strings_intern(&profile->strings, name),
+		.name = file.path,
+		.file = urs_table_intern(&profile->files, &file),
 	};
 	struct urs_location location = {
 		.function = urs_table_intern(&profile->functions, &function),

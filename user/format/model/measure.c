@@ -49,6 +49,7 @@ static void join_wall(struct urs_measures *measures)
 	on->samples += off->samples;
 	on->weight += off->weight;
 	on->runnable += off->runnable;
+	on->lost_weight += off->lost_weight;
 	for (size_t id = 0; id < ARRAY_SIZE(on->has_event); id++)
 		on->has_event[id] |= off->has_event[id];
 	urs_vec_remove(&measures->list, off - measures->list.items, 1);
@@ -72,32 +73,48 @@ static void choose_count_unit(struct urs_measure *measure)
 		measure->count_unit = "events";
 	} else if (measure->samples) {
 		measure->weight_per_count =
-			urs_max(measure->weight / measure->samples, 1);
+			urs_max((measure->weight - measure->lost_weight) /
+					measure->samples,
+				1);
+	}
+}
+
+void urs_event_sums_find(const struct urs_profile *profile,
+			 struct urs_event_sums sums[UINT8_MAX + 1])
+{
+	memset(sums, 0, (UINT8_MAX + 1) * sizeof(*sums));
+	urs_vec_for_each(sample, &profile->samples) {
+		struct urs_event_sums *event = &sums[sample->event];
+
+		event->weight += sample->weight;
+		if (sample->flags & URS_SAMPLE_LOST) {
+			event->lost_weight += sample->weight;
+			continue;
+		}
+		event->recorded += 1 + sample->repeats;
+		event->samples += sample->count ?: 1;
+		if (sample->flags & URS_SAMPLE_RUNNABLE)
+			event->runnable += sample->weight;
 	}
 }
 
 void urs_measures_find(const struct urs_profile *profile,
 		       struct urs_measures *measures)
 {
-	u64 samples[UINT8_MAX + 1] = {}, weights[UINT8_MAX + 1] = {};
-	u64 runnable[UINT8_MAX + 1] = {};
-	u32 nr_events = urs_min(profile->events.count, ARRAY_SIZE(samples));
+	struct urs_event_sums sums[UINT8_MAX + 1];
+	u32 nr_events = urs_min(profile->events.count, ARRAY_SIZE(sums));
 
 	*measures = (struct urs_measures){};
-	urs_vec_for_each(sample, &profile->samples) {
-		samples[sample->event] += sample->count ?: 1;
-		weights[sample->event] += sample->weight;
-		if (sample->flags & URS_SAMPLE_RUNNABLE)
-			runnable[sample->event] += sample->weight;
-	}
-	for (u32 id = samples[0] ? 0 : 1; id < nr_events; id++) {
+	urs_event_sums_find(profile, sums);
+	for (u32 id = sums[0].samples ? 0 : 1; id < nr_events; id++) {
 		struct urs_measure *measure = measure_of(
 			profile, urs_profile_event(profile, id), measures);
 
 		measure->has_event[id] = true;
-		measure->samples += samples[id];
-		measure->weight += weights[id];
-		measure->runnable += runnable[id];
+		measure->samples += sums[id].samples;
+		measure->weight += sums[id].weight;
+		measure->runnable += sums[id].runnable;
+		measure->lost_weight += sums[id].lost_weight;
 	}
 	if (!measures->list.items)
 		measure_of(profile, urs_profile_event(profile, 0), measures);

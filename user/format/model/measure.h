@@ -19,11 +19,25 @@ struct urs_measure {
 	u64 samples; /* including those skipped at a lowered rate */
 	u64 weight;
 	u64 runnable; /* the part of @weight that was spent on the run queue */
+	u64 lost_weight; /* the part of @weight that stands for lost samples */
 	/* What counts are in: "samples", "events", "microseconds" or "calls". */
 	const char *count_unit;
 	u64 weight_per_count; /* never 0 */
 	bool by_weight; /* false only if the recording has no periods */
 };
+
+struct urs_event_sums {
+	u64 recorded; /* the samples that the recording holds */
+	/* The others are as in struct urs_measure. */
+	u64 samples;
+	u64 weight;
+	u64 runnable;
+	u64 lost_weight;
+};
+
+/* Adds up the samples of each event. @sums is indexed by the event's id. */
+void urs_event_sums_find(const struct urs_profile *profile,
+			 struct urs_event_sums sums[UINT8_MAX + 1]);
 
 struct urs_measures {
 	URS_VEC(struct urs_measure) list;

@@ -2,24 +2,26 @@
 #include "format/model/sums.h"
 
 /* Returns 1 plus the frame whose row @call adds to, or 0 to skip @call. */
-typedef u32 row_fn(const struct urs_call_tree *tree,
-		   const struct urs_call *call, u32 function);
-
 static u32 row_of_function(const struct urs_call_tree *tree,
-			   const struct urs_call *call, u32 function)
+			   const struct urs_call *call)
 {
-	if (urs_frame_get(&tree->frames, call->frame)->flags &
-	    (URS_FRAME_TASK | URS_FRAME_TRUNCATED))
+	u32 flags = urs_frame_get(&tree->frames, call->frame)->flags;
+
+	if (tree->sort.count && !(tree->sort.mask & URS_SORT_FRAME_KEYS))
+		return call->first_child ? 0 : call->frame + 1;
+	if (flags & (URS_FRAME_TASK | URS_FRAME_TRUNCATED))
 		return 0;
 	return urs_frame_function(&tree->frames, call->frame) + 1;
 }
 
 static u32 row_of_caller(const struct urs_call_tree *tree,
-			 const struct urs_call *call, u32 function)
+			 const struct urs_call *call, u32 group,
+			 const struct urs_sum *function)
 {
 	u32 caller = tree->calls.items[call->parent].frame;
 
-	if (urs_frame_function(&tree->frames, call->frame) != function)
+	if (group != function->group ||
+	    urs_frame_function(&tree->frames, call->frame) != function->frame)
 		return 0;
 	return urs_frame_function(&tree->frames, caller) + 1;
 }
@@ -55,9 +57,12 @@ static void add_marks(const struct urs_call_tree *tree,
 	sum->called |= !(flags & URS_LOCATION_INLINED);
 }
 
-/* In a recursion, only the outermost call adds to the row's total. */
-static void add_up(const struct urs_call_tree *tree, row_fn *row_of,
-		   u32 function, struct urs_sums *sums)
+/*
+ * Sums up the callers of @function, or all functions if that is NULL. In a
+ * recursion, only the outermost call adds to the row's total.
+ */
+static void add_up(const struct urs_call_tree *tree,
+		   const struct urs_sum *function, struct urs_sums *sums)
 {
 	size_t nr_rows = tree->frames.table.count + 1;
 	urs_autofree u32 *indexes = urs_alloc(nr_rows, sizeof(u32));
@@ -65,22 +70,29 @@ static void add_up(const struct urs_call_tree *tree, row_fn *row_of,
 	urs_autofree struct waits *waits = total_waits(tree);
 	struct urs_walk walk = {};
 	URS_VEC(u32) path = {};
+	u32 group = 0;
 
 	sums->list.count = 0;
 	while (urs_call_tree_walk(tree, &walk, true)) {
 		const struct urs_call *call = &tree->calls.items[walk.call];
-		u32 row = row_of(tree, call, function);
 		struct urs_sum *sum;
+		u32 row;
 
+		if (tree->sort.count && urs_call_is_task(tree, walk.call))
+			group = walk.call;
+		row = function ? row_of_caller(tree, call, group, function) :
+				 row_of_function(tree, call);
 		while (path.count >= walk.depth && path.count)
 			on_path[path.items[--path.count]]--;
 		*urs_vec_push(&path) = row;
 		on_path[row]++;
 		if (!row)
 			continue;
-		if (!indexes[row]) {
+		if (!indexes[row] ||
+		    sums->list.items[indexes[row] - 1].group != group) {
 			*urs_vec_push(&sums->list) =
-				(struct urs_sum){ .frame = row - 1 };
+				(struct urs_sum){ .frame = row - 1,
+						  .group = group };
 			indexes[row] = sums->list.count;
 		}
 		sum = &sums->list.items[indexes[row] - 1];
@@ -107,13 +119,49 @@ const char *urs_sum_marks(const struct urs_sum *sum)
 	return sum->guessed ? " [inlined]" URS_GUESSED_MARK : " [inlined]";
 }
 
+static char *task_value(const struct urs_call_tree *tree, u32 group,
+			unsigned int index)
+{
+	for (unsigned int later = index + 1; later < tree->sort.count; later++)
+		if (!urs_is_frame_key(tree->sort.keys[later]))
+			group = tree->calls.items[group].parent;
+	return urs_strdup(
+		urs_frame_name(&tree->frames, tree->calls.items[group].frame));
+}
+
+char *urs_sum_value(const struct urs_call_tree *tree, const struct urs_sum *sum,
+		    unsigned int index)
+{
+	const struct urs_frames *frames = &tree->frames;
+	const struct urs_shown_frame *frame = urs_frame_get(frames, sum->frame);
+	const char *source = urs_strings_get(&frames->text, frame->source);
+	enum urs_sort_key key = tree->sort.keys[index];
+	bool marks_kernel = frame->flags & URS_LOCATION_KERNEL &&
+			    !urs_sort_has(&tree->sort, URS_SORT_DSO);
+
+	if (!urs_is_frame_key(key))
+		return task_value(tree, sum->group, index);
+	/* These two are only ever the caller of an outermost frame. */
+	if (!sum->frame || frame->flags & URS_FRAME_TASK)
+		return urs_strdup("[root]");
+	if (key == URS_SORT_SYMBOL || frame->flags & URS_FRAME_TRUNCATED)
+		return urs_format("%s%s%s", urs_frame_name(frames, sum->frame),
+				  marks_kernel ? " [kernel]" : "",
+				  urs_sum_marks(sum));
+	if (key == URS_SORT_DSO)
+		return urs_strdup(urs_frame_file(frames, sum->frame));
+	return frame->line ? urs_format("%s:%u", source, frame->line) :
+			     urs_strdup(source);
+}
+
 int urs_sum_by_total(const void *left, const void *right)
 {
 	const struct urs_sum *a = left, *b = right;
 
 	if (a->total != b->total)
 		return urs_compare(b->total, a->total);
-	return urs_compare(a->frame, b->frame);
+	return urs_compare(a->group, b->group) ?:
+						 urs_compare(a->frame, b->frame);
 }
 
 static int compare_by_self(const void *left, const void *right)
@@ -126,13 +174,13 @@ static int compare_by_self(const void *left, const void *right)
 void urs_sums_of_functions(const struct urs_call_tree *tree,
 			   struct urs_sums *sums)
 {
-	add_up(tree, row_of_function, 0, sums);
+	add_up(tree, NULL, sums);
 	urs_vec_sort(&sums->list, compare_by_self);
 }
 
-void urs_sums_of_callers(const struct urs_call_tree *tree, u32 frame,
-			 struct urs_sums *sums)
+void urs_sums_of_callers(const struct urs_call_tree *tree,
+			 const struct urs_sum *function, struct urs_sums *sums)
 {
-	add_up(tree, row_of_caller, frame, sums);
+	add_up(tree, function, sums);
 	urs_vec_sort(&sums->list, urs_sum_by_total);
 }

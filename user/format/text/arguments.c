@@ -151,7 +151,9 @@ int urs_print_calls(const struct urs_printer *printer)
 
 	if (function) {
 		urs_print_callers(printer, function);
-		urs_sums_of_callers(printer->tree, function, &callers);
+		urs_sums_of_callers(printer->tree,
+				    &(struct urs_sum){ .frame = function },
+				    &callers);
 	}
 	print_arguments(printer);
 	for (size_t i = 0; i < urs_min(callers.list.count, CALLERS_SHOWN); i++)

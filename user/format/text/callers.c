@@ -71,7 +71,8 @@ void urs_print_callers(const struct urs_printer *printer, u32 function)
 	fprintf(printer->out, "\n# Callers of %s (%s)\n",
 		urs_frame_name(frames, function),
 		urs_text_basename(urs_frame_file(frames, function)));
-	urs_sums_of_callers(printer->tree, function, &callers);
+	urs_sums_of_callers(printer->tree,
+			    &(struct urs_sum){ .frame = function }, &callers);
 	urs_print_sums(printer, &callers, "caller");
 	urs_vec_free(&callers.list);
 	print_chains(printer, function);
@@ -112,11 +113,12 @@ static bool has_function(const struct urs_profile *profile, const char *wanted)
 int urs_write_callers(const struct urs_profile *profile,
 		      const struct urs_format_options *options, FILE *out)
 {
+	const struct urs_layout layout = { .print = print_matching };
+
 	if (options->function && !has_function(profile, options->function))
 		return urs_fail(
 			-ENOENT,
 			"no sampled function is named \"%s\": --format top lists them, and patterns such as \"*name*\" work",
 			options->function);
-	return urs_print_report(profile, options, out, URS_NAMING_FUNCTIONS,
-				URS_GROUP_NONE, print_matching);
+	return urs_print_report(profile, options, &layout, out);
 }

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "format/text/columns.h"
 #include "profile/summary.h"
 
 #define FILE_WIDTH_MAX 28
@@ -24,7 +25,10 @@ static void print_heading(const struct urs_printer *printer)
 		fprintf(printer->out, " in %.2f s",
 			(double)(profile->end_time - profile->start_time) /
 				NSEC_PER_SEC);
-	fprintf(printer->out, ", %llu lost", summary.lost);
+	fprintf(printer->out, ", %llu lost%s", summary.lost,
+		summary.lost && printer->options->filtered ?
+			" before filtering" :
+			"");
 	if (summary.samples)
 		fprintf(printer->out, ", %llu with a complete stack (%.2f%%)",
 			summary.complete,
@@ -54,27 +58,41 @@ static void print_section_heading(const struct urs_printer *printer)
 	fputc('\n', printer->out);
 }
 
+static struct urs_call_tree *build_tree(const struct urs_printer *printer,
+					const struct urs_layout *layout,
+					const struct urs_measure *measure)
+{
+	if (layout->sort)
+		return urs_call_tree_by_keys(printer->profile, measure,
+					     layout->sort, printer->leaves);
+	return urs_call_tree_with_leaves(printer->profile, measure,
+					 layout->naming, layout->grouping,
+					 printer->leaves);
+}
+
 int urs_print_report(const struct urs_profile *profile,
-		     const struct urs_format_options *options, FILE *out,
-		     enum urs_naming naming, enum urs_grouping grouping,
-		     urs_print_section_fn *print)
+		     const struct urs_format_options *options,
+		     const struct urs_layout *layout, FILE *out)
 {
 	struct urs_printer printer = { profile, options, NULL, out };
 	struct urs_measures measures;
 	int error = 0;
 
+	if (layout->needs_leaves)
+		printer.leaves =
+			urs_alloc(profile->samples.count + 1, sizeof(u32));
 	print_heading(&printer);
 	urs_measures_find(profile, &measures);
 	urs_vec_for_each(measure, &measures.list) {
 		if (error || !measure->samples)
 			continue;
-		printer.tree =
-			urs_call_tree_new(profile, measure, naming, grouping);
+		printer.tree = build_tree(&printer, layout, measure);
 		print_section_heading(&printer);
-		error = print(&printer);
+		error = layout->print(&printer);
 		urs_call_tree_free(printer.tree);
 	}
 	urs_vec_free(&measures.list);
+	free(printer.leaves);
 	return error;
 }
 
@@ -97,44 +115,110 @@ static const char *file_basename(const struct urs_printer *printer, u32 frame)
 	return urs_text_basename(urs_frame_file(&printer->tree->frames, frame));
 }
 
-static void print_sum(const struct urs_printer *printer,
-		      const struct urs_sum *sum, int file_width)
+/* Only frames are called by others, so task keys alone have no total. */
+static bool shows_totals(const struct urs_call_tree *tree)
 {
-	const struct urs_frames *frames = &printer->tree->frames;
-	const struct urs_shown_frame *frame = urs_frame_get(frames, sum->frame);
+	return !tree->sort.count || tree->sort.mask & URS_SORT_FRAME_KEYS;
+}
+
+static void print_amount(const struct urs_printer *printer, u64 sum)
+{
+	fprintf(printer->out, " %11s",
+		urs_measure_amount(&printer->tree->measure, sum).text);
+}
+
+static void print_figures(const struct urs_printer *printer,
+			  const struct urs_sum *sum)
+{
+	const struct urs_measure *measure = &printer->tree->measure;
+
+	fprintf(printer->out, "%6.2f%%",
+		urs_printer_percent(printer, sum->self));
+	if (shows_totals(printer->tree)) {
+		fprintf(printer->out, " %6.2f%%",
+			urs_printer_percent(printer, sum->total));
+		print_amount(printer, sum->self);
+	}
+	print_amount(printer, sum->total);
+	if (measure->wall || measure->runnable)
+		print_amount(printer, sum->off_cpu - sum->runnable);
+	if (measure->runnable)
+		print_amount(printer, sum->runnable);
+	fputs("  ", printer->out);
+}
+
+static void print_figure_titles(const struct urs_printer *printer)
+{
 	const struct urs_measure *measure = &printer->tree->measure;
 	FILE *out = printer->out;
 
-	fprintf(out, "%6.2f%% %6.2f%% %11s %11s",
-		urs_printer_percent(printer, sum->self),
-		urs_printer_percent(printer, sum->total),
-		urs_measure_amount(measure, sum->self).text,
-		urs_measure_amount(measure, sum->total).text);
-	if (measure->wall || measure->runnable)
-		fprintf(out, " %11s",
-			urs_measure_amount(measure,
-					   sum->off_cpu - sum->runnable)
-				.text);
+	if (shows_totals(printer->tree))
+		fprintf(out, "#  self   total %11s %11s", "self", "total");
+	else
+		fprintf(out, "# share %11s", urs_printer_amount_title(printer));
+	/* Without runnable time, the recording may not tell the waits apart. */
 	if (measure->runnable)
-		fprintf(out, " %11s",
-			urs_measure_amount(measure, sum->runnable).text);
-	fprintf(out, "  %-*s  ", file_width,
-		file_basename(printer, sum->frame));
+		fprintf(out, " %11s %11s", "blocked", "runnable");
+	else if (measure->wall)
+		fprintf(out, " %11s", "off-cpu");
+	fputs("  ", out);
+}
+
+static void print_function(const struct urs_printer *printer,
+			   const struct urs_sum *sum, size_t file_width)
+{
+	const struct urs_frames *frames = &printer->tree->frames;
+	const struct urs_shown_frame *frame = urs_frame_get(frames, sum->frame);
+	FILE *out = printer->out;
+
+	urs_print_padded(out, file_basename(printer, sum->frame), file_width);
 	if (frame->source)
-		fprintf(out, "%s:%u  ",
+		fprintf(out, "  %s:%u",
 			urs_strings_get(&frames->text, frame->source),
 			frame->line);
-	fprintf(out, "%s%s\n",
+	fprintf(out, "  %s%s\n",
 		sum->frame ? urs_frame_name(frames, sum->frame) : "[root]",
 		urs_sum_marks(sum));
 }
 
-/* Without any runnable time, the recording may not tell the two waits apart. */
-static const char *wait_titles(const struct urs_measure *measure)
+static void print_function_rows(const struct urs_printer *printer,
+				const struct urs_sums *rows,
+				const char *heading)
 {
-	if (measure->runnable)
-		return "     blocked    runnable";
-	return measure->wall ? "     off-cpu" : "";
+	size_t width = strlen("file");
+
+	urs_vec_for_each(row, &rows->list)
+		width = urs_max(width, urs_text_width(file_basename(
+					       printer, row->frame)));
+	width = urs_min(width, FILE_WIDTH_MAX);
+	fprintf(printer->out, "%-*s  %s\n", (int)width, "file", heading);
+	urs_vec_for_each(row, &rows->list) {
+		print_figures(printer, row);
+		print_function(printer, row, width);
+	}
+}
+
+static void print_columns(const struct urs_printer *printer,
+			  const struct urs_columns *columns,
+			  const struct urs_sum *row)
+{
+	urs_autofree char *line = urs_columns_line(columns, row);
+
+	fprintf(printer->out, "%s\n", line);
+}
+
+static void print_key_rows(const struct urs_printer *printer,
+			   const struct urs_sums *rows)
+{
+	struct urs_columns columns;
+
+	urs_columns_init(&columns, printer->tree, rows->list.items,
+			 rows->list.count);
+	print_columns(printer, &columns, NULL);
+	urs_vec_for_each(row, &rows->list) {
+		print_figures(printer, row);
+		print_columns(printer, &columns, row);
+	}
 }
 
 static bool is_below_minimum(const struct urs_printer *printer, u64 total)
@@ -147,28 +231,24 @@ void urs_print_sums(const struct urs_printer *printer,
 		    const struct urs_sums *sums, const char *heading)
 {
 	u64 limit = printer->options->limit ?: UINT64_MAX;
-	URS_VEC(struct urs_sum) shown = {};
-	size_t width = strlen("file");
+	struct urs_sums shown = {};
 
-	urs_vec_for_each(sum, &sums->list) {
-		if (shown.count == limit ||
-		    is_below_minimum(printer, sum->total))
-			continue;
-		*urs_vec_push(&shown) = *sum;
-		width = urs_max(width,
-				strlen(file_basename(printer, sum->frame)));
-	}
-	width = urs_min(width, FILE_WIDTH_MAX);
-	fprintf(printer->out, "#  self   total %11s %11s%s  %-*s  %s\n", "self",
-		"total", wait_titles(&printer->tree->measure), (int)width,
-		"file", heading);
-	urs_vec_for_each(sum, &shown)
-		print_sum(printer, sum, (int)width);
-	if (shown.count < sums->list.count)
-		fprintf(printer->out,
-			"# %zu more: see --limit and --min-percent\n",
-			sums->list.count - shown.count);
-	urs_vec_free(&shown);
+	urs_vec_for_each(sum, &sums->list)
+		if (shown.list.count < limit &&
+		    !is_below_minimum(printer, sum->total))
+			*urs_vec_push(&shown.list) = *sum;
+	print_figure_titles(printer);
+	if (printer->tree->sort.count)
+		print_key_rows(printer, &shown);
+	else
+		print_function_rows(printer, &shown, heading);
+	if (shown.list.count < sums->list.count)
+		fprintf(printer->out, "# %zu more%s\n",
+			sums->list.count - shown.list.count,
+			printer->options->no_hints ?
+				"" :
+				": --limit 0 --min-percent 0 shows all");
+	urs_vec_free(&shown.list);
 }
 
 static void print_call(const struct urs_printer *printer,
@@ -222,6 +302,6 @@ void urs_print_tree(const struct urs_printer *printer,
 	}
 	if (nr_omitted)
 		fprintf(printer->out,
-			"# %llu branches under %g%% left out: see --min-percent\n",
+			"# %llu branches under %g%% left out: --min-percent 0 shows all\n",
 			nr_omitted, printer->options->min_percent);
 }

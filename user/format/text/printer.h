@@ -11,15 +11,24 @@ struct urs_printer {
 	const struct urs_format_options *options;
 	struct urs_call_tree *tree; /* of the current section */
 	FILE *out;
+	u32 *leaves; /* each sample's call in @tree, if the layout needs them */
 };
 
 typedef int urs_print_section_fn(const struct urs_printer *printer);
 
-/* Prints the heading, then calls @print for each measure that has samples. */
+/* How a report builds the tree of each section, and prints it. */
+struct urs_layout {
+	enum urs_naming naming;
+	enum urs_grouping grouping;
+	const struct urs_sort *sort; /* if set, instead of those two */
+	bool needs_leaves;
+	urs_print_section_fn *print;
+};
+
+/* Prints the heading, and a section for each measure that has samples. */
 int urs_print_report(const struct urs_profile *profile,
-		     const struct urs_format_options *options, FILE *out,
-		     enum urs_naming naming, enum urs_grouping grouping,
-		     urs_print_section_fn *print);
+		     const struct urs_format_options *options,
+		     const struct urs_layout *layout, FILE *out);
 
 /* @sum as a percentage of the current section's total. */
 double urs_printer_percent(const struct urs_printer *printer, u64 sum);

@@ -71,12 +71,14 @@ static void put_stack_counts(struct urs_json *json,
 		const struct urs_thread *thread =
 			urs_profile_thread(profile, sample->thread);
 
+		if (sample->flags & URS_SAMPLE_LOST)
+			continue;
 		urs_map_set(&pids, thread->pid, 1);
 		urs_map_set(&tids, thread->tid, 1);
 		urs_map_set(&stacks, sample->stack, 1);
-		frames += depths[sample->stack];
+		frames += (u64)depths[sample->stack] * (1 + sample->repeats);
 		deepest = urs_max(deepest, depths[sample->stack]);
-		nr_guessed += guessed[sample->stack];
+		nr_guessed += guessed[sample->stack] ? 1 + sample->repeats : 0;
 	}
 	urs_json_u64(json, "guessed", nr_guessed);
 	urs_json_u64(json, "processes", pids.count);
@@ -87,31 +89,6 @@ static void put_stack_counts(struct urs_json *json,
 	urs_map_free(&pids);
 	urs_map_free(&tids);
 	urs_map_free(&stacks);
-}
-
-static void put_events(struct urs_json *json, const struct urs_profile *profile)
-{
-	u64 samples[UINT8_MAX + 1] = {}, weights[UINT8_MAX + 1] = {};
-
-	urs_vec_for_each(sample, &profile->samples) {
-		samples[sample->event]++;
-		weights[sample->event] += sample->weight;
-	}
-	urs_json_open_array(json, "events");
-	for (u32 id = 1; id < profile->events.count && id <= UINT8_MAX; id++) {
-		const struct urs_event_type *event =
-			urs_profile_event(profile, id);
-
-		urs_json_open_object(json, NULL);
-		put_text(json, "name", profile, event->name);
-		urs_json_string(json, "unit", unit_name(event->unit));
-		urs_json_u64(json, "frequency", event->frequency);
-		urs_json_u64(json, "period", event->period);
-		urs_json_u64(json, "samples", samples[id]);
-		urs_json_u64(json, "weight", weights[id]);
-		urs_json_close_object(json);
-	}
-	urs_json_close_array(json);
 }
 
 static void put_values(struct urs_json *json, const struct urs_values *values,
@@ -131,21 +108,55 @@ static void put_values(struct urs_json *json, const struct urs_values *values,
 }
 
 static void put_arguments(struct urs_json *json,
-			  const struct urs_profile *profile, u64 limit)
+			  const struct urs_profile *profile,
+			  const struct urs_measure *measure, u64 limit)
 {
-	struct urs_measure measure;
 	struct urs_values values;
 
-	urs_measure_main(profile, false, &measure);
-	if (measure.unit != URS_UNIT_CALLS)
-		return;
 	urs_json_open_array(json, "arguments");
 	for (unsigned int index = 0;
-	     urs_argument_values(profile, &measure, index, &values); index++) {
+	     urs_argument_values(profile, measure, index, &values); index++) {
 		put_values(json, &values, limit);
 		urs_vec_free(&values.list);
 	}
 	urs_json_close_array(json);
+}
+
+static void put_event(struct urs_json *json, const struct urs_profile *profile,
+		      u32 id, const struct urs_event_sums *sums, u64 limit)
+{
+	const struct urs_event_type *event = urs_profile_event(profile, id);
+	struct urs_measure only_this = {};
+
+	only_this.has_event[id] = true;
+	urs_json_open_object(json, NULL);
+	put_text(json, "name", profile, event->name);
+	urs_json_string(json, "unit", unit_name(event->unit));
+	urs_json_u64(json, "frequency", event->frequency);
+	urs_json_u64(json, "period", event->period);
+	urs_json_u64(json, "samples", sums->recorded);
+	urs_json_u64(json, "weight", sums->weight);
+	if (event->unit == URS_UNIT_OFF_CPU_NS)
+		urs_json_u64(json, "runnable", sums->runnable);
+	if (event->unit == URS_UNIT_CALLS)
+		put_arguments(json, profile, &only_this, limit);
+	urs_json_close_object(json);
+}
+
+static void put_events(struct urs_json *json, const struct urs_profile *profile,
+		       u64 limit)
+{
+	struct urs_event_sums sums[UINT8_MAX + 1];
+	struct urs_measure first;
+
+	urs_event_sums_find(profile, sums);
+	urs_json_open_array(json, "events");
+	for (u32 id = 1; id < profile->events.count && id <= UINT8_MAX; id++)
+		put_event(json, profile, id, &sums[id], limit);
+	urs_json_close_array(json);
+	urs_measure_main(profile, false, &first);
+	if (first.unit == URS_UNIT_CALLS)
+		put_arguments(json, profile, &first, limit);
 }
 
 int urs_write_stats(const struct urs_profile *profile,
@@ -164,8 +175,7 @@ int urs_write_stats(const struct urs_profile *profile,
 		     urs_max(profile->end_time, start) - start);
 	put_counts(json, profile);
 	put_stack_counts(json, profile);
-	put_events(json, profile);
-	put_arguments(json, profile, options->limit ?: VALUES_LISTED);
+	put_events(json, profile, options->limit ?: VALUES_LISTED);
 	urs_json_close_object(json);
 	urs_json_end_line(json);
 	urs_json_free(json);

@@ -15,7 +15,8 @@ static void print_functions(const struct urs_printer *printer,
 
 static int print_top(const struct urs_printer *printer)
 {
-	if (printer->tree->measure.unit == URS_UNIT_CALLS)
+	if (printer->tree->measure.unit == URS_UNIT_CALLS &&
+	    !printer->tree->sort.count)
 		return urs_print_calls(printer);
 	print_functions(printer, "function");
 	return 0;
@@ -24,8 +25,12 @@ static int print_top(const struct urs_printer *printer)
 int urs_write_top(const struct urs_profile *profile,
 		  const struct urs_format_options *options, FILE *out)
 {
-	return urs_print_report(profile, options, out, URS_NAMING_FUNCTIONS,
-				URS_GROUP_NONE, print_top);
+	const struct urs_layout layout = {
+		.sort = options->sort.count ? &options->sort : NULL,
+		.print = print_top,
+	};
+
+	return urs_print_report(profile, options, &layout, out);
 }
 
 static int print_lines(const struct urs_printer *printer)
@@ -45,8 +50,10 @@ static int print_lines(const struct urs_printer *printer)
 int urs_write_lines(const struct urs_profile *profile,
 		    const struct urs_format_options *options, FILE *out)
 {
-	return urs_print_report(profile, options, out, URS_NAMING_LINES,
-				URS_GROUP_NONE, print_lines);
+	const struct urs_layout layout = { .naming = URS_NAMING_LINES,
+					   .print = print_lines };
+
+	return urs_print_report(profile, options, &layout, out);
 }
 
 static int print_tree(const struct urs_printer *printer)
@@ -58,6 +65,8 @@ static int print_tree(const struct urs_printer *printer)
 int urs_write_tree(const struct urs_profile *profile,
 		   const struct urs_format_options *options, FILE *out)
 {
-	return urs_print_report(profile, options, out, URS_NAMING_FUNCTIONS,
-				URS_GROUP_BY_COMM, print_tree);
+	const struct urs_layout layout = { .grouping = URS_GROUP_BY_COMM,
+					   .print = print_tree };
+
+	return urs_print_report(profile, options, &layout, out);
 }

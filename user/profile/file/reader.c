@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "profile/aggregate.h"
 #include "profile/file/layout.h"
 #include "profile/file/section.h"
 
@@ -22,8 +23,10 @@ struct reader {
 	const char *name;
 	u64 offset; /* of the chunk being read */
 	u32 nr_chunks;
+	size_t nr_samples;
 	enum reader_state state;
 	ZSTD_DCtx *zstd;
+	struct urs_aggregator *aggregator; /* or NULL */
 	struct urs_profile *profile;
 };
 
@@ -93,6 +96,7 @@ static int decode_data_chunk(struct reader *reader,
 	urs_autofree void *sections = urs_realloc(NULL, capacity, 1);
 	struct ZSTD_inBuffer_s in = { payload, header->size };
 	struct ZSTD_outBuffer_s out = { sections, capacity };
+	size_t nr_before = reader->profile->samples.count;
 
 	while (in.pos < in.size && out.pos < out.size) {
 		size_t status = ZSTD_decompressStream(reader->zstd, &out, &in);
@@ -105,6 +109,9 @@ static int decode_data_chunk(struct reader *reader,
 				    "a chunk unpacks to the wrong size");
 	if (urs_sections_decode(sections, out.pos, reader->profile))
 		return fail_damaged(reader, urs_error_text());
+	reader->nr_samples += reader->profile->samples.count - nr_before;
+	if (reader->aggregator)
+		urs_aggregate(reader->aggregator, reader->profile);
 	return 0;
 }
 
@@ -161,19 +168,20 @@ static void warn_about_end(const struct reader *reader)
 	if (reader->state == CUT)
 		urs_warn(
 			"%s: cut short or still being written: using the %zu samples in its first %llu bytes",
-			reader->name, reader->profile->samples.count,
-			reader->offset);
+			reader->name, reader->nr_samples, reader->offset);
 	else if (urs_read_all(reader->fd, &more, 1) > 0)
 		urs_warn("%s: ignoring what follows its end, at byte %llu",
 			 reader->name, reader->offset);
 }
 
-int urs_profile_read(int fd, const char *name, const void *start, size_t size,
-		     struct urs_profile **profile)
+static int read_profile(int fd, const char *name, const void *start,
+			size_t size, struct urs_aggregator *aggregator,
+			struct urs_profile **profile)
 {
 	struct reader reader = {
 		.fd = fd,
 		.name = name,
+		.aggregator = aggregator,
 		.zstd = urs_need(ZSTD_createDCtx()),
 		.profile = urs_profile_new(),
 	};
@@ -193,12 +201,52 @@ int urs_profile_read(int fd, const char *name, const void *start, size_t size,
 	return 0;
 }
 
+int urs_profile_read(int fd, const char *name, const void *start, size_t size,
+		     struct urs_profile **profile)
+{
+	return read_profile(fd, name, start, size, NULL, profile);
+}
+
+int urs_profile_read_aggregated(int fd, const char *name, const void *start,
+				size_t size, struct urs_profile **profile)
+{
+	struct urs_aggregator aggregator;
+	int error;
+
+	urs_aggregator_init(&aggregator);
+	error = read_profile(fd, name, start, size, &aggregator, profile);
+	urs_aggregator_free(&aggregator);
+	return error;
+}
+
+int urs_fail_to_open(const char *path)
+{
+	struct stat status;
+
+	if (errno != EACCES)
+		return urs_fail_errno("%s", path);
+	if (stat(path, &status) || S_ISDIR(status.st_mode))
+		return urs_fail(
+			-EACCES,
+			"%s: Permission denied: run this command with sudo",
+			path);
+	if (status.st_uid == geteuid())
+		return urs_fail(
+			-EACCES,
+			"%s: Permission denied: make it readable with chmod u+r",
+			path);
+	return urs_fail(
+		-EACCES,
+		"%s: Permission denied: it belongs to %s: run this command with sudo, or take the file with \"sudo chown %u FILE\"",
+		path, status.st_uid ? "another user" : "root", geteuid());
+}
+
 int urs_profile_load(const char *path, struct urs_profile **profile)
 {
 	urs_autoclose int fd = open(path, O_RDONLY | O_CLOEXEC);
 
 	if (fd < 0)
-		return urs_fail_errno("%s", path);
+		return urs_fail_to_open(path);
 	return urs_profile_read(fd, path, NULL, 0, profile);
 }
 

@@ -14,7 +14,16 @@ bool urs_profile_recognises(const void *start, size_t size);
  */
 int urs_profile_read(int fd, const char *name, const void *start, size_t size,
 		     struct urs_profile **profile);
+/* The same, but adds up samples as it goes: see profile/aggregate.h. */
+int urs_profile_read_aggregated(int fd, const char *name, const void *start,
+				size_t size, struct urs_profile **profile);
 int urs_profile_load(const char *path, struct urs_profile **profile);
+
+/*
+ * Reports errno for a profile, or a folder of them, that could not be opened.
+ * If it belongs to another user, the message says how to get at it.
+ */
+int urs_fail_to_open(const char *path);
 
 /*
  * Reads a profile's start and end, in ns since the epoch, from its last chunk

@@ -14,7 +14,7 @@ def test_callers_and_waits():
     with terminal(UREGSAMPLE, "top", "--source", "device", "-F", "49",
                   "--wall", "--no-inline", "--window", "10m", "--",
                   program("phases"), "wait:500", "alpha:300000") as top:
-        top.expect(r"wall from device.*\n\n +Self +Total Off-CPU .*\n"
+        top.expect(r"wall from device.*\n\n +Self +Total (Off-CPU|Blocked) .*\n"
                    r"(.*\n)*.* burn +phases$")
         top.press("/", "clock_nanosleep")
         top.expect(r"% +(?!0\.0)[\d.]+% +clock_nanosleep +libc")

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/uregsample/report/input.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -11,126 +10,94 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cmd/common/progress.h"
+#include "cmd/uregsample/report/folder.h"
+#include "profile/aggregate.h"
 #include "profile/file/reader.h"
 #include "profile/merge.h"
 
 #define START_SIZE 16
 #define STEP_MS 100
-
-struct folder_file {
-	char *path;
-	u64 start; /* ns since the epoch; unfinished files come last */
-};
-
-struct folder_files {
-	URS_VEC(struct folder_file) list;
-	size_t nr_out_of_range;
-};
+/* Below this, adding up the samples of a recording would only cost time. */
+#define RECORDING_SAMPLES_KEPT 1000000
 
 static unsigned int merge_flags(const struct urs_input_options *options)
 {
 	return options->collect.no_inline ? URS_MERGE_NO_INLINE : 0;
 }
 
-static int compare_files(const void *left, const void *right)
+/* Whether samples may be added up before the filter has seen them. */
+static bool aggregates_early(const struct urs_input_options *options)
 {
-	const struct folder_file *a = left, *b = right;
-
-	return urs_compare(a->start, b->start) ?: strcmp(a->path, b->path);
+	return options->no_times && !urs_filter_needs_times(&options->filter);
 }
 
-/* A missing file is no error: the daemon deletes old ones at any time. */
-static void add_if_in_range(const char *path, const struct urs_filter *filter,
-			    struct folder_files *files)
+static int read_profile(int fd, const char *name, const u8 *start, size_t size,
+			const struct urs_input_options *options,
+			struct urs_profile **profile)
 {
-	urs_autoclose int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	struct stat status;
-	u64 start, end;
-
-	if (fd < 0 ? errno == ENOENT :
-		     fstat(fd, &status) || !S_ISREG(status.st_mode))
-		return;
-	if (fd < 0 || !urs_profile_peek_span(fd, &start, &end)) {
-		start = UINT64_MAX;
-	} else if (end < filter->since ||
-		   (filter->until && start >= filter->until)) {
-		files->nr_out_of_range++;
-		return;
-	}
-	*urs_vec_push(&files->list) =
-		(struct folder_file){ urs_strdup(path), start };
-}
-
-static int list_files(const char *path, const struct urs_filter *filter,
-		      struct folder_files *files)
-{
-	urs_autofree char *thread_data = urs_format("%s/data.0", path);
-	DIR *folder = opendir(path);
-	const struct dirent *entry;
-
-	if (!folder)
-		return urs_fail_errno("%s", path);
-	while ((entry = readdir(folder))) {
-		urs_autofree char *file =
-			urs_format("%s/%s", path, entry->d_name);
-
-		if (entry->d_name[0] != '.' &&
-		    urs_text_ends_with(entry->d_name, ".urs"))
-			add_if_in_range(file, filter, files);
-	}
-	closedir(folder);
-	if (!files->list.count && !files->nr_out_of_range)
-		return urs_fail(
-			-ENOENT, "%s: holds no profiles (*.urs)%s", path,
-			access(thread_data, F_OK) ?
-				"" :
-				"; the folders of perf record --threads are not read");
-	urs_vec_sort(&files->list, compare_files);
-	return 0;
+	if (aggregates_early(options))
+		return urs_profile_read_aggregated(fd, name, start, size,
+						   profile);
+	return urs_profile_read(fd, name, start, size, profile);
 }
 
 /* Filters first, so that memory follows what is kept. */
 static int merge_file(const char *path, const struct urs_input_options *options,
 		      struct urs_profile *into)
 {
+	urs_autoclose int fd = open(path, O_RDONLY | O_CLOEXEC);
 	struct urs_filter filter = options->filter;
-	struct urs_profile *profile = NULL;
-	int error = urs_profile_load(path, &profile);
+	struct urs_profile *profile;
+	int error;
 
+	if (fd < 0)
+		return urs_fail_to_open(path);
+	error = read_profile(fd, path, NULL, 0, options, &profile);
+	if (error)
+		return error;
 	/* --time counts from the start of the merged profile, so it waits. */
 	filter.from = 0;
 	filter.to = 0;
+	error = urs_filter_apply(&filter, profile);
 	if (!error)
-		error = urs_filter_apply(&filter, profile);
-	if (!error)
-		error = urs_profile_merge(into, profile, merge_flags(options));
+		error = urs_profile_merge(into, profile,
+					  merge_flags(options) | options->omit);
+	if (error)
+		urs_set_error("%s: %s", path, urs_error_text());
 	urs_profile_free(profile);
 	return error;
 }
 
-/* Skips a bad file with a warning. Fails only if all files are bad. */
-static int load_folder(const char *path,
+/*
+ * Skips a damaged file with a warning, and fails if all are damaged. A file
+ * that we may not read is an error, since sudo would give the whole result.
+ */
+static int merge_files(const char *path, const struct urs_folder_files *files,
 		       const struct urs_input_options *options,
-		       struct urs_profile **profile)
+		       struct urs_profile *profile)
 {
-	struct folder_files files = {};
-	int error = list_files(path, &options->filter, &files);
+	bool aggregates = options->no_times && !options->filter.from &&
+			  !options->filter.to;
+	struct urs_aggregator aggregator;
 	size_t nr_done = 0, nr_failed = 0;
+	int error = 0;
 
-	*profile = urs_profile_new();
-	urs_vec_for_each(file, &files.list) {
-		int result;
-
+	urs_aggregator_init(&aggregator);
+	urs_vec_for_each(file, &files->list) {
 		urs_progress_show("reading %s: profile %zu of %zu", path,
-				  ++nr_done, files.list.count);
-		result = merge_file(file->path, options, *profile);
-		if (result && result != -ENOENT) {
+				  ++nr_done, files->list.count);
+		error = merge_file(file->path, options, profile);
+		if (error == -EACCES || error == -E2BIG)
+			break;
+		if (error && error != -ENOENT) {
 			urs_warn("leaving out %s", urs_error_text());
 			nr_failed++;
 		}
-		free(file->path);
+		error = 0;
+		if (aggregates)
+			urs_aggregate(&aggregator, profile);
 	}
-	urs_vec_free(&files.list);
+	urs_aggregator_free(&aggregator);
 	if (nr_failed && nr_failed == nr_done)
 		return urs_fail(-EIO, "%s: no profile could be read", path);
 	return error;
@@ -140,22 +107,30 @@ static int collect(struct urs_source *source, const char *name,
 		   const struct urs_input_options *options,
 		   struct urs_profile *profile)
 {
+	struct urs_aggregator aggregator;
 	struct urs_collector *collector;
 	int result = urs_collector_new(source, &options->collect, &collector);
+	size_t nr_samples = 0, nr_kept = 0;
 
 	if (result)
 		return result;
+	urs_aggregator_init(&aggregator);
 	while ((result = urs_collector_step(collector, profile, STEP_MS)) > 0) {
 		double done = urs_collector_progress(collector);
 
+		nr_samples += profile->samples.count - nr_kept;
+		if (aggregates_early(options) &&
+		    nr_samples > RECORDING_SAMPLES_KEPT)
+			urs_aggregate(&aggregator, profile);
+		nr_kept = profile->samples.count;
 		if (done > 0)
 			urs_progress_show("reading %s: %.0f%%, %zu samples",
-					  name, 100 * done,
-					  profile->samples.count);
+					  name, 100 * done, nr_samples);
 		else
 			urs_progress_show("reading %s: %zu samples", name,
-					  profile->samples.count);
+					  nr_samples);
 	}
+	urs_aggregator_free(&aggregator);
 	urs_collector_free(collector);
 	return result;
 }
@@ -181,7 +156,7 @@ static int load_profile(int fd, const char *name, const u8 *start, size_t size,
 			struct urs_profile **profile)
 {
 	struct urs_profile *whole;
-	int error = urs_profile_read(fd, name, start, size, &whole);
+	int error = read_profile(fd, name, start, size, options, &whole);
 
 	if (error)
 		return error;
@@ -223,9 +198,9 @@ static int fail_unknown_format(const char *name, const u8 *start, size_t size)
 			name, what);
 }
 
-static int load_file(int fd, const char *name,
-		     const struct urs_input_options *options,
-		     struct urs_profile **profile)
+static int load_by_content(int fd, const char *name,
+			   const struct urs_input_options *options,
+			   struct urs_profile **profile)
 {
 	u8 start[START_SIZE + 1] = {};
 	ssize_t size = urs_read_all(fd, start, START_SIZE);
@@ -241,6 +216,52 @@ static int load_file(int fd, const char *name,
 	return fail_unknown_format(name, start, size);
 }
 
+static int load_file(int fd, const char *name,
+		     const struct urs_input_options *options,
+		     struct urs_profile **profile)
+{
+	int error = load_by_content(fd, name, options, profile);
+
+	return error ?: urs_filter_apply(&options->filter, *profile);
+}
+
+/* The folder of "perf record --threads" is read through its file "data". */
+static int load_perf_folder(const char *path,
+			    const struct urs_input_options *options,
+			    struct urs_profile **profile)
+{
+	urs_autofree char *data = urs_format("%s/data", path);
+	urs_autoclose int fd = open(data, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0 && errno == ENOENT)
+		return urs_fail(-ENOENT, "%s: holds no profiles (*.urs)", path);
+	if (fd < 0)
+		return urs_fail_to_open(data);
+	return load_file(fd, data, options, profile);
+}
+
+static int load_folder(const char *path,
+		       const struct urs_input_options *options,
+		       struct urs_profile **profile)
+{
+	const struct urs_filter time_range = {
+		.from = options->filter.from,
+		.to = options->filter.to,
+		.may_be_timestamps = options->filter.may_be_timestamps,
+	};
+	struct urs_folder_files files;
+	int error = urs_folder_files_list(path, &options->filter, &files);
+
+	if (error)
+		return error;
+	if (!files.list.count && !files.nr_out_of_range)
+		return load_perf_folder(path, options, profile);
+	*profile = urs_profile_new();
+	error = merge_files(path, &files, options, *profile);
+	urs_folder_files_free(&files);
+	return error ?: urs_filter_apply(&time_range, *profile);
+}
+
 static int load_path(const char *path, const struct urs_input_options *options,
 		     struct urs_profile **profile)
 {
@@ -252,7 +273,7 @@ static int load_path(const char *path, const struct urs_input_options *options,
 				 profile);
 	fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0 || fstat(fd, &status))
-		return urs_fail_errno("%s", path);
+		return urs_fail_to_open(path);
 	if (S_ISDIR(status.st_mode))
 		return load_folder(path, options, profile);
 	return load_file(fd, path, options, profile);
@@ -265,8 +286,6 @@ int urs_input_load(const char *path, const struct urs_input_options *options,
 	int error = load_path(path, options, &loaded);
 
 	urs_progress_clear();
-	if (!error)
-		error = urs_filter_apply(&options->filter, loaded);
 	if (error)
 		urs_profile_free(loaded);
 	else

@@ -3,12 +3,15 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "cmd/uregsample/report/input.h"
 
 enum {
 	OPTION_EXECUTABLE = 0x400,
 	OPTION_UNIT,
 	OPTION_CONTAINER,
+	OPTION_STACK_DSOS,
+	OPTION_STACK_SYMBOLS,
 	OPTION_KERNEL,
 	OPTION_USER,
 	OPTION_TIME,
@@ -22,15 +25,23 @@ static const struct argp_option filters[] = {
 	{ "thread", 0, NULL, OPTION_ALIAS },
 	{ "cpu", 'C', "CPUS", 0, "These CPUs" },
 	{ "comm", 'c', "NAMES", 0, "Threads with these names" },
+	{ "comms", 0, NULL, OPTION_ALIAS | OPTION_HIDDEN },
 	{ "executable", OPTION_EXECUTABLE, "FILES", 0,
 	  "Processes that run these programs" },
 	{ "cgroup", 'G', "PATHS", 0, "These cgroups, and those below them" },
 	{ "unit", OPTION_UNIT, "NAMES", 0, "These systemd units" },
 	{ "container", OPTION_CONTAINER, "IDS", 0, "These containers" },
 	{ "event", 'e', "NAMES", 0, "These events" },
-	{ "file", 'd', "FILES", 0, "Stacks with a frame in these binaries" },
-	{ "dsos", 0, NULL, OPTION_ALIAS | OPTION_HIDDEN },
-	{ "symbol", 'S', "NAMES", 0, "Stacks with a frame of these functions" },
+	{ "dsos", 'd', "FILES", 0, "Samples taken in these binaries" },
+	{ "symbols", 'S', "NAMES", 0, "Samples taken in these functions" },
+	{ "stack-dsos", OPTION_STACK_DSOS, "FILES", 0,
+	  "Stacks with any frame in these binaries" },
+	{ "file", 0, NULL, OPTION_ALIAS | OPTION_HIDDEN },
+	{ "stack-symbols", OPTION_STACK_SYMBOLS, "NAMES", 0,
+	  "Stacks with any frame of these functions" },
+	{ "symbol", 0, NULL, OPTION_ALIAS | OPTION_HIDDEN },
+	{ "exclude", 'x', "FILTER=LIST", 0,
+	  "All but what one of the filters above selects: -x comm=cc1,as" },
 	{ "kernel", OPTION_KERNEL, NULL, 0, "Samples taken in the kernel" },
 	{ "kernel-only", 0, NULL, OPTION_ALIAS | OPTION_HIDDEN },
 	{ "user", OPTION_USER, NULL, 0, "Samples taken in user mode" },
@@ -41,6 +52,26 @@ static const struct argp_option filters[] = {
 	  "From then on: 10m (ago), 14:30, \"2026-01-31 14:30\" or @SECONDS" },
 	{ "until", OPTION_UNTIL, "WHEN", 0, "Up to then" },
 	{}
+};
+
+/* The options that take a list, by field. --exclude uses the same names. */
+static const struct {
+	int key;
+	const char *option;
+} list_options[URS_FILTER_FIELDS] = {
+	[URS_FILTER_PID] = { 'p', "--pid" },
+	[URS_FILTER_TID] = { 't', "--tid" },
+	[URS_FILTER_CPU] = { 'C', "--cpu" },
+	[URS_FILTER_COMM] = { 'c', "--comm" },
+	[URS_FILTER_EXECUTABLE] = { OPTION_EXECUTABLE, "--executable" },
+	[URS_FILTER_CGROUP] = { 'G', "--cgroup" },
+	[URS_FILTER_UNIT] = { OPTION_UNIT, "--unit" },
+	[URS_FILTER_CONTAINER] = { OPTION_CONTAINER, "--container" },
+	[URS_FILTER_EVENT] = { 'e', "--event" },
+	[URS_FILTER_DSO] = { 'd', "--dsos" },
+	[URS_FILTER_SYMBOL] = { 'S', "--symbols" },
+	[URS_FILTER_STACK_DSO] = { OPTION_STACK_DSOS, "--stack-dsos" },
+	[URS_FILTER_STACK_SYMBOL] = { OPTION_STACK_SYMBOLS, "--stack-symbols" },
 };
 
 /* A comma inside brackets belongs to a C++ name. */
@@ -58,11 +89,9 @@ static size_t item_length(const char *text)
 }
 
 /* Adds each item of the list, and all of @text too: a name may hold a comma. */
-static void add_patterns(struct urs_filter *filter, enum urs_filter_field field,
-			 const char *option, const char *text)
+static void add_patterns(struct urs_patterns *patterns, const char *option,
+			 const char *text)
 {
-	struct urs_patterns *patterns = &filter->patterns[field];
-
 	if (!text[strspn(text, ", ")])
 		urs_usage_error("%s: needs a name", option);
 	*urs_vec_push(&patterns->list) = urs_strdup(text);
@@ -97,6 +126,8 @@ static int parse_range(const char *text, struct urs_filter *filter)
 				text);
 	from = urs_need(strndup(text, split - text));
 	to = split + (*split == '.' ? 2 : 1);
+	/* perf's --time takes timestamps, which have no unit. */
+	filter->may_be_timestamps = !text[strspn(text, "0123456789.,- ")];
 	error = parse_bound(from, &filter->from);
 	if (!error)
 		error = parse_bound(to, &filter->to);
@@ -177,30 +208,44 @@ static void set_mode(struct urs_filter *filter, enum urs_filter_mode mode)
 	filter->mode = mode;
 }
 
-static bool parse_name_filter(int key, const char *text,
+static void parse_list(const char *option, enum urs_filter_field field,
+		       const char *text, struct urs_filter_list *lists)
+{
+	if (field <= URS_FILTER_CPU)
+		urs_option_check(option,
+				 urs_parse_ids(text, &lists[field].ids));
+	else
+		add_patterns(&lists[field].patterns, option, text);
+}
+
+static bool parse_list_option(int key, const char *text,
 			      struct urs_filter *filter)
 {
-	static const struct {
-		int key;
-		const char *option;
-	} fields[URS_FILTER_FIELDS] = {
-		[URS_FILTER_COMM] = { 'c', "--comm" },
-		[URS_FILTER_EXECUTABLE] = { OPTION_EXECUTABLE, "--executable" },
-		[URS_FILTER_CGROUP] = { 'G', "--cgroup" },
-		[URS_FILTER_UNIT] = { OPTION_UNIT, "--unit" },
-		[URS_FILTER_CONTAINER] = { OPTION_CONTAINER, "--container" },
-		[URS_FILTER_EVENT] = { 'e', "--event" },
-		[URS_FILTER_FILE] = { 'd', "--file" },
-		[URS_FILTER_SYMBOL] = { 'S', "--symbol" },
-	};
-
 	for (int field = 0; field < URS_FILTER_FIELDS; field++) {
-		if (fields[field].key == key) {
-			add_patterns(filter, field, fields[field].option, text);
+		if (list_options[field].key == key) {
+			parse_list(list_options[field].option, field, text,
+				   filter->include);
 			return true;
 		}
 	}
 	return false;
+}
+
+static void parse_exclusion(const char *text, struct urs_filter *filter)
+{
+	for (int field = 0; field < URS_FILTER_FIELDS; field++) {
+		urs_autofree char *start = urs_format(
+			"%s=", list_options[field].option + strlen("--"));
+
+		if (urs_text_starts_with(text, start)) {
+			parse_list("--exclude", field, text + strlen(start),
+				   filter->exclude);
+			return;
+		}
+	}
+	urs_usage_error(
+		"--exclude: \"%s\" is not FILTER=LIST, such as comm=cc1: FILTER is pid, tid, cpu, comm, executable, cgroup, unit, container, event, dsos, symbols, stack-dsos or stack-symbols",
+		text);
 }
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
@@ -212,14 +257,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 	case ARGP_KEY_INIT:
 		state->child_inputs[0] = &options->collect;
 		break;
-	case 'p':
-		urs_option_check("--pid", urs_parse_ids(text, &filter->pids));
-		break;
-	case 't':
-		urs_option_check("--tid", urs_parse_ids(text, &filter->tids));
-		break;
-	case 'C':
-		urs_option_check("--cpu", urs_parse_ids(text, &filter->cpus));
+	case 'x':
+		parse_exclusion(text, filter);
 		break;
 	case OPTION_KERNEL:
 		set_mode(filter, URS_FILTER_KERNEL);
@@ -244,7 +283,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 				"--until must come after --since, as in --since 10m --until 5m");
 		break;
 	default:
-		return parse_name_filter(key, text, filter) ? 0 :
+		return parse_list_option(key, text, filter) ? 0 :
 							      ARGP_ERR_UNKNOWN;
 	}
 	return 0;
@@ -258,4 +297,11 @@ const struct argp urs_input_argp = {
 	.options = filters,
 	.parser = parse_option,
 	.children = children,
+};
+
+const struct argp_child urs_input_argps[] = {
+	{ &urs_input_argp, 0,
+	  "Filters keep only (lists have commas; names may be shell patterns):",
+	  2 },
+	{}
 };

@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "cmd/uregsample/commands.h"
@@ -11,7 +12,6 @@
 #include "profile/file/writer.h"
 #include "profile/merge.h"
 
-#define DEFAULT_INPUT "uregsample.urs"
 #define TERMINAL_ROWS 40
 
 enum {
@@ -20,6 +20,7 @@ enum {
 	OPTION_EMBED_SOURCE,
 	OPTION_MIN_PERCENT,
 	OPTION_OFFSETS,
+	OPTION_SLICES,
 	OPTION_STDIO,
 	OPTION_TITLE,
 };
@@ -35,13 +36,15 @@ struct report {
 };
 
 static const struct argp_option options[] = {
-	{ "input", 'i', "FILE", 0,
-	  "A profile (" DEFAULT_INPUT
-	  "), perf.data, a raw capture, a folder of profiles, or - for standard input" },
+	URS_INPUT_OPTION,
 	{ "output", 'o', "FILE", 0,
 	  "Write there, in the format of its extension: .html, .folded, .pb.gz, .json (firefox), .speedscope.json, .script, .txt, .urs" },
 	{ "format", 'f', "NAME", 0,
-	  "top (the default), tree, callers, lines, folded, script, pprof, firefox, speedscope, flamegraph or stats" },
+	  "top (the default), tree, callers, lines, slices, folded, script, pprof, firefox, speedscope, flamegraph or stats" },
+	{ "sort", 's', "KEYS", 0,
+	  "A row for each combination of: " URS_SORT_KEY_NAMES },
+	{ "slices", OPTION_SLICES, "TIME", 0,
+	  "Show a timeline, with a row for each TIME" },
 	{ "callers", OPTION_CALLERS, "FUNCTION", 0,
 	  "Show who calls this function" },
 	{ "function", 0, NULL, OPTION_ALIAS | OPTION_HIDDEN },
@@ -112,6 +115,16 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 				 urs_parse_percent(text, &chosen->min_percent));
 		report->has_min_percent = true;
 		break;
+	case 's':
+		urs_option_check("--sort", urs_sort_parse(text, &chosen->sort));
+		break;
+	case OPTION_SLICES:
+		urs_option_check("--slices",
+				 urs_parse_duration(text, &chosen->slice));
+		if (chosen->slice < NSEC_PER_MSEC)
+			urs_usage_error("--slices: \"%s\" is less than 1ms",
+					text);
+		break;
 	case OPTION_DEPTH:
 		urs_option_check("--depth",
 				 urs_parse_count(text, &chosen->depth));
@@ -139,25 +152,38 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 	return 0;
 }
 
-static const struct argp_child children[] = {
-	{ &urs_input_argp, 0,
-	  "Filters keep only (lists have commas; names may be shell patterns):",
-	  2 },
-	{}
-};
-
 static const struct argp report_argp = {
 	.options = options,
 	.parser = parse_option,
 	.args_doc = "[FILE]",
 	.doc = "Show a profile, or convert it for another tool.",
-	.children = children,
+	.children = urs_input_argps,
 };
+
+static const struct argp_option script_options[] = {
+	URS_INPUT_OPTION, { "output", 'o', "FILE", 0, "Write there" }, {}
+};
+
+static const struct argp script_argp = {
+	.options = script_options,
+	.parser = parse_option,
+	.args_doc = "[FILE]",
+	.doc = "Print every sample with its stack, as perf script does.",
+	.children = urs_input_argps,
+};
+
+static const char *implied_format(const struct urs_format_options *chosen)
+{
+	if (chosen->function)
+		return "callers";
+	return chosen->slice ? "slices" : "top";
+}
 
 /* The format stays NULL if the output is a profile. */
 static void choose_format(struct report *report)
 {
 	const char *name = urs_text_basename(report->output);
+	bool named = report->format;
 
 	if (!report->format && urs_text_ends_with(name, ".urs"))
 		return;
@@ -166,19 +192,47 @@ static void choose_format(struct report *report)
 		urs_usage_error(
 			"--output: no format has the extension of \"%s\": name one with --format",
 			name);
-	if (!report->format ||
-	    (report->options.function && urs_text_ends_with(name, ".txt")))
-		urs_format_by_name(report->options.function ? "callers" : "top",
+	if (!report->format || (!named && urs_text_ends_with(name, ".txt")))
+		urs_format_by_name(implied_format(&report->options),
 				   &report->format);
+}
+
+static void check_options_fit_format(const struct report *report)
+{
+	const struct urs_format_options *chosen = &report->options;
+	bool slices = is_format(report, urs_write_slices);
+
+	if (chosen->function && !is_format(report, urs_write_callers))
+		urs_usage_error("--callers goes only with --format callers");
+	if (chosen->slice && !slices)
+		urs_usage_error("--slices goes only with --format slices");
+	if (chosen->sort.count && !slices && !is_format(report, urs_write_top))
+		urs_usage_error("--sort goes only with --format top or slices");
+	if (chosen->embed_source && !is_format(report, urs_write_flamegraph))
+		urs_usage_error(
+			"--embed-source is for a flame graph: add -o FILE.html");
+	if (report->has_limit && is_format(report, urs_write_tree))
+		urs_usage_error(
+			"--limit is for tables: cut a tree with --depth or --min-percent");
+}
+
+/* Returns the function that the filters name, if they name just one. */
+static const char *filtered_function(const struct urs_filter *filter)
+{
+	const struct urs_patterns *symbols =
+		&filter->include[URS_FILTER_SYMBOL].patterns;
+
+	if (!symbols->list.count)
+		symbols = &filter->include[URS_FILTER_STACK_SYMBOL].patterns;
+	return symbols->list.count == 1 ? symbols->list.items[0] : NULL;
 }
 
 static void complete_options(struct report *report)
 {
-	const struct urs_patterns *symbols =
-		&report->load.filter.patterns[URS_FILTER_SYMBOL];
+	struct urs_format_options *chosen = &report->options;
 	bool on_terminal;
 
-	report->input = report->input ?: DEFAULT_INPUT;
+	report->input = report->input ?: URS_DEFAULT_INPUT;
 	report->output = report->output ?: "-";
 	on_terminal = !strcmp(report->output, "-") && isatty(STDOUT_FILENO);
 	choose_format(report);
@@ -186,21 +240,18 @@ static void complete_options(struct report *report)
 	if (on_terminal && report->format->binary)
 		urs_usage_error("--format %s is binary: use -o FILE or a pipe",
 				report->format->name);
-	if (report->options.function && !is_format(report, urs_write_callers))
-		urs_usage_error("--callers goes only with --format callers");
-	if (report->options.embed_source &&
-	    !is_format(report, urs_write_flamegraph))
-		urs_usage_error(
-			"--embed-source is for a flame graph: add -o FILE.html");
-	if (report->has_limit && is_format(report, urs_write_tree))
-		urs_usage_error(
-			"--limit is for tables: cut a tree with --depth or --min-percent");
-	if (!report->options.function && symbols->list.count == 1)
-		report->options.function = symbols->list.items[0];
+	check_options_fit_format(report);
+	chosen->filtered = urs_filter_is_set(&report->load.filter);
+	chosen->function = chosen->function ?:
+				   filtered_function(&report->load.filter);
 	if (!report->has_limit && on_terminal)
-		report->options.limit = TERMINAL_ROWS;
-	if (!report->has_min_percent && report->format)
-		report->options.min_percent = report->format->min_percent;
+		chosen->limit = TERMINAL_ROWS;
+	if (!report->format)
+		return;
+	if (!report->has_min_percent)
+		chosen->min_percent = report->format->min_percent;
+	report->load.omit = chosen->sort.count ? urs_sort_omits(&chosen->sort) :
+						 report->format->omits;
 }
 
 /* Writes a copy, which drops the names that only filtered samples used. */
@@ -221,7 +272,17 @@ static int write_profile(const struct urs_profile *profile,
 	return error;
 }
 
-static int run(const struct report *report, struct urs_output *output)
+/* How far --time has moved the start of @profile, unless it gave timestamps. */
+static u64 time_offset(const struct urs_filter *filter,
+		       const struct urs_profile *profile)
+{
+	if (filter->may_be_timestamps &&
+	    profile->start_time <= urs_max(filter->from, filter->to))
+		return 0;
+	return filter->from;
+}
+
+static int run(struct report *report, struct urs_output *output)
 {
 	struct urs_profile *profile;
 	int error = urs_input_load(report->input, &report->load, &profile);
@@ -230,9 +291,9 @@ static int run(const struct report *report, struct urs_output *output)
 		return error;
 	if (!profile->samples.count)
 		urs_warn("%s: no samples%s", report->input,
-			 urs_filter_is_set(&report->load.filter) ?
-				 " pass the filters" :
-				 "");
+			 report->options.filtered ? " pass the filters" : "");
+	report->options.time_offset =
+		time_offset(&report->load.filter, profile);
 	urs_end_quietly_on_sigpipe();
 	if (report->format)
 		error = urs_format_write(report->format, profile,
@@ -244,13 +305,17 @@ static int run(const struct report *report, struct urs_output *output)
 	return error ?: urs_output_commit(output);
 }
 
-int urs_cmd_report(int argc, char **argv)
+/* @format is the default format, or NULL to go by the options. */
+static int report_main(const struct argp *argp, const char *format, int argc,
+		       char **argv)
 {
 	struct report report = {};
 	struct urs_output output;
 	int error;
 
-	urs_options_parse(&report_argp, argc, argv, &report);
+	if (format)
+		urs_format_by_name(format, &report.format);
+	urs_options_parse(argp, argc, argv, &report);
 	complete_options(&report);
 	signal(SIGXFSZ, SIG_IGN);
 	error = urs_output_open(
@@ -264,4 +329,14 @@ int urs_cmd_report(int argc, char **argv)
 		return 0;
 	urs_print_error();
 	return URS_EXIT_FAILURE;
+}
+
+int urs_cmd_report(int argc, char **argv)
+{
+	return report_main(&report_argp, NULL, argc, argv);
+}
+
+int urs_cmd_script(int argc, char **argv)
+{
+	return report_main(&script_argp, "script", argc, argv);
 }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cmd/uregsample/top/terminal.h"
 #include "cmd/uregsample/top/view.h"
+#include "format/text/columns.h"
 
 #define FIGURE_WIDTH 8
 #define FILE_WIDTH 22
@@ -21,9 +22,9 @@ enum {
 };
 
 struct cells {
-	struct urs_amount self, total, off_cpu;
+	struct urs_amount self, total, blocked, runnable;
 	const char *name;
-	const char *file;
+	const char *file; /* NULL with --sort, whose columns are in @name */
 };
 
 /* Fills the row, and frees @text. */
@@ -35,10 +36,23 @@ static void draw_line(int row, attr_t attributes, char *text)
 	free(text);
 }
 
+static char *describe_measure(const struct urs_view *view)
+{
+	urs_autofree char *name = urs_text_printable(view->tree->measure.name);
+
+	if (!view->summary.samples)
+		return urs_strdup("");
+	if (view->nr_measures == 1)
+		return urs_format("%s from ", name);
+	return urs_format("event %zu of %zu: %s from ", view->measure_index + 1,
+			  view->nr_measures, name);
+}
+
 static void draw_heading(const struct urs_view *view)
 {
 	const struct urs_profile *profile = view->profile;
 	const struct urs_summary *summary = &view->summary;
+	urs_autofree char *measure = describe_measure(view);
 
 	draw_line(ROW_TITLE, A_BOLD,
 		  urs_format("%s: %s",
@@ -47,13 +61,12 @@ static void draw_heading(const struct urs_view *view)
 	draw_line(
 		ROW_SUMMARY, A_NORMAL,
 		urs_format(
-			"%llu samples in %.1f s, %.1f%% complete, %llu lost (%s%s%s)",
+			"%llu samples in %.1f s, %.1f%% complete, %llu lost (%s%s)",
 			summary->samples,
 			(double)(profile->end_time - profile->start_time) /
 				NSEC_PER_SEC,
 			urs_summary_percent_complete(summary), summary->lost,
-			summary->samples ? view->tree->measure.name : "",
-			summary->samples ? " from " : "", view->source));
+			measure, view->source));
 	if (view->opened.count)
 		draw_line(ROW_SELECTION, A_BOLD,
 			  urs_format("Callers of %s",
@@ -76,6 +89,7 @@ static int draw_figure(int row, int column, const struct urs_amount *figure)
 static void draw_cells(const struct urs_view *view, int row, attr_t attributes,
 		       const struct cells *cells)
 {
+	const struct urs_measure *measure = &view->tree->measure;
 	bool shows_total = view->by_total || view->opened.count;
 	int column = 0, end = COLS;
 
@@ -84,15 +98,18 @@ static void draw_cells(const struct urs_view *view, int row, attr_t attributes,
 	if (COLS >= COLUMNS_FOR_FIGURES) {
 		column = draw_figure(row, column, &cells->self);
 		column = draw_figure(row, column, &cells->total);
-		if (view->tree->measure.wall)
-			column = draw_figure(row, column, &cells->off_cpu);
+		if (measure->wall || measure->runnable)
+			column = draw_figure(row, column, &cells->blocked);
+		/* This title is one letter longer than the others. */
+		if (measure->runnable)
+			column = draw_figure(row, column + 1, &cells->runnable);
 		column++;
 	} else {
 		column =
 			draw_figure(row, column,
 				    shows_total ? &cells->total : &cells->self);
 	}
-	if (COLS >= COLUMNS_FOR_FILE) {
+	if (cells->file && COLS >= COLUMNS_FOR_FILE) {
 		urs_terminal_put(row, COLS - FILE_WIDTH, FILE_WIDTH,
 				 cells->file);
 		end -= FILE_WIDTH + 2;
@@ -106,7 +123,7 @@ static struct urs_amount share(const struct urs_view *view, u64 weight)
 
 	snprintf(text.text, sizeof(text.text), "%.1f%%",
 		 100.0 * (double)weight /
-			 (double)view->tree->calls.items[0].total);
+			 (double)urs_max(view->tree->calls.items[0].total, 1));
 	return text;
 }
 
@@ -122,25 +139,30 @@ static attr_t colour_of(u32 flags)
 	return A_NORMAL;
 }
 
-static void draw_sum(const struct urs_view *view, int row,
+static void draw_sum(const struct urs_view *view,
+		     const struct urs_columns *columns, int row,
 		     const struct urs_sum *sum, bool has_cursor)
 {
 	const struct urs_frames *frames = &view->tree->frames;
 	u32 flags = urs_frame_get(frames, sum->frame)->flags;
 	urs_autofree char *name =
-		urs_format("%s%s", urs_frame_name(frames, sum->frame),
-			   sum->guessed ? URS_GUESSED_MARK : "");
+		view->sort.count ?
+			urs_columns_line(columns, sum) :
+			urs_format("%s%s", urs_frame_name(frames, sum->frame),
+				   urs_sum_marks(sum));
 	struct cells cells = {
 		.self = share(view, sum->self),
 		.total = share(view, sum->total),
-		.off_cpu = share(view, sum->off_cpu),
+		.blocked = share(view, sum->off_cpu - sum->runnable),
+		.runnable = share(view, sum->runnable),
 		.name = name,
-		.file = flags & URS_FRAME_TASK ?
-				"(thread)" :
-				urs_text_basename(
-					urs_frame_file(frames, sum->frame)),
 	};
 
+	if (!view->sort.count)
+		cells.file = flags & URS_FRAME_TASK ?
+				     "(thread)" :
+				     urs_text_basename(urs_frame_file(
+					     frames, sum->frame));
 	draw_cells(view, row, has_cursor ? A_REVERSE : colour_of(flags),
 		   &cells);
 }
@@ -156,25 +178,42 @@ static void scroll_to_cursor(struct urs_view *view)
 		view->first_row = view->cursor_row + 1 - visible;
 }
 
+static void draw_titles(const struct urs_view *view,
+			const struct urs_columns *columns)
+{
+	urs_autofree char *keys = urs_columns_line(columns, NULL);
+	struct cells titles = {
+		{ "Self" }, { "Total" }, { "Off-CPU" }, { "Runnable" }, keys
+	};
+
+	if (view->tree->measure.runnable)
+		titles.blocked = (struct urs_amount){ "Blocked" };
+	if (!view->sort.count) {
+		titles.name = view->opened.count ? "Caller" : "Function";
+		titles.file = "File";
+	}
+	draw_cells(view, ROW_COLUMNS, A_BOLD | A_UNDERLINE, &titles);
+}
+
 static void draw_table(struct urs_view *view, int rows)
 {
-	const struct cells heading = {
-		{ "Self" },    { "Total" },
-		{ "Off-CPU" }, view->opened.count ? "Caller" : "Function",
-		"File",
-	};
-	size_t at;
+	const struct urs_sum *visible = NULL;
+	struct urs_columns columns;
+	size_t count;
 
 	view->page_rows = rows > 1 ? rows : 1;
 	scroll_to_cursor(view);
-	draw_cells(view, ROW_COLUMNS, A_BOLD | A_UNDERLINE, &heading);
-	if (!view->rows.list.count)
+	count = urs_min(view->page_rows,
+			view->rows.list.count - view->first_row);
+	if (count)
+		visible = &view->rows.list.items[view->first_row];
+	else
 		draw_line(ROW_FIRST, A_NORMAL, urs_strdup("  No samples."));
-	at = view->first_row;
-	for (size_t i = 0; i < view->page_rows && at < view->rows.list.count;
-	     i++, at++)
-		draw_sum(view, ROW_FIRST + (int)i, &view->rows.list.items[at],
-			 at == view->cursor_row);
+	urs_columns_init(&columns, view->tree, visible, count);
+	draw_titles(view, &columns);
+	for (size_t i = 0; i < count; i++)
+		draw_sum(view, &columns, ROW_FIRST + (int)i, &visible[i],
+			 view->first_row + i == view->cursor_row);
 }
 
 static char *key_help(const struct urs_view *view)
@@ -184,8 +223,9 @@ static char *key_help(const struct urs_view *view)
 	if (view->opened.count)
 		return urs_strdup("q quit  Enter callers  Esc back  p pause");
 	return urs_format(
-		"q quit  Enter callers  / filter  s sort by %s  p pause",
-		view->by_total ? "self" : "total");
+		"q quit  Enter callers  / filter  s sort by %s  p pause%s",
+		view->by_total ? "self" : "total",
+		view->nr_measures > 1 ? "  Tab next event" : "");
 }
 
 void urs_view_draw(struct urs_view *view)

@@ -29,6 +29,7 @@ enum {
 struct top_options {
 	struct urs_session_options session;
 	struct urs_collect_options collect;
+	struct urs_sort sort;
 	u64 window;
 	u64 refresh;
 };
@@ -42,6 +43,8 @@ struct top {
 };
 
 static const struct argp_option option_list[] = {
+	{ "sort", 's', "KEYS", 0,
+	  "A row for each combination of: " URS_SORT_KEY_NAMES },
 	{ "window", OPTION_WINDOW, "TIME", 0,
 	  "Count the samples of the last TIME (default 10s)" },
 	{ "refresh", OPTION_REFRESH, "TIME", 0,
@@ -65,6 +68,10 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 	case ARGP_KEY_INIT:
 		state->child_inputs[0] = &options->session;
 		state->child_inputs[1] = &options->collect;
+		return 0;
+	case 's':
+		urs_option_check("--sort",
+				 urs_sort_parse(value, &options->sort));
 		return 0;
 	case OPTION_WINDOW:
 		parse_interval("--window", value, &options->window);
@@ -180,7 +187,9 @@ static int run_view(struct top *top)
 /* Closing the screen erases the view, so print its figures as a table. */
 static int print_last_view(const struct urs_view *view)
 {
-	const struct urs_format_options options = { .limit = CLOSING_ROWS };
+	const struct urs_format_options options = { .limit = CLOSING_ROWS,
+						    .sort = view->sort,
+						    .no_hints = true };
 
 	return urs_write_top(view->profile, &options, stdout);
 }
@@ -191,7 +200,9 @@ static int run(const struct top_options *options, const char *target,
 	struct urs_source *source = urs_session_source(session);
 	struct top top = {
 		.options = options,
-		.view = { .target = target, .source = source->info.name },
+		.view = { .target = target,
+			  .source = source->info.name,
+			  .sort = options->sort },
 	};
 	int error =
 		urs_collector_new(source, &options->collect, &top.collector);
@@ -220,7 +231,7 @@ int urs_cmd_top(int argc, char **argv)
 	int error, status = 0;
 
 	urs_options_parse(&top_argp, argc, argv, &options);
-	options.session.away_from_terminal = true;
+	options.session.detach_terminal = true;
 	options.session.all |= !urs_session_has_target(&options.session);
 	options.collect.min_block = options.session.source.min_block;
 	target = describe_target(&options.session);

@@ -5,38 +5,67 @@
 #include <curses.h>
 
 #include "base/text.h"
+#include "format/model/markers.h"
+#include "format/text/columns.h"
 
 #define CONTROL(letter) ((letter) - '@')
 #define ESCAPE 0x1b
 #define DELETE 0x7f
 
-static void clear_function(struct urs_view_function *function)
+static void clear_row(struct urs_view_row *row)
 {
-	free(function->name);
-	free(function->file);
-	*function = (struct urs_view_function){};
+	free(row->name);
+	free(row->identity);
+	*row = (struct urs_view_row){};
 }
 
-static struct urs_view_function copy_function(const struct urs_view *view,
-					      u32 frame)
+/* Joins all that tells the row from others, with tabs, which no name holds. */
+static char *identity_of(const struct urs_view *view, const struct urs_sum *sum)
 {
-	return (struct urs_view_function){
-		urs_strdup(urs_frame_name(&view->tree->frames, frame)),
-		urs_strdup(urs_frame_file(&view->tree->frames, frame)),
-	};
-}
-
-/* The index of @function's row, or the number of rows. */
-static size_t find_row(const struct urs_view *view,
-		       const struct urs_view_function *function)
-{
+	const struct urs_call *calls = view->tree->calls.items;
 	const struct urs_frames *frames = &view->tree->frames;
+	const struct urs_shown_frame *frame = urs_frame_get(frames, sum->frame);
+	char *identity = urs_format(
+		"%s\t%s\t%s\t%u\t%u", urs_frame_name(frames, sum->frame),
+		urs_frame_file(frames, sum->frame),
+		urs_strings_get(&frames->text, frame->source), frame->line,
+		frame->flags);
 
-	urs_vec_for_each(row, &view->rows.list)
-		if (!strcmp(function->name,
-			    urs_frame_name(frames, row->frame)) &&
-		    !strcmp(function->file, urs_frame_file(frames, row->frame)))
+	for (u32 call = sum->group; call; call = calls[call].parent) {
+		urs_autofree char *inner = identity;
+
+		identity =
+			urs_format("%s\t%s", inner,
+				   urs_frame_name(frames, calls[call].frame));
+	}
+	return identity;
+}
+
+static char *name_of(const struct urs_view *view, const struct urs_sum *sum)
+{
+	if (view->sort.count)
+		return urs_columns_line(&(struct urs_columns){ view->tree },
+					sum);
+	return urs_strdup(urs_frame_name(&view->tree->frames, sum->frame));
+}
+
+static struct urs_view_row copy_row(const struct urs_view *view,
+				    const struct urs_sum *sum)
+{
+	return (struct urs_view_row){ name_of(view, sum),
+				      identity_of(view, sum) };
+}
+
+/* The index of @wanted, or the number of rows. */
+static size_t find_row(const struct urs_view *view,
+		       const struct urs_view_row *wanted)
+{
+	urs_vec_for_each(row, &view->rows.list) {
+		urs_autofree char *identity = identity_of(view, row);
+
+		if (!strcmp(identity, wanted->identity))
 			return row - view->rows.list.items;
+	}
 	return view->rows.list.count;
 }
 
@@ -46,7 +75,7 @@ static void list_callers(struct urs_view *view)
 	struct urs_sums callers = {};
 
 	if (at < view->rows.list.count)
-		urs_sums_of_callers(view->tree, view->rows.list.items[at].frame,
+		urs_sums_of_callers(view->tree, &view->rows.list.items[at],
 				    &callers);
 	urs_vec_free(&view->rows.list);
 	view->rows = callers;
@@ -54,16 +83,19 @@ static void list_callers(struct urs_view *view)
 
 static void apply_filter(struct urs_view *view)
 {
-	const struct urs_frames *frames = &view->tree->frames;
 	size_t kept = 0;
 
-	urs_vec_for_each(row, &view->rows.list)
-		if (strcasestr(urs_frame_name(frames, row->frame),
-			       view->filter) ||
-		    strcasestr(urs_text_basename(
-				       urs_frame_file(frames, row->frame)),
-			       view->filter))
+	if (!*view->filter)
+		return;
+	urs_vec_for_each(row, &view->rows.list) {
+		const char *file =
+			urs_frame_file(&view->tree->frames, row->frame);
+		urs_autofree char *name = name_of(view, row);
+
+		if (strcasestr(name, view->filter) ||
+		    strcasestr(urs_text_basename(file), view->filter))
 			view->rows.list.items[kept++] = *row;
+	}
 	view->rows.list.count = kept;
 }
 
@@ -88,35 +120,59 @@ static void list_rows(struct urs_view *view)
 	view->cursor_row = at;
 }
 
-static void free_profile(struct urs_view *view)
+/* Shows the measure that the user chose, or the one @step after it. */
+static void show_measure(struct urs_view *view, size_t step)
 {
-	if (view->tree)
-		urs_call_tree_free(view->tree);
-	urs_profile_free(view->profile);
+	const struct urs_measure *measure;
+	struct urs_measures measures;
+	size_t index = 0;
+
+	urs_measures_find(view->profile, &measures);
+	for (size_t i = 0; view->event && i < measures.list.count; i++)
+		if (!strcmp(measures.list.items[i].name, view->event))
+			index = i;
+	view->nr_measures = measures.list.count;
+	view->measure_index = (index + step) % measures.list.count;
+	measure = &measures.list.items[view->measure_index];
+	if (step) {
+		free(view->event);
+		view->event = urs_strdup(measure->name);
+	}
+	urs_call_tree_free(view->tree);
+	if (view->sort.count)
+		view->tree = urs_call_tree_by_keys(view->profile, measure,
+						   &view->sort, NULL);
+	else
+		view->tree = urs_call_tree_new(view->profile, measure,
+					       URS_NAMING_FUNCTIONS,
+					       URS_GROUP_BY_COMM);
+	urs_vec_free(&measures.list);
+	list_rows(view);
 }
 
 void urs_view_show(struct urs_view *view, struct urs_profile *profile)
 {
-	struct urs_measure measure;
+	struct urs_profile *marked = urs_profile_with_markers(profile);
 
-	free_profile(view);
-	urs_measure_main(profile, false, &measure);
-	view->profile = profile;
-	view->tree = urs_call_tree_new(profile, &measure, URS_NAMING_FUNCTIONS,
-				       URS_GROUP_BY_COMM);
 	view->summary = (struct urs_summary){};
 	urs_summary_add(&view->summary, profile, 0);
-	list_rows(view);
+	if (marked)
+		urs_profile_free(profile);
+	urs_profile_free(view->profile);
+	view->profile = marked ?: profile;
+	show_measure(view, 0);
 }
 
 void urs_view_free(struct urs_view *view)
 {
-	free_profile(view);
-	urs_vec_for_each(function, &view->opened)
-		clear_function(function);
+	urs_call_tree_free(view->tree);
+	urs_profile_free(view->profile);
+	urs_vec_for_each(row, &view->opened)
+		clear_row(row);
 	urs_vec_free(&view->opened);
 	urs_vec_free(&view->rows.list);
-	clear_function(&view->followed);
+	clear_row(&view->followed);
+	free(view->event);
 }
 
 static void move_cursor(struct urs_view *view, s64 rows)
@@ -127,14 +183,14 @@ static void move_cursor(struct urs_view *view, s64 rows)
 		return;
 	view->cursor_row = row < 0 ? 0 :
 				     urs_min(row, view->rows.list.count - 1);
-	clear_function(&view->followed);
-	view->followed = copy_function(
-		view, view->rows.list.items[view->cursor_row].frame);
+	clear_row(&view->followed);
+	view->followed =
+		copy_row(view, &view->rows.list.items[view->cursor_row]);
 }
 
 static void list_from_top(struct urs_view *view)
 {
-	clear_function(&view->followed);
+	clear_row(&view->followed);
 	list_rows(view);
 }
 
@@ -148,14 +204,15 @@ static void open_callers(struct urs_view *view)
 	if (!frame || urs_frame_get(&view->tree->frames, frame)->flags &
 			      (URS_FRAME_TASK | URS_FRAME_TRUNCATED))
 		return;
-	*urs_vec_push(&view->opened) = copy_function(view, frame);
+	*urs_vec_push(&view->opened) =
+		copy_row(view, &view->rows.list.items[view->cursor_row]);
 	list_from_top(view);
 }
 
 static void go_back(struct urs_view *view)
 {
 	if (view->opened.count) {
-		clear_function(&view->followed);
+		clear_row(&view->followed);
 		view->followed = view->opened.items[--view->opened.count];
 	} else {
 		view->filter[0] = '\0';
@@ -166,7 +223,7 @@ static void go_back(struct urs_view *view)
 static void start_filter(struct urs_view *view)
 {
 	while (view->opened.count)
-		clear_function(&view->opened.items[--view->opened.count]);
+		clear_row(&view->opened.items[--view->opened.count]);
 	view->editing_filter = true;
 	view->filter[0] = '\0';
 	list_from_top(view);
@@ -236,6 +293,11 @@ void urs_view_press(struct urs_view *view, int key)
 	case KEY_BACKSPACE:
 	case 'h':
 		go_back(view);
+		break;
+	case '\t':
+	case 'e':
+		clear_row(&view->followed);
+		show_measure(view, 1);
 		break;
 	case 's':
 		view->by_total = !view->by_total;

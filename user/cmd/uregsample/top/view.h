@@ -7,16 +7,17 @@
 
 #define URS_VIEW_FILTER_MAX 64
 
-/* Identifies a function across updates, which change the ids. NULL: none. */
-struct urs_view_function {
-	char *name;
-	char *file;
+/* Identifies a row across updates, which change the ids. NULL: none. */
+struct urs_view_row {
+	char *name; /* for the heading */
+	char *identity;
 };
 
 /* What the live view shows: all functions, or the callers of one. */
 struct urs_view {
 	const char *target; /* for the heading */
 	const char *source;
+	struct urs_sort sort; /* without keys: functions */
 	bool quit;
 	bool paused;
 	bool by_total;
@@ -26,12 +27,15 @@ struct urs_view {
 	struct urs_profile *profile;
 	struct urs_call_tree *tree;
 	struct urs_summary summary;
+	char *event; /* the measure that the user chose; NULL for the first */
+	size_t measure_index;
+	size_t nr_measures;
 
 	/* The functions that were opened; the rows are the last one's callers. */
-	URS_VEC(struct urs_view_function) opened;
+	URS_VEC(struct urs_view_row) opened;
 	struct urs_sums rows;
 	/* Once it has been moved, the cursor stays with its function. */
-	struct urs_view_function followed;
+	struct urs_view_row followed;
 	size_t cursor_row;
 	size_t first_row;
 	size_t page_rows;

@@ -76,6 +76,19 @@ def test_filter_sort_and_pause():
         top.expect("uregsample top", without=f"\n{samples} samples")
 
 
+def test_sort_keys_become_the_columns():
+    with terminal(*TOP, "--sort", "pid,symbol", "--", program("phases"),
+                  ALPHA) as top:
+        pid = top.expect(r"Total +pid +symbol\n" + FIGURES +
+                         r"(\d+):phases +burn$")[1]
+        assert children(top.pid()) == [pid]
+        top.press("Enter")
+        top.expect(r"Callers of .*burn\n.*\n" + FIGURES + pid +
+                   ":phases +alpha$")
+        top.press("q")
+        assert top.exit_status() == 0
+
+
 def test_only_recent_samples_count():
     with spawn(program("phases"), ALPHA, BETA) as target:
         with terminal(*TOP, "--window", "500ms", "-p", target.pid) as top:

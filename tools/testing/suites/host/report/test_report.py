@@ -6,8 +6,8 @@ import re
 
 import pytest
 
-from made_profile import (CALLS, CYCLES, GUEST, INLINED, KERNEL,
-                          KERNEL_CHAIN_CUT, MS, OFF_CPU, RUNNABLE, Frame,
+from made_profile import (CALLS, CYCLES, GUEST, INLINED, JIT, KERNEL,
+                          KERNEL_CHAIN_CUT, LOST, MS, OFF_CPU, RUNNABLE, Frame,
                           MadeProfile)
 from reports import (FORMATS, HOSTILE_SHOWN, JSON_FORMATS, SHOP_FOLDED,
                      TEXT_FORMATS, folded, make_hostile, make_shop, make_wall,
@@ -54,7 +54,8 @@ def test_tables_say_what_they_leave_out():
     for limit in ["-n", "2"], ["--min-percent", "50%"]:
         text = report(*limit)
         assert len(rows(text)) == 2
-        assert "# 8 more" in text
+        hint = re.search("# 8 more: (.*) shows all", text)[1]
+        assert len(rows(report(*limit, *hint.split()))) == 10
 
 
 def test_tree():
@@ -66,7 +67,8 @@ def test_tree():
         ("20.00%", "   next_token [inlined]"),
         ("20.00%", "db"), ("20.00%", " main"), ("15.00%", "  query"),
         ("15.00%", "   query"), ("15.00%", "    [libc.so.6+0x27a40]")]
-    assert "3 branches under 12%" in text
+    hint = re.search("3 branches under 12% left out: (.*) shows all", text)[1]
+    assert "left out" not in report("-f", "tree", *hint.split())
     assert len(rows(report("-f", "tree", "--depth", "1"))) == 2
 
 
@@ -86,6 +88,7 @@ def test_callers_of_a_function_that_is_not_there():
     make_shop()
     result = run(UREGSAMPLE, "report", "--callers", "nosuch", status=1)
     assert '"nosuch"' in result.stderr
+    assert "Callers of next_token" in report("--callers", "*token*")
 
 
 def test_lines():
@@ -100,6 +103,8 @@ def test_script():
     make_shop()
     samples = report("-f", "script").split("\n\n")
     assert len(samples) == 101
+    assert run(UREGSAMPLE, "script", "-c", "db").stdout.split("\n\n") == (
+        samples[80:])
     assert samples[40].splitlines() == [
         "shop 100/100 [000] 101.000000: 1000000 cpu-clock:",
         "\t            1000 next_token+0x0 (inlined)",
@@ -188,6 +193,24 @@ def test_a_guest_and_a_cut_kernel_chain_get_a_frame():
     assert stats()["max_depth"] == 4
 
 
+def test_lost_samples_keep_their_weight_and_are_no_samples():
+    made = MadeProfile()
+    made.add("work", 30, pid=0)
+    made.add("[lost]", weight=10 * MS, count=0, flags=LOST, comm="[lost]",
+             pid=0)
+    made.save("uregsample.urs")
+    assert folded() == {"app;work": 30, "[lost];[lost]": 10}
+    assert [row[-1] for row in rows(report("-s", "pid"))] == ["0:app", "[lost]"]
+    assert stats()["events"][0]["samples"] == 30
+
+
+def test_unnamed_jit_code_is_named_after_its_process():
+    made = MadeProfile()
+    made.add([Frame("", JIT, "[jit]", start=1234)])
+    made.save("uregsample.urs")
+    assert "  [jit pid 1234]\n" in report()
+
+
 def test_waits_are_microseconds_and_told_apart():
     make_wall()
     assert folded() == {"app;main;lock": 10_000, "app;main;work": 20_000,
@@ -226,6 +249,16 @@ def test_calls_show_callers_and_frequent_arguments():
     assert parts["# Argument 1 from b"] == [["40.00%", "40", "4096", "0x1000"]]
     assert stats()["arguments"][0]["values"][0] == {"value": "0x10",
                                                     "calls": 50}
+
+
+def test_every_probed_function_is_shown():
+    made = MadeProfile()
+    made.add("main;malloc", event=CALLS, arguments=(16,))
+    made.add("main;free", event=("free", 3), arguments=(32,))
+    made.save("uregsample.urs")
+    assert re.findall(r"Callers of (\w+)", report()) == ["malloc", "free"]
+    assert [event["arguments"][0]["values"][0]["value"]
+            for event in stats()["events"]] == ["0x10", "0x20"]
 
 
 @pytest.mark.parametrize("name", TEXT_FORMATS + JSON_FORMATS)

@@ -89,7 +89,10 @@ def test_the_extension_picks_the_format(path, name):
     "--since yesterdayish", "--since 5m --until 10m", "--limit -1",
     "--min-percent 101", "--depth x", "--kernel --user", "--comm ,",
     "--output out.xyz", "--output ./uregsample.urs -f top", "--nosuch",
-    "--callers f --format top", "--input a --input b", "--limit 3 -f tree"])
+    "--callers f --format top", "--input a --input b", "--limit 3 -f tree",
+    "--sort nosuch", "--sort c", "--sort ,", "--sort pid -f folded",
+    "--slices 0", "--slices 1s -f top", "--exclude comm", "--exclude pid=x",
+    "--exclude nosuch=1", "--embed-source"])
 def test_a_wrong_option_is_named(options):
     make_shop()
     assert options.split()[0] in report_error(*options.split(), status=2)

@@ -1,13 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 """The filters of `uregsample report`, and folders of profiles."""
 
-import os
-import time
-from pathlib import Path
+import re
 
 import pytest
 
-from made_profile import MS, MadeProfile
+from made_profile import CYCLES, MS, OFF_CPU, MadeProfile
 from reports import SECOND, folded, make_shop, make_wall, report, stats
 from urstest import UREGSAMPLE, run
 
@@ -26,6 +24,16 @@ from urstest import UREGSAMPLE, run
     ("--file [kernel.kallsyms]", 10),
     ("--symbol parse", 70), ("--symbol next_token,query", 35),
     ("--symbol query --file libc.so.6", 15),
+    ("--stack-dsos /opt/shop", 80), ("--stack-symbols main", 90),
+    ("--dsos /opt/shop", 70), ("-d libc.so.6,[kernel.kallsyms]", 25),
+    ("--symbols main", 0), ("-S next_token", 20), ("-S parse", 70),
+    ("-S parse --stack-symbols main", 60), ("--comms db", 20),
+    ("--exclude comm=db", 80), ("-x pid=100", 20), ("-x tid=201,100", 0),
+    ("-x cpu=1", 80), ("-x executable=dbd", 80), ("-x cgroup=/pods", 80),
+    ("-x unit=shop", 20), ("-x container=01", 80), ("-x event=cpu*", 0),
+    ("-x dsos=shop", 30), ("-x stack-dsos=shop", 20), ("-x symbols=main", 100),
+    ("-x stack-symbols=query,read", 75), ("-c shop -x symbols=next*", 60),
+    ("-x comm=db -x symbols=vfs_read", 70),
     ("--kernel", 10), ("--user", 90),
     ("--event cpu-clock", 100), ("--event cycles", 0),
     ("--time 1s,3s", 30), ("--time 0.5-1.5", 20), ("--time 4..", 20),
@@ -49,50 +57,47 @@ def test_names_with_commas_and_parameters():
     assert stats("-c", "a, b")["samples"] == 1
 
 
+def test_a_time_without_a_unit_is_a_timestamp_as_in_perf():
+    made = MadeProfile(start=5 * SECOND)
+    made.add("early", time=11 * SECOND)
+    made.add("late", time=16 * SECOND)
+    made.add("last", time=60 * SECOND)
+    made.save("uregsample.urs")
+    assert folded("--time", "10,12") == {"app;early": 1}
+    assert folded("--time", "10s,12s") == {"app;late": 1}
+
+
+def test_every_measure_can_be_chosen_alone_by_its_name():
+    made = MadeProfile()
+    made.add("a", event=CYCLES)
+    made.add("b", event=("cycles:u", 0))
+    made.add("c")
+    made.add("d", event=OFF_CPU)
+    made.save("uregsample.urs")
+
+    def sections(*options):
+        return re.findall(r"\n\n# (\S+): ", report(*options))
+
+    assert sections() == ["cycles", "cycles:u", "wall"]
+    for name in sections():
+        assert sections("--event", name) == [name]
+
+
+def test_a_filter_by_cgroup_needs_cgroups():
+    make_wall()
+    assert "has no cgroups" in run(UREGSAMPLE, "report", "--unit", "shop",
+                                   status=1).stderr
+
+
+def test_lost_samples_are_not_passed_off_as_filtered():
+    make_shop()
+    assert "3 lost before filtering," in report("-p", "200")
+    assert "3 lost," in report()
+
+
 def test_a_wait_is_cut_to_the_time_range():
     make_wall()
     assert folded("--time", "1.1s,1.2s") == {"app;main;lock;[off-cpu]": 100_000}
-
-
-def make_folder():
-    """A minute each, 12, 7 and 2 minutes ago; a reboot before the last."""
-    os.mkdir("all")
-    for name, minutes, uptime in ("z", 12, 9000), ("y", 7, 9300), ("x", 2, 5):
-        start = uptime * SECOND
-        made = MadeProfile(start=start, lost=1, wall_offset=(
-            time.time_ns() - minutes * 60 * SECOND - start))
-        made.add(f"main;{name}", minutes)
-        made.add("main", time=start + 60 * SECOND)
-        made.save(f"all/{name}.urs")
-
-
-def test_a_folder_is_merged_by_the_date():
-    make_folder()
-    for other in ".new.urs", "notes.txt":
-        Path("all", other).write_text("no profile")
-    os.mkfifo("all/pipe.urs")
-    assert folded("-i", "all") == {"app;main": 3, "app;main;x": 2,
-                                   "app;main;y": 7, "app;main;z": 12}
-    whole = stats("-i", "all")
-    assert whole["lost"] == 3
-    assert 660 <= whole["duration_ns"] / SECOND < 700
-    assert folded("-i", "all", "--since", "10m", "--until", "5m") == {
-        "app;main": 1, "app;main;y": 7}
-    assert folded("-i", "all", "--time", "9m,") == {"app;main": 1,
-                                                    "app;main;x": 2}
-
-
-def test_files_out_of_range_are_not_read_and_bad_ones_cost_only_themselves():
-    make_folder()
-    with open("all/z.urs", "r+b") as oldest:
-        oldest.seek(50)
-        oldest.write(b"damage")
-    assert not run(UREGSAMPLE, "report", "all", "--since", "10m").stderr
-    result = run(UREGSAMPLE, "report", "all")
-    assert "leaving out all/z.urs: damaged" in result.stderr
-    assert "# 11 samples" in result.stdout
-    assert "no profile could be read" in run(
-        UREGSAMPLE, "report", "all", "--until", "10m", status=1).stderr
 
 
 @pytest.mark.parametrize("date", ["2026-02-30", "1798193301"])
@@ -105,6 +110,7 @@ def test_since_needs_a_date():
     make_wall()
     assert "has no date" in run(UREGSAMPLE, "report", "--since", "1h",
                                 status=1).stderr
+    assert stats("--time", "0s,1ms")["samples"] == 30
 
 
 def test_a_filtered_profile_keeps_no_other_names():
@@ -124,3 +130,11 @@ def test_a_symbol_takes_its_clones_but_not_a_go_package():
         made.add(name)
     made.save("uregsample.urs")
     assert stats("--symbol", "main")["samples"] == 3
+
+
+def test_a_symbol_matches_any_name_of_shared_code():
+    made = MadeProfile()
+    made.add("first | second | third")
+    made.save("uregsample.urs")
+    assert [stats("-S", name)["samples"]
+            for name in ("first", "second", "third", "sec")] == [1, 1, 1, 0]
