@@ -29,7 +29,8 @@ static void use(const struct urs_profile *profile, size_t choice)
 	if (urs_profile_merge(copy, profile, choice / 2 % 2) ||
 	    copy->samples.count != profile->samples.count)
 		abort();
-	*urs_vec_push(&filter.patterns[choice % URS_FILTER_FIELDS].list) =
+	*urs_vec_push(
+		&filter.include[choice % URS_FILTER_FIELDS].patterns.list) =
 		urs_strdup("*");
 	urs_filter_apply(&filter, copy);
 	/* Firefox gets up to a million samples for a long wait: too slow here. */
