@@ -22,6 +22,17 @@ bool urs_source_recognises(const void *start, size_t size)
 	return format_of(start, size);
 }
 
+/* The check also covers the records of the round before, which have been read. */
+static int next_checked_round(struct urs_source *source,
+			      struct urs_round *round)
+{
+	struct urs_recording *recording =
+		container_of(source, struct urs_recording, source);
+	int result = recording->format_ops->next_round(source, round);
+
+	return urs_stream_check(&recording->stream) ?: result;
+}
+
 int urs_source_open_file(int fd, const char *name, const void *start,
 			 size_t size, struct urs_source **source)
 {
@@ -37,7 +48,10 @@ int urs_source_open_file(int fd, const char *name, const void *start,
 	}
 	recording = urs_alloc(1, format->size);
 	recording->name = urs_strdup(name);
-	recording->source.ops = format->ops;
+	recording->format_ops = format->ops;
+	recording->ops = *format->ops;
+	recording->ops.next_round = next_checked_round;
+	recording->source.ops = &recording->ops;
 	recording->source.stop_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	urs_stream_open(&recording->stream, fd, recording->name, start, size,
 			recording->source.stop_fd);

@@ -10,6 +10,8 @@ struct urs_recording {
 	struct urs_source source;
 	struct urs_stream stream;
 	char *name;
+	const struct urs_source_ops *format_ops;
+	struct urs_source_ops ops; /* the same, but they check the stream */
 };
 
 struct urs_recording_format {

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/guard.h"
 
 #define BLOCK_SIZE MIB
 /* A mapped file's pages are dropped in large steps, to save system calls. */
@@ -68,21 +69,46 @@ void urs_stream_open_filter(struct urs_stream *stream, urs_stream_fill *fill,
 				       .fd = -1 };
 }
 
-static bool map_file(struct urs_stream *stream, size_t already_read)
+static size_t tail_size(const struct urs_stream *stream)
+{
+	return urs_min(stream->size, sizeof(stream->tail));
+}
+
+static const u8 *tail_of(const struct urs_stream *stream)
+{
+	return stream->mapping + stream->size - tail_size(stream);
+}
+
+/* Mapping saves copying the stack bytes, most of which are never looked at. */
+static void try_to_map(struct urs_stream *stream, size_t already_read)
 {
 	struct stat status;
 	void *mapping;
 
 	if (fstat(stream->fd, &status) || !S_ISREG(status.st_mode) ||
-	    lseek(stream->fd, 0, SEEK_CUR) != (off_t)already_read)
-		return false;
-	mapping = mmap(NULL, status.st_size, PROT_READ, MAP_SHARED, stream->fd,
-		       0);
-	if (mapping == MAP_FAILED)
-		return false;
+	    lseek(stream->fd, 0, SEEK_CUR) != (off_t)already_read ||
+	    urs_guard_map(stream->fd, status.st_size, &mapping))
+		return;
 	stream->mapping = mapping;
 	stream->size = status.st_size;
-	return true;
+	memcpy(stream->tail, tail_of(stream), tail_size(stream));
+}
+
+int urs_stream_check(const struct urs_stream *stream)
+{
+	struct stat status;
+
+	if (!stream->mapping)
+		return 0;
+	if (fstat(stream->fd, &status))
+		return urs_fail_errno("%s", stream->name);
+	if ((u64)status.st_size < stream->size ||
+	    memcmp(stream->tail, tail_of(stream), tail_size(stream)) != 0)
+		return urs_fail(
+			-ESTALE,
+			"%s: was truncated or overwritten while it was being read",
+			stream->name);
+	return 0;
 }
 
 void urs_stream_open(struct urs_stream *stream, int fd, const char *name,
@@ -94,17 +120,19 @@ void urs_stream_open(struct urs_stream *stream, int fd, const char *name,
 	stream->fd = fd;
 	stream->stop_fd = stop_fd;
 	stream->name = name;
-	if (map_file(stream, size))
+	try_to_map(stream, size);
+	if (stream->mapping)
 		return;
 	block = add_block(stream, size);
-	memcpy(block->bytes, start, size);
+	if (size)
+		memcpy(block->bytes, start, size);
 	block->size = size;
 }
 
 void urs_stream_close(struct urs_stream *stream)
 {
 	if (stream->mapping)
-		munmap((void *)stream->mapping, stream->size);
+		urs_guard_unmap(stream->mapping);
 	urs_vec_for_each(block, &stream->blocks)
 		free(block->bytes);
 	urs_vec_free(&stream->blocks);

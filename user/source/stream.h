@@ -31,6 +31,7 @@ struct urs_stream {
 	u64 size;
 
 	u64 released;
+	u8 tail[64]; /* the last bytes of a mapped file, when it was opened */
 	urs_stream_fill *fill;
 	void *context;
 	int fd;
@@ -56,6 +57,11 @@ const void *urs_stream_peek(struct urs_stream *stream, size_t size);
 u64 urs_stream_available(const struct urs_stream *stream);
 /* Advances by @size bytes. Returns false if the data ends before them. */
 bool urs_stream_skip(struct urs_stream *stream, u64 size);
+/*
+ * Fails if a mapped file has been truncated or overwritten. What was read from
+ * it since the last check may then be zeroes, or another file's bytes.
+ */
+int urs_stream_check(const struct urs_stream *stream);
 /* Frees the bytes before @position. */
 void urs_stream_release(struct urs_stream *stream, u64 position);
 

@@ -50,9 +50,10 @@ static void drain(struct urs_source *source)
 			if (round.changes[i].type == URS_CHANGE_MAP &&
 			    round.changes[i].map.file.path)
 				sink += strlen(round.changes[i].map.file.path);
-		for (u32 lane = 0; lane < round.nr_lanes; lane++)
-			for (;
-			     urs_source_next_record(source, lane, &record) > 0;
+		for (u32 partition = 0; partition < round.nr_partitions;
+		     partition++)
+			for (; urs_source_next_record(source, partition,
+						      &record) > 0;
 			     count++)
 				if (record.type == URS_RECORD_SAMPLE)
 					touch_sample(source, &record.sample);

@@ -25,7 +25,8 @@ static u64 read_field(const struct urs_perf_layout *layout,
 		      u64 before, u64 after)
 {
 	u64 fields = layout->attr.sample_type;
-	size_t words = header->size / sizeof(u64) - 1, skipped;
+	struct urs_cursor body = urs_perf_body(header);
+	size_t words = urs_cursor_left(&body) / sizeof(u64), skipped;
 	bool is_sample = header->type == PERF_RECORD_SAMPLE;
 
 	if (!(fields & field) || (!is_sample && !layout->attr.sample_id_all))
@@ -33,8 +34,7 @@ static u64 read_field(const struct urs_perf_layout *layout,
 	skipped = __builtin_popcountll(fields & (is_sample ? before : after));
 	if (skipped >= words)
 		return 0;
-	return ((const u64 *)(header +
-			      1))[is_sample ? skipped : words - 1 - skipped];
+	return ((const u64 *)body.at)[is_sample ? skipped : words - 1 - skipped];
 }
 
 u64 urs_perf_record_time(const struct urs_perf_layout *layout,
@@ -52,16 +52,12 @@ u64 urs_perf_record_id(const struct urs_perf_layout *layout,
 	return read_field(layout, header, PERF_SAMPLE_ID, BEFORE_ID, AFTER_ID);
 }
 
-static struct urs_cursor body_of(const struct perf_event_header *header)
-{
-	return urs_cursor_over(header + 1, header->size - sizeof(*header));
-}
-
 int urs_perf_parse_record(const struct urs_perf_layout *layout,
 			  const struct perf_event_header *header,
 			  struct urs_record *record)
 {
-	struct urs_cursor body = body_of(header);
+	struct urs_cursor body = urs_perf_body(header);
+	struct urs_perf_extras extras;
 
 	*record = (struct urs_record){
 		.size = header->size,
@@ -70,17 +66,14 @@ int urs_perf_parse_record(const struct urs_perf_layout *layout,
 	};
 	switch (header->type) {
 	case PERF_RECORD_SAMPLE:
-		return urs_perf_parse_sample(layout, header->misc, &body, record) ?:
-			       1;
+		return urs_perf_parse_sample(layout, header, record, &extras) ?:
+										1;
 	case PERF_RECORD_LOST:
 		record->type = URS_RECORD_LOST;
 		urs_cursor_u64(&body);
 		record->lost[URS_LOSS_RING_FULL] = urs_cursor_u64(&body);
 		break;
 	case PERF_RECORD_LOST_SAMPLES:
-		/* perf ends a file with a total of all losses, which has no time. */
-		if (!record->time)
-			return 0;
 		record->type = URS_RECORD_LOST;
 		record->lost[URS_LOSS_OTHER] = urs_cursor_u64(&body);
 		break;
@@ -160,7 +153,7 @@ int urs_perf_parse_change(const struct urs_perf_layout *layout,
 			  const struct perf_event_header *header,
 			  struct urs_change *change)
 {
-	struct urs_cursor body = body_of(header);
+	struct urs_cursor body = urs_perf_body(header);
 	bool wanted = true;
 
 	*change = (struct urs_change){

@@ -3,11 +3,14 @@
 
 #include <errno.h>
 
+#include "base/clock.h"
 #include "model/regs_reader.h"
 
 /* Newer than the oldest headers that we build with. */
 #define BRANCH_COUNTERS (1U << 19)
 #define SAMPLE_WEIGHT_STRUCT (1U << 24)
+#define CONTEXT_USER_DEFERRED ((u64)-640)
+#define REGS_ABI_SIMD (1U << 2)
 
 struct parser {
 	const struct perf_event_attr *attr;
@@ -15,6 +18,7 @@ struct parser {
 	u16 cpu_mode;
 	struct urs_cursor *body;
 	struct urs_sample *sample;
+	struct urs_perf_extras *extras;
 };
 
 static bool has(const struct parser *parser, u64 fields)
@@ -30,30 +34,54 @@ static void skip_words(struct parser *parser, u64 fields)
 			      sizeof(u64));
 }
 
-static void skip_counter_values(struct parser *parser)
+/* The times follow the count of a group, but the value of a single counter. */
+static void parse_counters(struct parser *parser)
 {
+	struct urs_perf_extras *extras = parser->extras;
 	u64 format = parser->attr->read_format;
-	u64 count = format & PERF_FORMAT_GROUP ? urs_cursor_u64(parser->body) :
-						 1;
-	int times =
+	bool is_group = format & PERF_FORMAT_GROUP;
+	size_t times =
 		__builtin_popcountll(format & (PERF_FORMAT_TOTAL_TIME_ENABLED |
 					       PERF_FORMAT_TOTAL_TIME_RUNNING));
-	int words = 1 + __builtin_popcountll(format & (PERF_FORMAT_ID |
-						       URS_PERF_FORMAT_LOST));
+	size_t words =
+		1 + __builtin_popcountll(
+			    format & (PERF_FORMAT_ID | URS_PERF_FORMAT_LOST));
+	u64 count = is_group ? urs_cursor_u64(parser->body) : 1;
+	const u64 *start =
+		urs_cursor_take_array(parser->body, times, sizeof(u64));
 
-	urs_cursor_take_array(parser->body, times, sizeof(u64));
 	urs_cursor_take_array(parser->body, count, words * sizeof(u64));
+	if (parser->body->failed || !count || !(format & PERF_FORMAT_ID))
+		return;
+	extras->nr_counters = count;
+	extras->counter_values = is_group ? start + times : start;
+	extras->counter_ids = start + times + 1;
+	extras->counter_stride = words;
 }
 
-static void skip_branches(struct parser *parser)
+static void parse_raw(struct parser *parser)
+{
+	u32 size = urs_cursor_u32(parser->body);
+
+	parser->extras->raw =
+		urs_cursor_over(urs_cursor_take(parser->body, size), size);
+	/* The kernel pads the data, so that the next field is aligned. */
+	if ((size + sizeof(size)) % sizeof(u64))
+		urs_cursor_fail(parser->body);
+}
+
+static void parse_branches(struct parser *parser)
 {
 	u64 type = parser->attr->branch_sample_type;
 	u64 count = urs_cursor_u64(parser->body);
 
 	if (type & PERF_SAMPLE_BRANCH_HW_INDEX)
 		urs_cursor_u64(parser->body);
-	urs_cursor_take_array(parser->body, count,
-			      (type & BRANCH_COUNTERS ? 4 : 3) * sizeof(u64));
+	parser->extras->nr_branches = count;
+	parser->extras->branches = urs_cursor_take_array(
+		parser->body, count, sizeof(struct perf_branch_entry));
+	if (type & BRANCH_COUNTERS)
+		urs_cursor_take_array(parser->body, count, sizeof(u64));
 }
 
 static struct urs_chain *chain_of(struct urs_sample *sample, u64 marker)
@@ -70,16 +98,20 @@ static struct urs_chain *chain_of(struct urs_sample *sample, u64 marker)
 	}
 }
 
-static void parse_chain(struct parser *parser)
+void urs_perf_parse_chain(struct urs_cursor *cursor, struct urs_sample *sample,
+			  struct urs_perf_extras *extras)
 {
-	u64 count = urs_cursor_u64(parser->body);
-	const u64 *words =
-		urs_cursor_take_array(parser->body, count, sizeof(u64));
+	u64 count = urs_cursor_u64(cursor);
+	const u64 *words = urs_cursor_take_array(cursor, count, sizeof(u64));
 	struct urs_chain *chain = NULL;
 
+	if (words && count >= 2 && words[count - 2] == CONTEXT_USER_DEFERRED) {
+		extras->cookie = words[count - 1];
+		count -= 2;
+	}
 	for (u64 i = 0; words && i < count; i++) {
 		if (words[i] >= (u64)PERF_CONTEXT_MAX) {
-			chain = chain_of(parser->sample, words[i]);
+			chain = chain_of(sample, words[i]);
 			if (chain)
 				*chain = (struct urs_chain){ &words[i + 1] };
 		} else if (chain) {
@@ -101,17 +133,32 @@ static void chain_from_ip(struct parser *parser, const u64 *ip)
 		*chain = (struct urs_chain){ ip, 1 };
 }
 
+/* Two counts and two sizes, then the vector and the predicate registers. */
+static void skip_simd_regs(struct urs_cursor *body)
+{
+	u64 sizes[4];
+
+	urs_cursor_read(body, sizes, sizeof(sizes));
+	urs_cursor_take_array(body, sizes[0] * sizes[1] + sizes[2] * sizes[3],
+			      sizeof(u64));
+}
+
 /* Returns whether the sample has these registers. */
 static bool parse_regs(struct parser *parser, u64 mask, struct urs_regs *regs)
 {
-	u64 abi = urs_cursor_u64(parser->body);
+	u64 flags = urs_cursor_u64(parser->body),
+	    abi = flags & ~(u64)REGS_ABI_SIMD;
 
+	if (abi > PERF_SAMPLE_REGS_ABI_64)
+		urs_cursor_fail(parser->body);
 	if (abi)
 		urs_regs_read(parser->body, mask,
 			      abi == PERF_SAMPLE_REGS_ABI_32 ?
 				      urs_machine_compat(parser->machine) :
 				      parser->machine,
 			      regs);
+	if (flags & REGS_ABI_SIMD)
+		skip_simd_regs(parser->body);
 	return abi;
 }
 
@@ -148,6 +195,7 @@ static void parse_stack(struct parser *parser)
 		.size = urs_min(size, ~user->regs.value[sp]),
 		.bytes = bytes,
 		.cut = size == capacity,
+		.ends_at_hole = size < capacity,
 	};
 }
 
@@ -197,24 +245,41 @@ static void parse_tail(struct parser *parser)
 		parser->sample->cgroup = urs_cursor_u64(parser->body);
 }
 
-int urs_perf_parse_sample(const struct urs_perf_layout *layout, u16 misc,
-			  struct urs_cursor *body, struct urs_record *record)
+/* For samples without a period. The kernel gives a clock a fixed one. */
+static u64 default_period(const struct perf_event_attr *attr)
 {
-	struct urs_sample *sample = &record->sample;
-	struct parser parser = { &layout->attr, layout->machine,
-				 misc & PERF_RECORD_MISC_CPUMODE_MASK, body,
-				 sample };
-	const u64 *ip = NULL;
+	if (!attr->freq)
+		return attr->sample_period ?: 1;
+	if (attr->type == PERF_TYPE_SOFTWARE &&
+	    attr->config <= PERF_COUNT_SW_TASK_CLOCK && attr->sample_freq)
+		return NSEC_PER_SEC / attr->sample_freq;
+	return 1;
+}
 
+int urs_perf_parse_sample(const struct urs_perf_layout *layout,
+			  const struct perf_event_header *header,
+			  struct urs_record *record,
+			  struct urs_perf_extras *extras)
+{
+	struct urs_cursor cursor = urs_perf_body(header), *body = &cursor;
+	struct urs_sample *sample = &record->sample;
+	struct parser parser = { &layout->attr,
+				 layout->machine,
+				 header->misc & PERF_RECORD_MISC_CPUMODE_MASK,
+				 body,
+				 sample,
+				 extras };
+
+	*extras = (struct urs_perf_extras){};
+	record->type = URS_RECORD_SAMPLE;
 	*sample = (struct urs_sample){
 		.event = layout->event,
 		.count = 1,
-		.period = layout->attr.freq ? 1 : layout->attr.sample_period,
-		.exact = misc & PERF_RECORD_MISC_EXACT_IP,
+		.exact = header->misc & PERF_RECORD_MISC_EXACT_IP,
 	};
 	skip_words(&parser, PERF_SAMPLE_IDENTIFIER);
 	if (has(&parser, PERF_SAMPLE_IP))
-		ip = urs_cursor_take(body, sizeof(*ip));
+		extras->ip = urs_cursor_take(body, sizeof(u64));
 	if (has(&parser, PERF_SAMPLE_TID)) {
 		record->pid = urs_cursor_u32(body);
 		record->tid = urs_cursor_u32(body);
@@ -223,17 +288,18 @@ int urs_perf_parse_sample(const struct urs_perf_layout *layout, u16 misc,
 				    PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID);
 	if (has(&parser, PERF_SAMPLE_CPU))
 		record->cpu = (u32)urs_cursor_u64(body);
-	if (has(&parser, PERF_SAMPLE_PERIOD))
-		sample->period = urs_cursor_u64(body);
+	sample->period = has(&parser, PERF_SAMPLE_PERIOD) ?
+				 urs_cursor_u64(body) :
+				 default_period(&layout->attr);
 	if (has(&parser, PERF_SAMPLE_READ))
-		skip_counter_values(&parser);
+		parse_counters(&parser);
 	if (has(&parser, PERF_SAMPLE_CALLCHAIN))
-		parse_chain(&parser);
-	chain_from_ip(&parser, ip);
+		urs_perf_parse_chain(body, sample, extras);
+	chain_from_ip(&parser, extras->ip);
 	if (has(&parser, PERF_SAMPLE_RAW))
-		urs_cursor_take(body, urs_cursor_u32(body));
+		parse_raw(&parser);
 	if (has(&parser, PERF_SAMPLE_BRANCH_STACK))
-		skip_branches(&parser);
+		parse_branches(&parser);
 	parse_user_side(&parser);
 	parse_tail(&parser);
 	return body->failed ? -EBADMSG : 0;

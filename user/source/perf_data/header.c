@@ -6,14 +6,17 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "source/event_spec.h"
+#include "source/perf_data/types.h"
 
 #define MAGIC "PERFILE2"
 #define MAGIC_SWAPPED "2ELIFREP"
 #define MAGIC_SIZE 8
 #define PIPE_HEADER_SIZE 16
 #define PREAMBLE_MAX (64 * MIB)
-#define LAYOUTS_MAX 1024
+/* A file that comes through a pipe is held in memory up to this size. */
+#define PIPED_FILE_MAX (256 * MIB)
+#define EVENT_UPDATE_NAME 2
+#define DIRECTORY_VERSION 1
 #define MISC_BUILD_ID_SIZE (1 << 15)
 
 enum feature {
@@ -23,6 +26,7 @@ enum feature {
 	FEATURE_ARCH = 6,
 	FEATURE_COMMAND = 11,
 	FEATURE_EVENT_NAMES = 12,
+	FEATURE_STAT = 19,
 	FEATURE_DIRECTORY = 24,
 	FEATURE_CLOCK = 29,
 	FEATURE_LIMIT = 64,
@@ -58,47 +62,6 @@ static struct urs_cursor section_of(struct urs_cursor file,
 	urs_cursor_take(&file, section.offset);
 	bytes = urs_cursor_take(&file, section.size);
 	return file.failed ? file : urs_cursor_over(bytes, section.size);
-}
-
-static void read_attr(struct urs_cursor *cursor, u64 size,
-		      struct perf_event_attr *attr)
-{
-	const void *bytes = urs_cursor_take(cursor, size);
-
-	*attr = (struct perf_event_attr){};
-	if (bytes)
-		memcpy(attr, bytes, urs_min(size, sizeof(*attr)));
-}
-
-static int add_event(struct urs_perf_header *header,
-		     const struct perf_event_attr *attr, struct urs_cursor ids)
-{
-	struct urs_source_info *info = header->info;
-	struct urs_event_spec spec = { attr->type, attr->config };
-	struct urs_perf_layout layout = { *attr, info->machine,
-					  URS_EVENTS_MAX };
-
-	if (header->layouts.count == LAYOUTS_MAX ||
-	    info->nr_events == URS_EVENTS_MAX)
-		return urs_fail(-E2BIG, "more than %d events", URS_EVENTS_MAX);
-	if (attr->type != PERF_TYPE_SOFTWARE ||
-	    attr->config != PERF_COUNT_SW_DUMMY) {
-		struct urs_event_info *event = &info->events[info->nr_events];
-
-		layout.event = info->nr_events++;
-		urs_event_spec_describe(&spec, event);
-		event->frequency = attr->freq ? attr->sample_freq : 0;
-		event->period = attr->freq ? 0 : attr->sample_period;
-	}
-	if (layout.attr.sample_type & PERF_SAMPLE_READ &&
-	    layout.attr.read_format & PERF_FORMAT_GROUP &&
-	    layout.attr.sample_period)
-		urs_warn("only the leader of a sampled group is shown");
-	*urs_vec_push(&header->layouts) = layout;
-	while (urs_cursor_left(&ids) >= sizeof(u64))
-		urs_map_set(&header->layout_of_id, urs_cursor_u64(&ids),
-			    header->layouts.count);
-	return 0;
 }
 
 static const char *read_string(struct urs_cursor *cursor)
@@ -162,7 +125,7 @@ static int read_machine(struct urs_perf_header *header, const char *name)
 			-EOPNOTSUPP,
 			"recorded on %s; only x86-64 and arm64 are supported",
 			name);
-	urs_vec_for_each(layout, &header->layouts)
+	urs_vec_for_each(layout, &header->events.layouts)
 		layout->machine = info->machine;
 	return 0;
 }
@@ -194,18 +157,17 @@ static void read_event_names(struct urs_perf_header *header,
 {
 	u32 count = urs_cursor_u32(cursor), attr_size = urs_cursor_u32(cursor);
 
-	for (size_t i = 0; i < urs_min(count, header->layouts.count); i++) {
-		u32 event = header->layouts.items[i].event, ids;
+	for (size_t i = 0; i < urs_min(count, header->events.layouts.count);
+	     i++) {
+		u32 ids;
 		const char *name;
 
 		urs_cursor_take(cursor, attr_size);
 		ids = urs_cursor_u32(cursor);
 		name = read_string(cursor);
 		urs_cursor_take_array(cursor, ids, sizeof(u64));
-		if (name[0] && event < URS_EVENTS_MAX)
-			snprintf(header->info->events[event].name,
-				 sizeof(header->info->events[event].name), "%s",
-				 name);
+		urs_perf_events_rename(&header->events,
+				       &header->events.layouts.items[i], name);
 	}
 }
 
@@ -236,10 +198,14 @@ static int read_feature(struct urs_perf_header *header, u64 feature,
 	case FEATURE_EVENT_NAMES:
 		read_event_names(header, &cursor);
 		break;
+	case FEATURE_STAT:
+		return urs_fail(-EOPNOTSUPP, URS_PERF_STAT_MESSAGE);
 	case FEATURE_DIRECTORY:
-		return urs_fail(
-			-EOPNOTSUPP,
-			"part of a recording by 'perf record --threads': join it with 'perf inject' first");
+		if (urs_cursor_u64(&cursor) != DIRECTORY_VERSION)
+			return urs_fail(-EOPNOTSUPP,
+					"its folder has an unknown layout");
+		header->has_parts = true;
+		break;
 	case FEATURE_CLOCK:
 		urs_cursor_u64(&cursor); /* version and clock */
 		wall_time = urs_cursor_u64(&cursor);
@@ -280,18 +246,40 @@ static int read_events(struct urs_perf_header *header,
 	int error = 0;
 
 	while (!error && urs_cursor_left(&attrs)) {
-		struct perf_event_attr attr;
 		struct section ids;
+		u64 size = fields->attr_size - sizeof(ids);
+		struct urs_cursor attr =
+			urs_cursor_over(urs_cursor_take(&attrs, size), size);
 
-		read_attr(&attrs, fields->attr_size - sizeof(ids), &attr);
 		urs_cursor_read(&attrs, &ids, sizeof(ids));
 		if (!attrs.failed)
-			error = add_event(header, &attr, section_of(file, ids));
+			error = urs_perf_events_add(&header->events, attr,
+						    section_of(file, ids));
 	}
-	if (!error && (attrs.failed || !header->layouts.count))
+	if (!error && (attrs.failed || !header->events.layouts.count))
 		return urs_fail(-EINVAL,
 				"its list of events is damaged or cut");
 	return error;
+}
+
+/*
+ * Returns all of the file that can be looked at. The features at its end say
+ * how to read the data, so a pipe is read to its end first, if it fits.
+ */
+static struct urs_cursor whole_file(struct urs_perf_header *header,
+				    struct urs_stream *stream)
+{
+	u64 size;
+
+	if (!stream->mapping && !header->unfinished) {
+		header->lacks_features = header->data_end > PIPED_FILE_MAX;
+		size = header->data_end + MIB;
+		while (!header->lacks_features && size <= 2 * PIPED_FILE_MAX &&
+		       urs_stream_peek(stream, size))
+			size *= 2;
+	}
+	size = urs_stream_available(stream);
+	return urs_cursor_over(urs_stream_peek(stream, size), size);
 }
 
 static int read_file_header(struct urs_perf_header *header,
@@ -312,11 +300,11 @@ static int read_file_header(struct urs_perf_header *header,
 	}
 	if (!bytes)
 		return urs_fail(-EINVAL, "cut short within its header");
-	file = urs_cursor_over(bytes, stream->size ?: fields.data.offset);
-	urs_stream_skip(stream, fields.data.offset);
 	header->unfinished = !fields.data.size;
 	if (!header->unfinished)
 		header->data_end = fields.data.offset + fields.data.size;
+	file = whole_file(header, stream);
+	urs_stream_skip(stream, fields.data.offset);
 	error = read_events(header, &fields, file);
 	return error ?: read_features(header, &fields, file);
 }
@@ -328,6 +316,7 @@ int urs_perf_header_read(struct urs_perf_header *header,
 	const u64 *words = urs_stream_peek(stream, PIPE_HEADER_SIZE);
 
 	*header = (struct urs_perf_header){ .info = info,
+					    .events.info = info,
 					    .data_end = UINT64_MAX };
 	urs_strings_init(&header->paths);
 	info->machine = URS_MACHINE_NATIVE;
@@ -342,23 +331,45 @@ int urs_perf_header_read(struct urs_perf_header *header,
 	return 0;
 }
 
+/* The attribute's second field is its size. The event's ids follow it. */
+static int read_attr_record(struct urs_perf_header *header,
+			    struct urs_cursor body)
+{
+	struct urs_cursor start = body;
+	u64 size = urs_cursor_u64(&start) >> 32;
+	struct urs_cursor attr =
+		urs_cursor_over(urs_cursor_take(&body, size), size);
+
+	if (body.failed)
+		return urs_fail(-EINVAL, "one of its events is damaged");
+	return urs_perf_events_add(&header->events, attr, body);
+}
+
+static void read_event_update(struct urs_perf_header *header,
+			      struct urs_cursor body)
+{
+	u64 type = urs_cursor_u64(&body);
+	const struct urs_perf_layout *layout =
+		urs_perf_events_find(&header->events, urs_cursor_u64(&body));
+
+	if (layout && type == EVENT_UPDATE_NAME)
+		urs_perf_events_rename(&header->events, layout,
+				       urs_cursor_string(&body));
+}
+
 int urs_perf_header_add(struct urs_perf_header *header,
 			const struct perf_event_header *record)
 {
 	struct urs_cursor whole = urs_cursor_over(record, record->size);
-	struct urs_cursor body = whole, peek;
-	struct perf_event_attr attr;
+	struct urs_cursor body = urs_perf_body(record);
 	u64 feature;
 
-	urs_cursor_take(&body, sizeof(*record));
 	switch (record->type) {
 	case URS_PERF_HEADER_ATTR:
-		peek = body;
-		read_attr(&body, urs_cursor_u64(&peek) >> 32, &attr);
-		if (body.failed)
-			return urs_fail(-EINVAL,
-					"one of its events is damaged");
-		return add_event(header, &attr, body);
+		return read_attr_record(header, body);
+	case URS_PERF_EVENT_UPDATE:
+		read_event_update(header, body);
+		return 0;
 	case URS_PERF_HEADER_BUILD_ID:
 		read_build_id(header, &whole);
 		return 0;
@@ -372,25 +383,9 @@ int urs_perf_header_add(struct urs_perf_header *header,
 
 void urs_perf_header_free(struct urs_perf_header *header)
 {
-	urs_vec_free(&header->layouts);
-	urs_map_free(&header->layout_of_id);
+	urs_perf_events_free(&header->events);
 	urs_strings_free(&header->paths);
 	urs_vec_free(&header->build_ids);
-}
-
-const struct urs_perf_layout *
-urs_perf_header_layout(const struct urs_perf_header *header,
-		       const struct perf_event_header *record)
-{
-	const struct urs_perf_layout *first = header->layouts.items;
-	u64 found;
-
-	if (header->layouts.count == 1)
-		return first;
-	/* perf puts the id at the same offset for all events. */
-	found = urs_map_get(&header->layout_of_id,
-			    urs_perf_record_id(first, record));
-	return found ? first + found - 1 : first;
 }
 
 void urs_perf_header_identify(struct urs_perf_header *header,

@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "base/error.h"
+#include "source/perf_data/types.h"
 
 /* The largest block of tracing data or of a hardware trace that we accept. */
 #define PAYLOAD_MAX (256 * MIB)
@@ -24,10 +25,11 @@ static ssize_t decompress(void *context, void *buffer, size_t size)
 }
 
 void urs_perf_reader_init(struct urs_perf_reader *reader,
-			  struct urs_stream *file,
-			  const struct urs_perf_header *header)
+			  struct urs_stream *file, u64 end, bool unfinished)
 {
-	*reader = (struct urs_perf_reader){ .file = file, .header = header };
+	*reader = (struct urs_perf_reader){ .file = file,
+					    .end = end,
+					    .unfinished = unfinished };
 	urs_stream_open_filter(&reader->decompressed, decompress, reader);
 }
 
@@ -83,13 +85,12 @@ static int take(struct urs_perf_reader *reader, struct urs_stream *stream,
 static int take_from_file(struct urs_perf_reader *reader,
 			  const struct perf_event_header **record)
 {
-	u64 end = reader->header->data_end;
 	int found;
 
-	if (reader->file->position >= end)
+	if (reader->file->position >= reader->end)
 		return 0;
 	found = take(reader, reader->file, record);
-	if (!found && (end != UINT64_MAX || reader->header->unfinished ||
+	if (!found && (reader->end != UINT64_MAX || reader->unfinished ||
 		       urs_stream_available(reader->file)))
 		return urs_fail(-EBADMSG, "cut short");
 	return found;
@@ -98,8 +99,7 @@ static int take_from_file(struct urs_perf_reader *reader,
 static void start_decompressing(struct urs_perf_reader *reader,
 				const struct perf_event_header *record)
 {
-	struct urs_cursor body =
-		urs_cursor_over(record + 1, record->size - sizeof(*record));
+	struct urs_cursor body = urs_perf_body(record);
 	u64 size = record->type == URS_PERF_COMPRESSED2 ?
 			   urs_cursor_u64(&body) :
 			   urs_cursor_left(&body);
@@ -116,8 +116,7 @@ static void start_decompressing(struct urs_perf_reader *reader,
 static int skip_payload(struct urs_perf_reader *reader,
 			const struct perf_event_header *record)
 {
-	struct urs_cursor body =
-		urs_cursor_over(record + 1, record->size - sizeof(*record));
+	struct urs_cursor body = urs_perf_body(record);
 	u64 size = record->type == URS_PERF_AUXTRACE ? urs_cursor_u64(&body) :
 						       urs_cursor_u32(&body);
 
@@ -148,10 +147,7 @@ int urs_perf_reader_next(struct urs_perf_reader *reader,
 			break;
 		case URS_PERF_TRACING_DATA:
 		case URS_PERF_AUXTRACE:
-			result = skip_payload(reader, *record);
-			if (result)
-				return result;
-			break;
+			return skip_payload(reader, *record) ?: 1;
 		default:
 			return 1;
 		}

@@ -4,7 +4,8 @@
 
 #include <zstd.h>
 
-#include "source/perf_data/header.h"
+#include "source/perf/layout.h"
+#include "source/stream.h"
 
 /* An aligned copy of a record that is misaligned in the file. */
 struct urs_perf_copy {
@@ -15,7 +16,8 @@ struct urs_perf_copy {
 /* The records of a perf.data file, with the compressed ones decompressed. */
 struct urs_perf_reader {
 	struct urs_stream *file;
-	const struct urs_perf_header *header;
+	u64 end; /* of the records; UINT64_MAX if they run to the end of the file */
+	bool unfinished; /* the file is known to lack its end */
 	struct urs_stream decompressed;
 	ZSTD_DStream *decompressor;
 	ZSTD_inBuffer compressed;
@@ -30,8 +32,7 @@ struct urs_perf_position {
 };
 
 void urs_perf_reader_init(struct urs_perf_reader *reader,
-			  struct urs_stream *file,
-			  const struct urs_perf_header *header);
+			  struct urs_stream *file, u64 end, bool unfinished);
 void urs_perf_reader_free(struct urs_perf_reader *reader);
 
 /*

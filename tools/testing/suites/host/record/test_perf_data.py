@@ -2,15 +2,19 @@
 """Reports on what the real perf has recorded."""
 
 import json
+import os
 import random
 import re
+import sys
 from pathlib import Path
+from subprocess import PIPE
 
 import pytest
 
 from live import CALLERS, assert_callers, spinning
+from made_perf_data import MadePerfData, address, words
 from reports import folded, stats
-from urstest import DUMP, UREGSAMPLE, program, run
+from urstest import DUMP, UREGSAMPLE, program, run, spawn
 
 pytestmark = pytest.mark.perf
 
@@ -135,3 +139,83 @@ def test_damaged_file_never_crashes(plain):
 def test_other_files_get_an_error_that_names_them(content, message):
     Path("odd").write_bytes(content)
     assert re.search(f"odd: .*{message}", run(DUMP, "odd", status=1).stderr)
+
+
+def test_clock_without_periods_has_its_time():
+    perf_record("--no-period", program("phases"), "alpha:100")
+    event = stats("-i", "perf.data")["events"][0]
+    assert event["weight"] == perf_count() * (10 ** 9 // 999)
+
+
+def test_hint_for_other_events_without_periods():
+    for options, warns in (["--no-period"], True), ([], False):
+        perf_record(*options, program("shares"), 10, event="page-faults:u")
+        errors = run(UREGSAMPLE, "report", "-i", "perf.data").stderr
+        assert ("record without --no-period" in errors) == warns
+
+
+def test_dwarf_is_the_remedy_for_frame_pointer_chains():
+    for options, warns in (["-g"], True), (DWARF, False):
+        perf_record(*options, *spinning())
+        assert any("frame pointers only" in stack
+                   for stack in folded("-i", "perf.data")) == warns
+
+
+def test_hint_for_mappings_that_perf_gave_up_on():
+    code = ("import mmap, sys; print(len(maps := [mmap.mmap(-1, 1, prot=7) "
+            "for _ in range(20000)]), flush=True); sys.stdin.read()")
+    with spawn(sys.executable, "-c", code, stdin=PIPE, stdout=PIPE) as target:
+        target.stdout.readline()
+        for timeout, warns in (1, True), (100_000, False):
+            perf_record("--proc-map-timeout", timeout, "-p", target.pid, "true")
+            errors = run(UREGSAMPLE, "report", "-i", "perf.data",
+                         status=None).stderr
+            assert ("longer --proc-map-timeout" in errors) == warns
+
+
+def test_hint_for_a_large_file_in_a_pipe():
+    made = MadePerfData().event().start()
+    made.sample(address("burn"), 1)
+    data = bytearray(Path(made.save()).read_bytes())
+    data[48:56] = words(1 << 30)  # the data's size
+    Path("large").write_bytes(data)
+    for path, warns in ("-", True), ("large", False):
+        result = run(UREGSAMPLE, "report", "-i", path, input=bytes(data),
+                     text=False)
+        assert (b"give the file by name" in result.stderr) == warns
+
+
+@pytest.mark.skipif(os.geteuid(), reason="only root sees the kernel's names")
+@pytest.mark.parametrize("option", ["--overwrite", "--tail-synthesize"])
+def test_kernel_has_names_when_perf_describes_it_last(option):
+    perf_record(option, "dd", "if=/dev/zero", "of=/dev/null", "bs=64",
+                "count=200000", event="cpu-clock:k")
+    theirs = set(run("perf", "script", "-F", "ip,sym").stdout.split()[1::2])
+    ours = {stack.rpartition(";")[2].removesuffix("_[k]")
+            for stack in folded("-i", "perf.data")}
+    assert len(ours & theirs) > len(theirs) / 2
+
+
+@pytest.mark.parametrize("options", [["--overwrite"], ["--overwrite", "-o", "-"],
+                                     ["--threads"], ["--threads", "-z"]])
+def test_records_in_another_order(options):
+    output = perf_record("--call-graph", "dwarf,4096", "-m", 256, *options,
+                         *FORKS, text=False).stdout
+    if output:
+        Path("perf.data").write_bytes(output)
+    assert_callers(CALLERS["fork"], "-i", "perf.data")
+
+
+def test_header_of_a_folder_is_not_enough():
+    perf_record("--threads", "true")
+    Path("perf.data/data").rename("data")
+    assert "only the header of a folder" in run(UREGSAMPLE, "report", "-i",
+                                                "data", status=1).stderr
+
+
+@pytest.mark.parametrize("output", ["perf.data", "-"])
+def test_totals_of_perf_stat_are_named(output):
+    data = run("perf", "stat", "-e", "cpu-clock:u", "record", "-o", output,
+               "true", text=False).stdout
+    assert b"'perf stat record'" in run(UREGSAMPLE, "report", "-i", output,
+                                        input=data, text=False, status=1).stderr

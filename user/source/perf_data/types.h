@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef URS_SOURCE_PERF_DATA_TYPES_H
+#define URS_SOURCE_PERF_DATA_TYPES_H
+
+/* The record types, up to perf 7.3, that our oldest <linux/perf_event.h> lacks. */
+enum urs_perf_record_type {
+	URS_PERF_AUX_OUTPUT_HW_ID = 21,
+	URS_PERF_CALLCHAIN_DEFERRED = 22,
+
+	/* From here on they are written by perf itself, not by the kernel. */
+	URS_PERF_USER_FIRST = 64,
+	URS_PERF_HEADER_ATTR = 64,
+	URS_PERF_HEADER_EVENT_TYPE,
+	URS_PERF_TRACING_DATA,
+	URS_PERF_HEADER_BUILD_ID,
+	URS_PERF_FINISHED_ROUND,
+	URS_PERF_ID_INDEX,
+	URS_PERF_AUXTRACE_INFO,
+	URS_PERF_AUXTRACE,
+	URS_PERF_AUXTRACE_ERROR,
+	URS_PERF_THREAD_MAP,
+	URS_PERF_CPU_MAP,
+	URS_PERF_STAT_CONFIG,
+	URS_PERF_STAT,
+	URS_PERF_STAT_ROUND,
+	URS_PERF_EVENT_UPDATE,
+	URS_PERF_TIME_CONV,
+	URS_PERF_HEADER_FEATURE,
+	URS_PERF_COMPRESSED,
+	URS_PERF_FINISHED_INIT,
+	URS_PERF_COMPRESSED2,
+	URS_PERF_BPF_METADATA,
+	URS_PERF_SCHEDSTAT_CPU,
+	URS_PERF_SCHEDSTAT_DOMAIN,
+};
+
+#define URS_PERF_STAT_MESSAGE \
+	"holds the totals of 'perf stat record' or 'perf sched stats', not samples"
+
+#endif
