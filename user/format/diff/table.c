@@ -1,219 +1,244 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <math.h>
-
+/* The ranking for people: as plain text, and as Markdown. */
 #include "base/text.h"
-#include "format/diff/diff.h"
-#include "format/model/sums.h"
+#include "format/diff/ranking.h"
+#include "format/model/frames.h"
 
-/* Chance alone gives a change of this many deviations once in 370 times. */
-#define NOISE_DEVIATIONS 3
+#define TEXT_ROW "%12s %c %8s %11s %11s %13s  %s%s\n"
 
-struct row {
-	const char *label;
-	bool guessed;
-	u64 self[URS_DIFF_SIDES];
-	u64 total[URS_DIFF_SIDES];
+/* The figures of one row. */
+struct cells {
+	struct urs_amount change;
+	struct urs_amount ratio;
+	struct urs_amount before;
+	struct urs_amount after;
+	struct urs_amount other_change; /* of the weight that is not ranked by */
 };
 
-struct table {
-	const struct urs_diff *diff;
-	bool by_total;
-	struct urs_strings labels;
-	URS_VEC(struct row) rows; /* by label, until they are sorted */
-};
-
-static struct row *row_of(struct table *table, const struct urs_frames *frames,
-			  u32 frame)
+static struct urs_amount amount(const struct urs_diff *diff, double weight)
 {
-	const char *file = urs_text_basename(urs_frame_file(frames, frame));
-	const char *name = urs_frame_name(frames, frame);
-	urs_autofree char *label = *file ? urs_format("%s  (%s)", name, file) :
-					   urs_strdup(name);
-	u32 id = urs_strings_intern(&table->labels, label);
+	const struct urs_measure *measure = &diff->sides[URS_DIFF_AFTER];
+	struct urs_amount text;
 
-	if (id > table->rows.count)
-		*urs_vec_push(&table->rows) = (struct row){
-			.label = urs_strings_get(&table->labels, id),
-		};
-	return &table->rows.items[id - 1];
-}
-
-static void add_side(struct table *table, enum urs_diff_side side)
-{
-	struct urs_call_tree *tree = urs_call_tree_new(
-		table->diff->profile, &table->diff->sides[side],
-		URS_NAMING_FUNCTIONS, URS_GROUP_NONE);
-	struct urs_sums sums = {};
-
-	urs_sums_of_functions(tree, &sums);
-	urs_vec_for_each(sum, &sums.list) {
-		struct row *row = row_of(table, &tree->frames, sum->frame);
-
-		row->guessed |= sum->guessed;
-		row->self[side] += sum->self;
-		row->total[side] += sum->total;
-	}
-	urs_vec_free(&sums.list);
-	urs_call_tree_free(tree);
-}
-
-static double growth(const u64 *weights)
-{
-	return (double)weights[URS_DIFF_AFTER] -
-	       (double)weights[URS_DIFF_BEFORE];
-}
-
-static const u64 *shown(const struct table *table, const struct row *row)
-{
-	return table->by_total ? row->total : row->self;
-}
-
-static int descending(double a, double b, const struct row *row_a,
-		      const struct row *row_b)
-{
-	return (a < b) - (a > b) ?: strcmp(row_a->label, row_b->label);
-}
-
-static int by_size(const void *a, const void *b, void *table)
-{
-	return descending(fabs(growth(shown(table, a))),
-			  fabs(growth(shown(table, b))), a, b);
-}
-
-static int by_growth(const void *a, const void *b, void *table)
-{
-	return descending(growth(shown(table, a)), growth(shown(table, b)), a,
-			  b);
-}
-
-/* Keeps the largest changes either way, and puts what grew most first. */
-static void choose_rows(struct table *table,
-			const struct urs_format_options *options)
-{
-	const struct urs_measure *sides = table->diff->sides;
-	double smallest = options->min_percent / 100 *
-			  (double)urs_max(sides[0].weight, sides[1].weight);
-	struct row *rows = table->rows.items;
-	size_t count = 0;
-
-	if (!rows)
-		return;
-	qsort_r(rows, table->rows.count, sizeof(*rows), by_size, table);
-	while (count < urs_min(table->rows.count, options->limit ?: SIZE_MAX) &&
-	       growth(shown(table, &rows[count])) != 0 &&
-	       fabs(growth(shown(table, &rows[count]))) >= smallest)
-		count++;
-	table->rows.count = count;
-	qsort_r(rows, count, sizeof(*rows), by_growth, table);
-}
-
-/* A count of samples is about Poisson: its variance is the count itself. */
-static bool is_noise(const struct urs_diff *diff, const u64 *weights)
-{
-	double variance = 0;
-
-	/* Waits and calls are measured exactly, so they have no sampling noise. */
-	if (diff->has_waits || diff->sides[0].unit == URS_UNIT_CALLS)
-		return false;
-	for (int side = 0; side < URS_DIFF_SIDES; side++)
-		variance += (double)urs_max(weights[0], weights[1]) *
-			    (double)diff->sides[side].weight /
-			    (double)diff->sides[side].samples;
-	return fabs(growth(weights)) < NOISE_DEVIATIONS * sqrt(variance);
-}
-
-static struct urs_amount amount(const struct urs_diff *diff, u64 weight)
-{
-	return urs_measure_amount(&diff->sides[URS_DIFF_AFTER], weight);
-}
-
-static struct urs_amount change(const struct urs_diff *diff, const u64 *weights)
-{
-	struct urs_amount size = amount(diff, (u64)fabs(growth(weights)));
-	struct urs_amount text = { "0" };
-
-	if (growth(weights) != 0)
-		snprintf(text.text, sizeof(text.text), "%c%.30s",
-			 growth(weights) > 0 ? '+' : '-', size.text);
+	if (urs_measure_is_time(measure))
+		return urs_measure_amount(measure, (u64)round(weight));
+	/* A mean or a rate of rare events is not a whole number. */
+	snprintf(text.text, sizeof(text.text), weight < 100 ? "%.3g" : "%.0f",
+		 weight);
 	return text;
 }
 
-static struct urs_amount ratio(const u64 *weights)
+static struct urs_amount growth(const struct urs_diff *diff,
+				const struct urs_diff_change *change)
+{
+	double grown = urs_diff_growth(change);
+	struct urs_amount text = { "0" };
+
+	if (grown != 0)
+		snprintf(text.text, sizeof(text.text), "%c%.30s",
+			 grown > 0 ? '+' : '-', amount(diff, fabs(grown)).text);
+	return text;
+}
+
+static struct urs_amount ratio(const struct urs_diff_change *change)
 {
 	struct urs_amount text;
 
-	if (!weights[URS_DIFF_BEFORE])
+	if (change->weight[URS_DIFF_BEFORE] <= 0)
 		return (struct urs_amount){ "new" };
-	if (!weights[URS_DIFF_AFTER])
+	if (change->weight[URS_DIFF_AFTER] <= 0)
 		return (struct urs_amount){ "gone" };
 	snprintf(text.text, sizeof(text.text), "%+.1f%%",
-		 100 * growth(weights) / (double)weights[URS_DIFF_BEFORE]);
+		 100 * urs_diff_growth(change) /
+			 change->weight[URS_DIFF_BEFORE]);
 	return text;
 }
 
-#define ROW_FORMAT "%12s %c %8s %11s %11s %13s  %s%s\n"
-
-static void print_heading(const struct table *table, FILE *out)
+static struct cells cells_of(const struct urs_ranking *ranking,
+			     const struct urs_ranking_row *row)
 {
-	const struct urs_diff *diff = table->diff;
-	const u64 weights[] = { diff->sides[0].weight, diff->sides[1].weight };
+	const struct urs_diff *diff = ranking->diff;
+
+	return (struct cells){
+		growth(diff, row->change),
+		ratio(row->change),
+		amount(diff, row->change->weight[URS_DIFF_BEFORE]),
+		amount(diff, row->change->weight[URS_DIFF_AFTER]),
+		growth(diff, ranking->options.by_total ? &row->function->self :
+							 &row->function->total),
+	};
+}
+
+static const char *column_name(bool total)
+{
+	return total ? "Total change" : "Self change";
+}
+
+/* The change of the whole, and what the figures are. Follows the event's name. */
+static void print_totals(const struct urs_diff *diff, const char *line_end,
+			 FILE *out)
+{
+	const struct urs_diff_change *whole = &diff->whole;
+	struct urs_amount after = amount(diff, whole->weight[URS_DIFF_AFTER]);
 	u64 lost = urs_counters_lost(&diff->profile->counters);
-	urs_autofree char *name = urs_text_printable(diff->sides[0].name);
 
-	if (lost)
-		fprintf(out, "%llu samples were lost, and are not counted\n",
-			lost);
-	if (diff->relative)
-		fprintf(out, "%s: both scaled to %s\n\n", name,
-			amount(diff, weights[URS_DIFF_AFTER]).text);
+	if (diff->scale == URS_DIFF_RELATIVE)
+		fprintf(out, ": both scaled to %s", after.text);
 	else
-		fprintf(out, "%s: %s before, %s after, %s (%s)\n\n", name,
-			amount(diff, weights[URS_DIFF_BEFORE]).text,
-			amount(diff, weights[URS_DIFF_AFTER]).text,
-			change(diff, weights).text, ratio(weights).text);
-	fprintf(out, ROW_FORMAT,
-		table->by_total ? "Total change" : "Self change", ' ', "",
-		"Before", "After",
-		table->by_total ? "Self change" : "Total change", "Function",
-		"");
+		fprintf(out, ": %s before, %s after, %s (%s)",
+			amount(diff, whole->weight[URS_DIFF_BEFORE]).text,
+			after.text, growth(diff, whole).text,
+			ratio(whole).text);
+	fputs(line_end, out);
+	if (diff->description)
+		fprintf(out, "%s%s", diff->description, line_end);
+	if (diff->scale != URS_DIFF_RELATIVE && whole->margin > 0)
+		fprintf(out, "chance can move the total by %s (%.1f%%)%s",
+			amount(diff, whole->margin).text,
+			100 * whole->margin / whole->weight[URS_DIFF_BEFORE],
+			line_end);
+	if (lost)
+		fprintf(out, "%llu samples were lost, and are not counted%s",
+			lost, line_end);
+	fputc('\n', out);
 }
 
-static void print_rows(const struct table *table, FILE *out)
+static void print_verdict(const struct urs_ranking *ranking, FILE *out)
 {
-	const struct urs_diff *diff = table->diff;
-	bool any_noise = false;
+	size_t count = 0;
 
-	urs_vec_for_each(row, &table->rows) {
-		const u64 *weights = shown(table, row);
-		bool noise = is_noise(diff, weights);
+	urs_vec_for_each(row, &ranking->rows)
+		count += row->fails;
+	fputs(ranking->fails ? "Failed: " : "Passed: nothing", out);
+	if (ranking->whole_fails)
+		fputs(count ? "the total and " : "the total", out);
+	if (count)
+		fprintf(out, "%zu function%s", count, count > 1 ? "s" : "");
+	fprintf(out,
+		" grew beyond chance by more than %g%% of the total (%s).\n",
+		ranking->options.fail_above,
+		amount(ranking->diff, ranking->limit).text);
+}
 
-		fprintf(out, ROW_FORMAT, change(diff, weights).text,
-			noise ? '~' : ' ', ratio(weights).text,
-			amount(diff, weights[URS_DIFF_BEFORE]).text,
-			amount(diff, weights[URS_DIFF_AFTER]).text,
-			change(diff, table->by_total ? row->self : row->total)
-				.text,
-			row->label, row->guessed ? URS_GUESSED_MARK : "");
-		any_noise |= noise;
-	}
-	if (!table->rows.count)
+static char mark_of(const struct urs_ranking_row *row)
+{
+	if (row->fails)
+		return '!';
+	return urs_diff_is_chance(row->change) ? '~' : ' ';
+}
+
+static bool has_mark(const struct urs_ranking *ranking, char mark)
+{
+	urs_vec_for_each(row, &ranking->rows)
+		if (mark_of(row) == mark)
+			return true;
+	return false;
+}
+
+static void print_text_row(const struct urs_ranking *ranking,
+			   const struct urs_ranking_row *row, FILE *out)
+{
+	const char *file = urs_text_basename(row->file);
+	urs_autofree char *label =
+		*file ? urs_format("%s  (%s)", row->name, file) :
+			urs_strdup(row->name);
+	urs_autofree char *printable = urs_text_printable(label);
+	struct cells cells = cells_of(ranking, row);
+
+	fprintf(out, TEXT_ROW, cells.change.text, mark_of(row),
+		cells.ratio.text, cells.before.text, cells.after.text,
+		cells.other_change.text, printable,
+		row->function->guessed ? URS_GUESSED_MARK : "");
+}
+
+void urs_write_diff_table(const struct urs_ranking *ranking, FILE *out)
+{
+	urs_autofree char *event =
+		urs_text_printable(ranking->diff->sides[URS_DIFF_AFTER].name);
+	bool by_total = ranking->options.by_total;
+
+	fputs(event, out);
+	print_totals(ranking->diff, "\n", out);
+	fprintf(out, TEXT_ROW, column_name(by_total), ' ', "", "Before",
+		"After", column_name(!by_total), "Function", "");
+	urs_vec_for_each(row, &ranking->rows)
+		print_text_row(ranking, row, out);
+	if (!ranking->rows.count)
 		fputs("No function changed.\n", out);
-	if (any_noise)
-		fputs("\n~ within the noise of sampling\n", out);
+	if (has_mark(ranking, '~') || ranking->options.has_limit)
+		fputc('\n', out);
+	if (has_mark(ranking, '~'))
+		fputs("~ could be chance\n", out);
+	if (has_mark(ranking, '!'))
+		fputs("! over the limit\n", out);
+	if (ranking->options.has_limit)
+		print_verdict(ranking, out);
 }
 
-void urs_write_diff_table(const struct urs_diff *diff,
-			  const struct urs_format_options *options,
-			  bool by_total, FILE *out)
+/*
+ * In a code span nothing is markup, a link or a mention. Its fence must be
+ * longer than any run of backticks in it, and a table needs '|' escaped.
+ */
+static void print_code(const char *name, bool in_table, FILE *out)
 {
-	struct table table = { .diff = diff, .by_total = by_total };
+	urs_autofree char *text = urs_text_printable(name);
+	size_t longest = 0;
 
-	urs_strings_init(&table.labels);
-	add_side(&table, URS_DIFF_BEFORE);
-	add_side(&table, URS_DIFF_AFTER);
-	choose_rows(&table, options);
-	print_heading(&table, out);
-	print_rows(&table, out);
-	urs_vec_free(&table.rows);
-	urs_strings_free(&table.labels);
+	if (!*text)
+		return;
+	for (const char *at = text; *at; at++)
+		longest = urs_max(longest, strspn(at, "`"));
+	for (size_t i = 0; i <= longest; i++)
+		fputc('`', out);
+	fputs(longest ? " " : "", out);
+	for (const char *at = text; *at; at++) {
+		if (in_table && *at == '|')
+			fputc('\\', out);
+		fputc(*at, out);
+	}
+	fputs(longest ? " " : "", out);
+	for (size_t i = 0; i <= longest; i++)
+		fputc('`', out);
+}
+
+static void print_markdown_row(const struct urs_ranking *ranking,
+			       const struct urs_ranking_row *row, FILE *out)
+{
+	struct cells cells = cells_of(ranking, row);
+	const char *verdict = "";
+
+	if (row->fails)
+		verdict = "**over the limit**";
+	else if (urs_diff_is_chance(row->change))
+		verdict = "could be chance";
+	fputs("| ", out);
+	print_code(row->name, true, out);
+	fputs(row->function->guessed ? " (guessed) | " : " | ", out);
+	print_code(urs_text_basename(row->file), true, out);
+	fprintf(out, " | %s (%s) | %s | %s | %s | %s |\n", cells.change.text,
+		cells.ratio.text, cells.before.text, cells.after.text,
+		cells.other_change.text, verdict);
+}
+
+void urs_write_diff_markdown(const struct urs_ranking *ranking, FILE *out)
+{
+	bool by_total = ranking->options.by_total;
+
+	if (ranking->options.has_limit) {
+		fputs("### ", out);
+		print_verdict(ranking, out);
+		fputc('\n', out);
+	}
+	print_code(ranking->diff->sides[URS_DIFF_AFTER].name, false, out);
+	/* Two blanks at its end break a line. */
+	print_totals(ranking->diff, "  \n", out);
+	if (!ranking->rows.count) {
+		fputs("No function changed.\n", out);
+		return;
+	}
+	fprintf(out, "| Function | File | %s | Before | After | %s | |\n",
+		column_name(by_total), column_name(!by_total));
+	fputs("|---|---|--:|--:|--:|--:|---|\n", out);
+	urs_vec_for_each(row, &ranking->rows)
+		print_markdown_row(ranking, row, out);
 }
