@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import daemon, emulated, inner_loops, reading
+from . import daemon, emulated, gate, inner_loops, reading
 from .figure import Figure
 
 PARTS: dict[str, Callable[[Path], Iterator[Figure]]] = {
@@ -15,6 +15,7 @@ PARTS: dict[str, Callable[[Path], Iterator[Figure]]] = {
     "unwind": inner_loops.unwinder,
     "delta": inner_loops.deltas,
     "daemon": daemon.figures,
+    "gate": gate.figures,
     **{part: functools.partial(emulated.figures, part)
        for part in emulated.PARTS},
 }
