@@ -8,6 +8,7 @@
 
 #include <linux/cgroup.h>
 #include <linux/cpumask.h>
+#include <linux/cred.h>
 #include <linux/sched.h>
 
 #include <uregsample.h>
@@ -20,6 +21,10 @@ struct urs_target {
 	unsigned long *processes;
 	unsigned long *threads;
 	struct cgroup *cgroup;
+	bool has_uid;
+	kuid_t uid;
+	pid_t excluded; /* with has_uid: a process to leave out, or -1 */
+	bool inherit; /* a listed process passes that on to its children */
 	bool no_idle;
 	bool awaits_exec;
 	struct cpumask cpus;
@@ -54,6 +59,9 @@ static inline bool urs_sampling_wants(const struct urs_sampling *sampling,
 	if (!READ_ONCE(sampling->enabled) || !urs_target_lists(target, task) ||
 	    READ_ONCE(target->awaits_exec) || (target->no_idle && !task->pid) ||
 	    !cpumask_test_cpu(cpu, &target->cpus))
+		return false;
+	if (target->has_uid && (task->tgid == target->excluded ||
+				!uid_eq(task_uid(task), target->uid)))
 		return false;
 	if (!target->cgroup)
 		return true;

@@ -97,13 +97,16 @@ enum uregsample_event {
 #define UREGSAMPLE_CONFIG_NO_STACK (1U << 6)
 /* Send no kernel frames. */
 #define UREGSAMPLE_CONFIG_NO_KERNEL_CHAIN (1U << 7)
-/* Sample the event only in kernel mode. Samples still have their user side. */
+/* Sample only in kernel mode, as tracepoints all are. The user side stays. */
 #define UREGSAMPLE_CONFIG_KERNEL_ONLY (1U << 8)
 /* Leave out the processes that pids start after CONFIGURE. */
 #define UREGSAMPLE_CONFIG_NO_INHERIT (1U << 9)
-/* Also take the descendants that pids already have at CONFIGURE. */
+/* Also take the descendants that pids have at CONFIGURE, but not the caller. */
 #define UREGSAMPLE_CONFIG_DESCENDANTS (1U << 10)
-/* Sample only tasks whose real user id is uid, in the caller's namespace. */
+/*
+ * Sample only tasks whose real user id is uid, in the caller's namespace. With
+ * no pids and no tids, the caller's own process is left out.
+ */
 #define UREGSAMPLE_CONFIG_UID (1U << 11)
 /*
  * Vary the gaps between samples around period, so that they cannot keep in step

@@ -16,8 +16,8 @@ static void match_name(struct tracepoint *tracepoint, void *data)
 		search->found = tracepoint;
 }
 
-int urs_hook_attach(struct urs_hook *hook, const char *name, void *function,
-		    void *data)
+int urs_hook_attach_by_name(struct urs_hook *hook, const char *name,
+			    void *function, void *data)
 {
 	struct search search = { name, NULL };
 	int err;

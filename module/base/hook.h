@@ -11,8 +11,13 @@ struct urs_hook {
 	void *data;
 };
 
-int urs_hook_attach(struct urs_hook *hook, const char *name, void *function,
-		    void *data);
+int urs_hook_attach_by_name(struct urs_hook *hook, const char *name,
+			    void *function, void *data);
+
+/* The build fails unless @function has the type of the tracepoint @name. */
+#define urs_hook_attach(hook, name, function, data)  \
+	(check_trace_callback_type_##name(function), \
+	 urs_hook_attach_by_name(hook, #name, function, data))
 
 /* The function may run on until tracepoint_synchronize_unregister(). */
 void urs_hook_detach(struct urs_hook *hook);

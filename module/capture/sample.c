@@ -6,6 +6,8 @@
 #include "capture/signal_delivery.h"
 #include "capture/uprobe_trap.h"
 
+DEFINE_PER_CPU(unsigned int, urs_capture_depth);
+
 /* The fixed part of a sample, three sets of registers and a call chain. */
 #define MAX_SIZE_BEFORE_WINDOWS             \
 	(sizeof(struct uregsample_sample) + \

@@ -2,11 +2,12 @@
 /*
  * Turns a snapshot into a record, adding the user's registers and stack. The
  * caller is the channel's writer: interrupts are off, this is never an NMI, and
- * nothing sleeps or faults.
+ * nothing sleeps or faults. It has called urs_capture_begin().
  */
 #ifndef URS_SAMPLE_H
 #define URS_SAMPLE_H
 
+#include "capture/reentry.h"
 #include "capture/sampler.h"
 
 /*

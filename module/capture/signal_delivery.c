@@ -11,8 +11,10 @@
 #include <linux/hash.h>
 #include <linux/sched/signal.h>
 #include <linux/spinlock.h>
+#include <trace/events/signal.h>
 
 #include "base/hook.h"
+#include "capture/reentry.h"
 #include "capture/signal_delivery.h"
 #include "capture/snapshot.h"
 
@@ -53,6 +55,7 @@ static void on_signal_deliver(void *unused, int number,
 		return;
 
 	local_irq_save(flags);
+	urs_capture_begin();
 	if (!urs_arch_user_regs(current, true, &before)) {
 		raw_spin_lock(&delivery->lock);
 		delivery->handler = (unsigned long)action->sa.sa_handler;
@@ -60,6 +63,7 @@ static void on_signal_deliver(void *unused, int number,
 		WRITE_ONCE(delivery->task, current);
 		raw_spin_unlock(&delivery->lock);
 	}
+	urs_capture_end();
 	local_irq_restore(flags);
 }
 
@@ -120,8 +124,7 @@ enum uregsample_user urs_signal_delivery_check(struct task_struct *task,
 
 int urs_signal_delivery_watch(void)
 {
-	return urs_hook_attach(&hook, "signal_deliver", on_signal_deliver,
-			       NULL);
+	return urs_hook_attach(&hook, signal_deliver, on_signal_deliver, NULL);
 }
 
 void urs_signal_delivery_unwatch(void)

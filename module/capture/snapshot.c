@@ -80,8 +80,8 @@ static void set_chain(struct urs_snapshot *snapshot, unsigned int first,
 }
 
 /*
- * An NMI can land in a task switch, where the stack is already the next task's.
- * The walker that follows frame pointers would log a warning there.
+ * An NMI or a tracepoint can land in a task switch, where the stack is already
+ * the next task's. The walker that follows frame pointers would log a warning.
  */
 static bool is_on_foreign_stack(struct pt_regs *frame)
 {
@@ -89,7 +89,7 @@ static bool is_on_foreign_stack(struct pt_regs *frame)
 	bool on_softirq_stack = !IS_ENABLED(CONFIG_PREEMPT_RT) &&
 				in_serving_softirq();
 
-	return in_nmi() && hardirq_count() == HARDIRQ_OFFSET &&
+	return hardirq_count() == (in_nmi() ? HARDIRQ_OFFSET : 0) &&
 	       !on_softirq_stack &&
 	       !object_is_on_stack((void *)kernel_stack_pointer(frame));
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/log2.h>
-#include <linux/perf_event.h>
 #include <linux/security.h>
 #include <linux/sizes.h>
 
@@ -9,22 +8,15 @@
 #include "capture/governor.h"
 #include "control/config.h"
 #include "control/params.h"
+#include "control/request.h"
 
-#define KNOWN_FLAGS (UREGSAMPLE_CONFIG_NO_KERNEL_CHAIN * 2 - 1)
+#define KNOWN_FLAGS (UREGSAMPLE_CONFIG_RANDOM_GAPS * 2 - 1)
 /* perf's timers cannot go faster, whatever max_frequency says. */
 #define HIGHEST_FREQUENCY 100000U
 #define MIN_BUFFER_SIZE max_t(u32, SZ_16K, PAGE_SIZE)
 #define DEFAULT_CACHE_SIZE SZ_2M
 #define MAX_WAKEUP_MS 60000
 #define MAX_MIN_BLOCK_NS (3600ULL * NSEC_PER_SEC)
-
-struct request {
-	const struct uregsample_config *config;
-	struct uregsample_info *info;
-	struct uregsample_error *error;
-};
-
-#define invalid(request, ...) urs_refuse((request)->error, -EINVAL, __VA_ARGS__)
 
 void urs_config_describe(struct uregsample_info *info)
 {
@@ -33,7 +25,12 @@ void urs_config_describe(struct uregsample_info *info)
 	info->abi_version = UREGSAMPLE_ABI_VERSION;
 	info->magic = UREGSAMPLE_MAGIC;
 	info->features = UREGSAMPLE_FEATURE_DELTA | UREGSAMPLE_FEATURE_OFF_CPU |
-			 UREGSAMPLE_FEATURE_CGROUP;
+			 UREGSAMPLE_FEATURE_CGROUP | UREGSAMPLE_FEATURE_PMU |
+			 UREGSAMPLE_FEATURE_KERNEL_ONLY |
+			 UREGSAMPLE_FEATURE_TARGET_FLAGS |
+			 UREGSAMPLE_FEATURE_RANDOM_GAPS;
+	if (IS_ENABLED(CONFIG_EVENT_TRACING))
+		info->features |= UREGSAMPLE_FEATURE_TRACEPOINT;
 	if (IS_ENABLED(CONFIG_UPROBES))
 		info->features |= UREGSAMPLE_FEATURE_FUNCTION;
 	info->page_size = PAGE_SIZE;
@@ -52,7 +49,7 @@ static bool kernel_is_hidden(void)
 	return !text[strspn(text, "0")] || security_locked_down(LOCKDOWN_PERF);
 }
 
-static int resolve_flags(const struct request *request)
+static int resolve_flags(const struct urs_request *request)
 {
 	const struct uregsample_config *config = request->config;
 	struct uregsample_info *info = request->info;
@@ -60,6 +57,13 @@ static int resolve_flags(const struct request *request)
 	if (config->flags & ~KNOWN_FLAGS)
 		return invalid(request, "flags: unknown bits %#x",
 			       config->flags & ~KNOWN_FLAGS);
+	if ((config->flags & UREGSAMPLE_CONFIG_USER_ONLY) &&
+	    (config->flags & UREGSAMPLE_CONFIG_KERNEL_ONLY))
+		return invalid(
+			request,
+			"flags: USER_ONLY and KERNEL_ONLY leave nothing");
+	if (config->reserved)
+		return invalid(request, "reserved: not zero");
 	if (config->min_block_ns &&
 	    !(config->flags & UREGSAMPLE_CONFIG_OFF_CPU))
 		return invalid(request, "min_block_ns: needs the flag OFF_CPU");
@@ -73,110 +77,7 @@ static int resolve_flags(const struct request *request)
 	return 0;
 }
 
-static bool event_config_is_valid(u32 event, u64 event_config)
-{
-	switch (event) {
-	case UREGSAMPLE_EVENT_HARDWARE:
-		return event_config < PERF_COUNT_HW_MAX;
-	case UREGSAMPLE_EVENT_SOFTWARE:
-		return event_config < PERF_COUNT_SW_DUMMY;
-	case UREGSAMPLE_EVENT_CACHE:
-		return event_config < BIT(24);
-	case UREGSAMPLE_EVENT_RAW:
-	case UREGSAMPLE_EVENT_FUNCTION:
-		return true;
-	default:
-		return !event_config;
-	}
-}
-
-static bool event_is_hardware(const struct uregsample_config *config)
-{
-	return config->event != UREGSAMPLE_EVENT_SOFTWARE &&
-	       config->event < UREGSAMPLE_EVENT_FUNCTION;
-}
-
-static int resolve_event(const struct request *request)
-{
-	const struct uregsample_config *config = request->config;
-	u32 event = config->event;
-
-	if (event > UREGSAMPLE_EVENT_NONE)
-		return invalid(request, "event: unknown kind %u", event);
-	if (event == UREGSAMPLE_EVENT_NONE &&
-	    !(config->flags & UREGSAMPLE_CONFIG_OFF_CPU))
-		return invalid(request, "event: NONE needs the flag OFF_CPU");
-	if (!event_config_is_valid(event, config->event_config))
-		return invalid(request,
-			       "event_config: %#llx is no event of kind %u",
-			       config->event_config, event);
-	if ((event == UREGSAMPLE_EVENT_FUNCTION) != !!config->probe_path)
-		return invalid(
-			request,
-			"probe_path: goes with the event FUNCTION, and only with it");
-	if (config->precise > 3)
-		return invalid(request, "precise: %u is above 3",
-			       config->precise);
-	if (config->precise && !event_is_hardware(config))
-		return invalid(request, "precise: needs a hardware event");
-	request->info->event = event;
-	request->info->event_config = config->event_config;
-	request->info->precise = config->precise;
-	return 0;
-}
-
-/* The default event may turn out to be a clock. */
-static bool event_may_be_clock(const struct uregsample_config *config)
-{
-	return config->event == UREGSAMPLE_EVENT_DEFAULT ||
-	       (config->event == UREGSAMPLE_EVENT_SOFTWARE &&
-		config->event_config <= PERF_COUNT_SW_TASK_CLOCK);
-}
-
-static int resolve_period(const struct request *request)
-{
-	const struct uregsample_config *config = request->config;
-	struct uregsample_info *info = request->info;
-	u32 shortest = NSEC_PER_SEC / info->max_frequency;
-
-	if (config->period && config->frequency)
-		return invalid(request,
-			       "period: give it or frequency, not both");
-	if (config->period > S64_MAX)
-		return invalid(request, "period: too large");
-	if (config->period && config->period < shortest &&
-	    event_may_be_clock(config))
-		return invalid(
-			request,
-			"period: %llu is below %u, the least for a clock or the default event",
-			config->period, shortest);
-	/* Intel's driver would trace every branch, and never call our handler. */
-	if (config->period == 1 && event_is_hardware(config))
-		return invalid(request,
-			       "period: a hardware event needs 2 or more");
-	if (config->event == UREGSAMPLE_EVENT_NONE)
-		return 0;
-	if (config->event == UREGSAMPLE_EVENT_FUNCTION) {
-		if (config->frequency)
-			return invalid(
-				request,
-				"frequency: the event FUNCTION takes a period");
-		info->period = config->period ?: 1;
-		return 0;
-	}
-	info->period = config->period;
-	if (info->period)
-		return 0;
-	info->frequency = config->frequency ?: READ_ONCE(urs_params.frequency);
-	if (!info->frequency || info->frequency > info->max_frequency)
-		return invalid(
-			request,
-			"frequency: %u is not from 1 to %u, the module's max_frequency",
-			info->frequency, info->max_frequency);
-	return 0;
-}
-
-static int check_mask(const struct request *request, const char *field,
+static int check_mask(const struct urs_request *request, const char *field,
 		      u64 mask, u64 supported)
 {
 	if (mask & ~supported)
@@ -187,16 +88,7 @@ static int check_mask(const struct request *request, const char *field,
 	return 0;
 }
 
-/* For the scheduler's events perf makes up a frame, with little but ip and sp. */
-static bool event_has_frame(const struct uregsample_config *config)
-{
-	if (config->event != UREGSAMPLE_EVENT_SOFTWARE)
-		return config->event != UREGSAMPLE_EVENT_NONE;
-	return config->event_config != PERF_COUNT_SW_CONTEXT_SWITCHES &&
-	       config->event_config != PERF_COUNT_SW_CPU_MIGRATIONS;
-}
-
-static int resolve_registers(const struct request *request)
+static int resolve_registers(const struct urs_request *request)
 {
 	const struct uregsample_config *config = request->config;
 	struct uregsample_info *info = request->info;
@@ -207,7 +99,7 @@ static int resolve_registers(const struct request *request)
 	info->precise_regs = config->precise_regs;
 	if (info->precise_regs && !info->precise)
 		return invalid(request, "precise_regs: needs precise");
-	if (info->interrupted_regs && !event_has_frame(config))
+	if (info->interrupted_regs && !urs_event_has_frame(config))
 		return invalid(
 			request,
 			"interrupted_regs: this event interrupts nothing");
@@ -230,7 +122,7 @@ static int resolve_registers(const struct request *request)
 	return err;
 }
 
-static int check_size(const struct request *request, const char *field,
+static int check_size(const struct urs_request *request, const char *field,
 		      u32 size, u32 least, u32 most)
 {
 	if (!is_power_of_2(size) || size < least || size > most)
@@ -246,7 +138,7 @@ static u32 least_ring_size(const struct uregsample_info *info)
 		max_t(u32, 2 * info->stack_size, MIN_BUFFER_SIZE));
 }
 
-static int resolve_sizes(const struct request *request)
+static int resolve_sizes(const struct urs_request *request)
 {
 	const struct uregsample_config *config = request->config;
 	struct uregsample_info *info = request->info;
@@ -275,7 +167,7 @@ static int resolve_sizes(const struct request *request)
 }
 
 /* Sizes that the client left open shrink to fit. */
-static int fit_memory(const struct request *request)
+static int fit_memory(const struct urs_request *request)
 {
 	const struct uregsample_config *config = request->config;
 	struct uregsample_info *info = request->info;
@@ -303,7 +195,7 @@ static int fit_memory(const struct request *request)
 	return 0;
 }
 
-static int resolve_wakeup(const struct request *request)
+static int resolve_wakeup(const struct urs_request *request)
 {
 	const struct uregsample_config *config = request->config;
 	struct uregsample_info *info = request->info;
@@ -320,7 +212,7 @@ static int resolve_wakeup(const struct request *request)
 	return 0;
 }
 
-static int resolve_limits(const struct request *request)
+static int resolve_limits(const struct urs_request *request)
 {
 	const struct uregsample_config *config = request->config;
 	struct uregsample_info *info = request->info;
@@ -349,11 +241,12 @@ int urs_config_resolve(const struct uregsample_config *config,
 		       struct uregsample_info *info,
 		       struct uregsample_error *error)
 {
-	static int (*const steps[])(const struct request *) = {
-		resolve_flags, resolve_event, resolve_period, resolve_registers,
-		resolve_sizes, fit_memory,    resolve_wakeup, resolve_limits,
+	static int (*const steps[])(const struct urs_request *) = {
+		resolve_flags,	urs_resolve_event, resolve_registers,
+		resolve_sizes,	fit_memory,	   resolve_wakeup,
+		resolve_limits,
 	};
-	const struct request request = { config, info, error };
+	const struct urs_request request = { config, info, error };
 	unsigned int i;
 	int err = 0;
 

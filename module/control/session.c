@@ -97,7 +97,8 @@ static void destroy_triggers(struct urs_device_session *session)
 	if (hooked)
 		tracepoint_synchronize_unregister();
 
-	for (i = 0; i < URS_KINDS; i++) {
+	/* The counter goes last, as it writes its remaining losses. */
+	for (i = URS_KINDS; i--;) {
 		if (session->triggers[i])
 			session->triggers[i]->ops->destroy(
 				session->triggers[i]);

@@ -8,6 +8,7 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
+#include <trace/events/sched.h>
 
 #include "base/error.h"
 #include "base/pid_bitmap.h"
@@ -25,7 +26,8 @@ static void on_fork(void *data, struct task_struct *parent,
 		clear_bit(child->pid, target->threads);
 	if (target->processes && thread_group_leader(child))
 		assign_bit(child->pid, target->processes,
-			   test_bit(parent->tgid, target->processes));
+			   target->inherit &&
+				   test_bit(parent->tgid, target->processes));
 }
 
 static void on_exec(void *data, struct task_struct *task, pid_t old_pid,
@@ -103,6 +105,47 @@ static int add_tasks(unsigned long *bitmap, u64 list, u32 count,
 	return 0;
 }
 
+/* One pass is enough, as the list has every parent before its children. */
+static void mark_descendants(unsigned long *processes)
+{
+	struct task_struct *process;
+
+	rcu_read_lock();
+	for_each_process(process) {
+		if (process->tgid != current->tgid &&
+		    test_bit(rcu_dereference(process->real_parent)->tgid,
+			     processes))
+			set_bit(process->tgid, processes);
+	}
+	rcu_read_unlock();
+}
+
+static void add_descendants(unsigned long *processes)
+{
+	mark_descendants(processes);
+	/* A fork hook that read its parent's bit too early may undo a mark. */
+	tracepoint_synchronize_unregister();
+	mark_descendants(processes);
+}
+
+static int choose_user(struct urs_target *target,
+		       const struct uregsample_config *config,
+		       struct uregsample_error *error)
+{
+	target->has_uid = config->flags & UREGSAMPLE_CONFIG_UID;
+	if (!target->has_uid)
+		return config->uid ? urs_refuse(error, -EINVAL,
+						"uid: needs the flag UID") :
+				     0;
+	target->uid = make_kuid(current_user_ns(), config->uid);
+	if (!uid_valid(target->uid))
+		return urs_refuse(error, -EINVAL, "uid: %u is no user id",
+				  config->uid);
+	target->excluded =
+		config->pid_count || config->tid_count ? -1 : current->tgid;
+	return 0;
+}
+
 static int check_count(const char *field, u64 list, u32 count,
 		       struct uregsample_error *error)
 {
@@ -132,17 +175,20 @@ static int follow_tasks(struct urs_target *target,
 		if (!target->threads)
 			return -ENOMEM;
 	}
-	err = urs_hook_attach(&hooks->fork, "sched_process_fork", on_fork,
+	err = urs_hook_attach(&hooks->fork, sched_process_fork, on_fork,
 			      target);
 	if (!err)
-		err = urs_hook_attach(&hooks->exec, "sched_process_exec",
-				      on_exec, target);
+		err = urs_hook_attach(&hooks->exec, sched_process_exec, on_exec,
+				      target);
 	if (!err)
 		err = add_tasks(target->processes, config->pids,
 				config->pid_count, true, error);
 	if (!err)
 		err = add_tasks(target->threads, config->tids,
 				config->tid_count, false, error);
+	if (!err && target->processes &&
+	    (config->flags & UREGSAMPLE_CONFIG_DESCENDANTS))
+		add_descendants(target->processes);
 	return err;
 }
 
@@ -156,8 +202,11 @@ int urs_target_init(struct urs_target *target, struct urs_target_hooks *hooks,
 	if (!err)
 		err = check_count("tid_count", config->tids, config->tid_count,
 				  error);
+	if (!err)
+		err = choose_user(target, config, error);
 	if (err)
 		return err;
+	target->inherit = !(config->flags & UREGSAMPLE_CONFIG_NO_INHERIT);
 	target->no_idle = config->flags & UREGSAMPLE_CONFIG_NO_IDLE;
 	target->awaits_exec = config->flags & UREGSAMPLE_CONFIG_ON_EXEC;
 	if (config->flags & UREGSAMPLE_CONFIG_CGROUP) {

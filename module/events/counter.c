@@ -6,9 +6,10 @@
 #include <linux/cpuhotplug.h>
 #include <linux/slab.h>
 #include <linux/workqueue.h>
+#include <trace/events/sched.h>
 
-#include "base/error.h"
 #include "base/hook.h"
+#include "events/counter_attr.h"
 #include "events/overflow.h"
 #include "events/trigger.h"
 
@@ -23,6 +24,7 @@ struct counter {
 	struct perf_event_attr attr;
 	struct hlist_node hotplug;
 	bool watches_hotplug;
+	bool is_chosen; /* attr has passed every check */
 	struct urs_hook switch_hook;
 	struct work_struct reopen;
 	struct mutex lock; /* protects attr and the events */
@@ -39,23 +41,42 @@ static struct counter *to_counter(struct urs_trigger *trigger)
 static void close_event(struct counter_cpu *state)
 {
 	if (state && state->event) {
+		urs_weight_set_event(&state->overflow.weight, NULL);
 		perf_event_release_kernel(state->event);
 		state->event = NULL;
 	}
 }
 
+static void close_events(struct counter *counter)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		close_event(counter->cpus[cpu]);
+}
+
 static int open_event(struct counter *counter, unsigned int cpu)
 {
+	bool software =
+		urs_counter_is_software(&counter->trigger.sampling->info);
 	struct counter_cpu *state = counter->cpus[cpu];
 	struct perf_event *event;
 
 	close_event(state);
-	event = perf_event_create_kernel_counter(&counter->attr, cpu, NULL,
-						 urs_overflow_handle,
-						 &state->overflow);
+	event = perf_event_create_kernel_counter(
+		&counter->attr, cpu, NULL,
+		software ? urs_overflow_software : urs_overflow_hardware,
+		&state->overflow);
 	if (IS_ERR(event))
 		return PTR_ERR(event);
 	state->event = event;
+	if (software)
+		return 0;
+	if (!urs_counter_can_sample(event, cpu)) {
+		close_event(state);
+		return -EOPNOTSUPP;
+	}
+	urs_weight_set_event(&state->overflow.weight, event);
 	return 0;
 }
 
@@ -70,7 +91,7 @@ static void reopen_events(struct work_struct *work)
 		struct counter_cpu *state = counter->cpus[cpu];
 		int err;
 
-		if (!state || !READ_ONCE(state->stale))
+		if (!counter->is_chosen || !state || !READ_ONCE(state->stale))
 			continue;
 		/* Cleared first, so that a CPU that returns again is not missed. */
 		smp_store_mb(state->stale, false);
@@ -98,14 +119,19 @@ static int on_cpu_online(unsigned int cpu, struct hlist_node *node)
 /* Succeeds if some CPU has the event: those of a hybrid machine differ. */
 static int open_events(struct counter *counter)
 {
+	struct uregsample_info *info = &counter->trigger.sampling->info;
 	int result = -ENODEV;
 	unsigned int cpu;
 
+	close_events(counter);
+	info->missing_cpus = 0;
 	for_each_online_cpu(cpu) {
 		int err = counter->cpus[cpu] ? open_event(counter, cpu) :
 					       -ENODEV;
 
-		if (err && err != -ENODEV && err != -ENOENT)
+		if (err == -ENOENT)
+			info->missing_cpus++;
+		else if (err && err != -ENODEV)
 			return err;
 		if (result && err != -ENODEV)
 			result = err;
@@ -113,60 +139,41 @@ static int open_events(struct counter *counter)
 	return result;
 }
 
-/* Only these few fields ever come from the client. */
-static void fill_attr(struct perf_event_attr *attr,
-		      const struct uregsample_info *info)
+/*
+ * To the kprobe and uprobe PMUs, config1 and config2 are pointers and addresses.
+ * A module cannot look a PMU up by its type, but those two refuse zeros. So the
+ * client's values go only to a PMU that has been seen to sample without them.
+ */
+static int open_checked_events(struct counter *counter)
 {
-	static const u32 types[] = {
-		[UREGSAMPLE_EVENT_HARDWARE] = PERF_TYPE_HARDWARE,
-		[UREGSAMPLE_EVENT_SOFTWARE] = PERF_TYPE_SOFTWARE,
-		[UREGSAMPLE_EVENT_CACHE] = PERF_TYPE_HW_CACHE,
-		[UREGSAMPLE_EVENT_RAW] = PERF_TYPE_RAW,
-	};
+	struct perf_event_attr *attr = &counter->attr;
+	u64 config1 = attr->config1, config2 = attr->config2;
+	int err;
 
-	memset(attr, 0, sizeof(*attr));
-	attr->size = sizeof(*attr);
-	attr->type = types[info->event];
-	attr->config = info->event_config;
-	attr->freq = !info->period;
-	attr->sample_period = info->period ?: info->frequency;
-	attr->precise_ip = info->precise;
-	attr->exclude_kernel =
-		!!(info->config_flags & UREGSAMPLE_CONFIG_USER_ONLY);
-	attr->disabled = 1;
-	/* Or a fixed period selects large PEBS, which bypasses the handler. */
-	attr->wakeup_events = 1;
+	attr->config1 = 0;
+	attr->config2 = 0;
+	err = open_events(counter);
+	attr->config1 = config1;
+	attr->config2 = config2;
+	return err || !(config1 | config2) ? err : open_events(counter);
 }
 
 static int try_event(struct counter *counter, u32 event, u64 event_config,
 		     struct uregsample_error *error)
 {
-	struct urs_sampling *sampling = counter->trigger.sampling;
-	struct uregsample_info *info = &sampling->info;
-	struct perf_event_attr *attr = &counter->attr;
+	struct uregsample_info *info = &counter->trigger.sampling->info;
 	int err;
 
 	info->event = event;
 	info->event_config = event_config;
-	fill_attr(attr, info);
-	if (info->precise) {
-		err = urs_arch_precise_prepare(attr, info->precise_regs, error);
-		if (err)
-			return err;
-	}
-	err = open_events(counter);
-	if (err && err != -ENOMEM && attr->exclude_kernel) {
-		/* IBS cannot tell the modes apart. The handler can. */
-		attr->exclude_kernel = 0;
-		err = open_events(counter);
-	}
-	if (!err || err == -ENOMEM)
+	err = urs_counter_fill_attr(&counter->attr, info, error);
+	if (err)
 		return err;
-	return urs_refuse(
-		error, err == -EBUSY ? -EBUSY : -EOPNOTSUPP,
-		"%s: this machine cannot sample event %#llx of kind %u%s (error %d)",
-		info->precise ? "precise" : "event", event_config, event,
-		info->precise ? " precisely" : "", err);
+	do {
+		err = open_checked_events(counter);
+	} while (err && err != -ENOMEM &&
+		 urs_counter_relax_attr(&counter->attr));
+	return urs_counter_explain(info, err, error);
 }
 
 static int choose_event(struct counter *counter, struct uregsample_error *error)
@@ -201,9 +208,9 @@ static int counter_start(struct urs_trigger *trigger)
 	unsigned int cpu;
 
 	/* Should this fail, more samples are UREGSAMPLE_USER_SWITCHED. */
-	if (trigger->sampling->info.event != UREGSAMPLE_EVENT_SOFTWARE)
-		urs_hook_attach(&counter->switch_hook, "sched_switch",
-				on_switch, counter);
+	if (!urs_counter_is_software(&trigger->sampling->info))
+		urs_hook_attach(&counter->switch_hook, sched_switch, on_switch,
+				counter);
 
 	mutex_lock(&counter->lock);
 	counter->attr.disabled = 0;
@@ -218,14 +225,12 @@ static int counter_start(struct urs_trigger *trigger)
 static void counter_detach(struct urs_trigger *trigger)
 {
 	struct counter *counter = to_counter(trigger);
-	unsigned int cpu;
 
 	if (counter->watches_hotplug)
 		cpuhp_state_remove_instance_nocalls(hotplug_state,
 						    &counter->hotplug);
 	cancel_work_sync(&counter->reopen);
-	for_each_possible_cpu(cpu)
-		close_event(counter->cpus[cpu]);
+	close_events(counter);
 	/* The hook runs with interrupts off, so the handler's grace period covers it. */
 	urs_hook_detach(&counter->switch_hook);
 }
@@ -292,6 +297,7 @@ int urs_counter_create(struct urs_sampling *sampling,
 	counter->watches_hotplug = !err;
 	if (!err)
 		err = choose_event(counter, error);
+	counter->is_chosen = !err;
 	mutex_unlock(&counter->lock);
 	return err;
 }

@@ -13,6 +13,7 @@
 
 #include "base/error.h"
 #include "capture/sample.h"
+#include "events/gaps.h"
 #include "events/trigger.h"
 #include "events/uprobe_nop.h"
 
@@ -25,6 +26,7 @@ struct function {
 	bool registered;
 	struct work_struct unregister;
 	atomic64_t calls;
+	u32 seed;
 };
 
 static struct function *to_function(struct urs_trigger *trigger)
@@ -44,11 +46,14 @@ static int on_entry(struct uprobe_consumer *consumer,
 	unsigned int cpu;
 
 	local_irq_save(flags);
+	urs_capture_begin();
 	cpu = smp_processor_id();
 	if (urs_sampling_wants(sampling, current, cpu) &&
 	    (period == 1 ||
-	     atomic64_inc_return(&function->calls) % period == 0))
+	     urs_gaps_is_due(atomic64_fetch_inc(&function->calls), period,
+			     function->seed)))
 		urs_sample_event(sampling->samplers[cpu], frame, period);
+	urs_capture_end();
 	local_irq_restore(flags);
 
 	/* A child inherits the breakpoint, also where it is no target. */
@@ -222,6 +227,7 @@ int urs_function_create(struct urs_sampling *sampling,
 	if (!function)
 		return -ENOMEM;
 	function->trigger = (struct urs_trigger){ &function_ops, sampling };
+	function->seed = urs_gaps_seed(&sampling->info);
 	INIT_WORK(&function->unregister, unregister);
 	*trigger = &function->trigger;
 	err = find_file(function, u64_to_user_ptr(config->probe_path), error);

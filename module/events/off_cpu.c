@@ -11,6 +11,7 @@
 #include <linux/percpu.h>
 #include <linux/slab.h>
 #include <linux/timekeeping.h>
+#include <trace/events/sched.h>
 
 #include "base/hook.h"
 #include "base/pid_bitmap.h"
@@ -110,8 +111,10 @@ static void take_deferred_sample(struct deferred_sample *deferred,
 /* Hard interrupt, as soon as the scheduler allows one. */
 static void on_interrupt(struct irq_work *work)
 {
+	urs_capture_begin();
 	take_deferred_sample(container_of(work, struct deferred_sample, work),
 			     true);
+	urs_capture_end();
 }
 
 static void switch_out(struct off_cpu *off_cpu, struct urs_sampler *sampler,
@@ -172,8 +175,10 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev,
 
 	if (!sampler)
 		return;
+	urs_capture_begin();
 	switch_out(off_cpu, sampler, preempt || task_is_running(prev));
 	switch_in(off_cpu, sampler, next);
+	urs_capture_end();
 }
 
 /*
@@ -288,6 +293,6 @@ int urs_off_cpu_create(struct urs_sampling *sampling,
 		if (!off_cpu->waits)
 			return -ENOMEM;
 	}
-	return urs_hook_attach(&off_cpu->hook, "sched_switch", on_switch,
+	return urs_hook_attach(&off_cpu->hook, sched_switch, on_switch,
 			       off_cpu);
 }

@@ -7,6 +7,7 @@
 #include <asm/local64.h>
 
 #include "capture/sampler.h"
+#include "events/weight.h"
 
 /* Several NMIs may come while interrupts stay off. */
 #define URS_MAX_STAGED 4
@@ -20,6 +21,14 @@ struct urs_overflow {
 	local64_t overruns;
 	local64_t overrun_period;
 	local64_t throttles;
+
+	struct urs_weight weight;
+	local64_t count; /* of events that came one by one, or of overflows */
+	u32 seed; /* for the gaps */
+	/* How many software events were staged in this jiffy. */
+	unsigned long jiffy;
+	unsigned int staged_in_jiffy;
+
 	struct urs_snapshot snapshots[URS_MAX_STAGED];
 };
 
@@ -27,9 +36,17 @@ struct urs_overflow {
 void urs_overflow_init(struct urs_overflow *overflow,
 		       struct urs_sampler *sampler);
 
-/* The handler of an event whose context is a struct urs_overflow. */
-void urs_overflow_handle(struct perf_event *event,
-			 struct perf_sample_data *data, struct pt_regs *frame);
+/*
+ * The handlers of events whose context is a struct urs_overflow. A software
+ * event or tracepoint with PERF_SAMPLE_PERIOD calls its handler every time, and
+ * the handler then applies the session's period.
+ */
+void urs_overflow_hardware(struct perf_event *event,
+			   struct perf_sample_data *data,
+			   struct pt_regs *frame);
+void urs_overflow_software(struct perf_event *event,
+			   struct perf_sample_data *data,
+			   struct pt_regs *frame);
 
 /*
  * The scheduler keeps interrupts off until the next task runs. This is the last
@@ -37,7 +54,7 @@ void urs_overflow_handle(struct perf_event *event,
  */
 void urs_overflow_before_switch(struct urs_overflow *overflow);
 
-/* Waits for the snapshots that are staged. The handler can no longer run. */
+/* Waits for staged snapshots, and reports losses. The channel has no other writer. */
 void urs_overflow_flush(struct urs_overflow *overflow);
 
 #endif /* URS_OVERFLOW_H */

@@ -64,9 +64,11 @@ static void visit_one(struct scan *scan, struct task_struct *task)
 	/* Exit and exec need this lock to drop the mm: the kernel stack stays. */
 	task_lock(task);
 	local_irq_disable();
+	urs_capture_begin();
 	sampler = scan->sampling->samplers[smp_processor_id()];
 	if (sampler && task->mm == mm)
 		scan->visit(scan->data, sampler, task);
+	urs_capture_end();
 	local_irq_enable();
 	task_unlock(task);
 	kthread_unuse_mm(mm);
