@@ -36,6 +36,8 @@ struct urs_sampling {
 	struct pid_namespace *pid_ns;
 	struct urs_sampler **samplers; /* by CPU; NULL for a CPU with no ring */
 	struct urs_target target;
+	const struct uregsample_stack_op *stack_ops;
+	unsigned int stack_op_count;
 };
 
 /* Whether @task is among the target's pids and tids, or there are none. */

@@ -98,6 +98,9 @@ unsigned int urs_arch_red_zone(const struct urs_user_regs *user);
 unsigned long urs_arch_thread_pointer(struct task_struct *task,
 				      const struct urs_user_regs *user);
 
+/* Where a control block of @size starts, for this thread pointer. */
+unsigned long urs_arch_control_block(unsigned long thread_pointer, size_t size);
+
 /*
  * The value of the register in which Go keeps the running goroutine, or 0. The
  * core reads and checks the two 64-bit stack bounds at that address.

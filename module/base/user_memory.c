@@ -10,6 +10,7 @@
 #include <linux/uaccess.h>
 #include <linux/workqueue.h>
 
+#include "base/numa_pages.h"
 #include "base/user_memory.h"
 
 /*
@@ -98,6 +99,25 @@ void urs_user_pages_release(struct urs_user_pages *pages)
 		drop_page(pages->page[--pages->count]);
 }
 
+/* Holds the anonymous page at @address that NUMA balancing has hidden, if any. */
+static struct page *hold_hidden_page(unsigned long address)
+{
+	struct page *page = urs_numa_find_page(address);
+	struct page *head;
+
+	if (!page || is_zone_device_page(page))
+		return NULL;
+	head = compound_head(page);
+	if (!get_page_unless_zero(head))
+		return NULL;
+	/* Until now the page could be freed, split or used for something else. */
+	if (compound_head(page) == head &&
+	    urs_numa_find_page(address) == page && PageAnon(head))
+		return page;
+	drop_page(head);
+	return NULL;
+}
+
 static void hold_pages(struct urs_user_pages *pages, unsigned long start)
 {
 	int count = min_t(unsigned long, URS_USER_PAGES_BATCH,
@@ -110,7 +130,11 @@ static void hold_pages(struct urs_user_pages *pages, unsigned long start)
 	count = get_user_pages_fast_only(start, count, 0, pages->page);
 	pagefault_enable();
 	pages->start = start;
-	pages->count = max(count, 0);
+	if (count <= 0) {
+		pages->page[0] = hold_hidden_page(start);
+		count = !!pages->page[0];
+	}
+	pages->count = count;
 }
 
 /*

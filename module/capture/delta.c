@@ -22,17 +22,17 @@ void urs_delta_init(struct urs_delta *delta, void *memory, u32 cache_size)
 	memset(delta->tags, 0, delta->page_count * sizeof(*delta->tags));
 }
 
-/* The slot that has @key, or else the least recently used. Never @taken. */
+/* The slot that has @key, or else the least recently used. None of @taken. */
 static struct urs_delta_slot *find_slot(struct urs_delta *delta, u64 key,
-					const struct urs_delta_slot *taken)
+					u32 taken)
 {
-	struct urs_delta_slot *oldest = &delta->slots[taken == delta->slots];
+	struct urs_delta_slot *oldest = &delta->slots[__builtin_ctz(~taken)];
 	unsigned int i;
 
 	for (i = 0; i < UREGSAMPLE_MAX_SLOTS; i++) {
 		struct urs_delta_slot *slot = &delta->slots[i];
 
-		if (slot == taken)
+		if (taken & (1U << i))
 			continue;
 		if (slot->key == key || !slot->stamp)
 			return slot;
@@ -58,8 +58,8 @@ bool urs_delta_begin(struct urs_encoder *encoder, struct urs_delta *delta,
 {
 	/* Without deltas, spare the reader a buffer for each thread. */
 	u64 key = delta->page_count ? window->key : 0;
-	struct urs_delta_slot *slot =
-		find_slot(delta, key, sibling ? sibling->slot : NULL);
+	u32 taken = sibling ? sibling->taken_slots : 0;
+	struct urs_delta_slot *slot = find_slot(delta, key, taken);
 	bool has_base = delta->page_count && slot->stamp && slot->key == key;
 	u64 index = slot - delta->slots;
 
@@ -69,6 +69,7 @@ bool urs_delta_begin(struct urs_encoder *encoder, struct urs_delta *delta,
 	encoder->delta = delta;
 	encoder->output = output;
 	encoder->slot = slot;
+	encoder->taken_slots = taken | 1U << index;
 	encoder->base_stamp = has_base ? slot->stamp : NO_STAMP;
 	encoder->address = window->start;
 	encoder->run_end = window->start;

@@ -55,6 +55,7 @@ struct urs_encoder {
 	struct urs_delta *delta;
 	struct urs_room *output;
 	struct urs_delta_slot *slot;
+	u32 taken_slots; /* a bit for those of the record's windows so far */
 	struct urs_delta_slot next; /* what commit makes of the slot */
 	u64 base_stamp;
 	u64 address; /* of the next byte */

@@ -2,6 +2,7 @@
 #include <linux/bitops.h>
 #include <linux/timekeeping.h>
 
+#include "capture/return_probes.h"
 #include "capture/sample.h"
 #include "capture/signal_delivery.h"
 #include "capture/uprobe_trap.h"
@@ -94,11 +95,14 @@ static size_t build(struct urs_sampler *sampler,
 
 	stack->count = 0;
 	if (reason == UREGSAMPLE_USER_PRESENT && info->stack_size)
-		urs_stack_locate(stack, snapshot->task, &sampler->user,
-				 info->stack_size);
+		urs_stack_locate(stack, sampler->sampling, snapshot->task,
+				 &sampler->user);
 	sample->window_count = stack->count;
 	if (!urs_stack_encode(stack, &sampler->delta, &output))
 		return 0;
+	if (stack->count && urs_return_probes_put(sampler->sampling, snapshot,
+						  &sampler->user, &output))
+		sample->flags |= UREGSAMPLE_SAMPLE_RETURN_PROBES;
 	return output.next - (u8 *)sample;
 }
 

@@ -1,137 +1,78 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * VMAs cannot be looked up from here, so a stack's top is inferred. A wrong
- * guess wastes bytes or loses frames, but gives no wrong data: a window holds
- * whatever really is at its addresses.
- */
-#include <linux/log2.h>
-#include <linux/sched/signal.h>
-#include <linux/sizes.h>
+#include <linux/mm.h>
 
 #include "base/user_memory.h"
 #include "capture/stack.h"
+#include "capture/stack_top.h"
 
-/* The kernel maps nothing else within 128 MiB of the main stack's top. */
-#define MAIN_STACK_REACH SZ_64M
-/* _start pops argc, which takes the stack pointer above start_stack. */
-#define MAIN_STACK_SLACK 16
-/* The usual size of a thread's stack. */
-#define THREAD_STACK_REACH SZ_8M
-#define UNKNOWN_TOP_SIZE SZ_64K
-
-struct locator {
-	struct urs_stack *stack;
-	struct task_struct *task;
-	const struct urs_user_regs *user;
-	u32 room;
-};
-
-static unsigned long main_stack_top(unsigned long sp)
+/* Equal for windows that are likely to be alike. */
+static u64 delta_key(const struct urs_region *region, unsigned int index,
+		     const struct task_struct *task)
 {
-	unsigned long top = READ_ONCE(current->mm->start_stack);
-
-	return top + MAIN_STACK_SLACK - sp <= MAIN_STACK_REACH ? top : 0;
+	/* A key for each address would push the stacks out of their slots. */
+	if (region->flags & UREGSAMPLE_WINDOW_DATA)
+		return ~(u64)index;
+	/* The top identifies a stack even if it moves to another thread. */
+	return region->top ? region->top ^ ((u64)task->tgid << 42) : task->pid;
 }
 
-/* Go's stacks are a power of two in size, from 2 KiB to 1 GiB. */
-static unsigned long goroutine_top(const struct locator *locator,
-				   unsigned long sp)
+/* The window of @region, out of *@room bytes. It is empty if nothing is left. */
+static struct urs_extent make_window(const struct urs_region *region,
+				     unsigned long red_zone, u32 *room)
 {
-	unsigned long goroutine = urs_arch_goroutine(locator->user);
-	struct {
-		u64 low, high;
-	} bounds;
-	u64 size;
+	unsigned long start =
+		round_down(region->sp - min(region->sp, red_zone), sizeof(u64));
+	unsigned long end = region->top ?: start + URS_UNKNOWN_TOP_SIZE;
+	u16 flags = region->flags;
 
-	if (!goroutine || !IS_ALIGNED(goroutine, sizeof(u64)) ||
-	    !urs_user_read(goroutine, &bounds, sizeof(bounds)))
-		return 0;
-	size = bounds.high - bounds.low;
-	if (sp < bounds.low || sp >= bounds.high || !is_power_of_2(size) ||
-	    size < SZ_2K || size > SZ_1G)
-		return 0;
-	return bounds.high;
-}
-
-/* glibc and musl put a thread's control block right above its stack. */
-static unsigned long thread_top(const struct locator *locator, unsigned long sp)
-{
-	struct task_struct *task = locator->task;
-	unsigned long top;
-
-	/* A program's first thread has none there, unless a fork made it first. */
-	if (thread_group_leader(task) && !(task->flags & PF_FORKNOEXEC))
-		return 0;
-	top = urs_arch_thread_pointer(task, locator->user);
-	if (top <= sp ||
-	    top - sp > max_t(u32, THREAD_STACK_REACH, 2 * locator->room))
-		return 0;
-	return top;
-}
-
-static unsigned long find_top(const struct locator *locator, unsigned long sp)
-{
-	unsigned long top = main_stack_top(sp) ?: goroutine_top(locator, sp);
-
-	return top ?: thread_top(locator, sp);
-}
-
-/* A @top of 0 is unknown. */
-static void add_window(struct locator *locator, unsigned long sp,
-		       unsigned long top, u16 flags)
-{
-	struct urs_stack *stack = locator->stack;
-	unsigned long arguments = READ_ONCE(current->mm->start_stack);
-	unsigned long red_zone = urs_arch_red_zone(locator->user);
-	unsigned long start = round_down(sp - min(sp, red_zone), sizeof(u64));
-	unsigned long end = top ?: start + UNKNOWN_TOP_SIZE;
-
-	if (sp >= TASK_SIZE_MAX || end > TASK_SIZE_MAX)
-		return;
+	if (region->sp >= TASK_SIZE_MAX || end > TASK_SIZE_MAX)
+		return (struct urs_extent){};
 	end = round_up(end, sizeof(u64));
-	/* The arguments and the environment lie above the main stack. */
-	if (end > arguments &&
-	    start < max(arguments, READ_ONCE(current->mm->env_end)))
-		end = round_down(arguments, sizeof(u64));
-	if (end <= start || !locator->room)
-		return;
+	if (urs_overlaps_arguments(start, end))
+		end = min(end, round_down(READ_ONCE(current->mm->start_stack),
+					  sizeof(u64)));
+	if (end <= start)
+		return (struct urs_extent){};
 
-	if (!top)
+	if (!region->top)
 		flags |= UREGSAMPLE_WINDOW_TOP_UNKNOWN;
-	if (end - start > locator->room) {
-		end = start + locator->room;
+	if (end - start > *room) {
+		end = start + *room;
 		flags |= UREGSAMPLE_WINDOW_CUT;
 	}
-	locator->room -= end - start;
-	stack->windows[stack->count++] = (struct urs_extent){
-		.start = start,
-		.end = end,
-		/* The top identifies a stack even if it moves to another thread. */
-		.key = top ? top ^ ((u64)locator->task->tgid << 42) :
-			     locator->task->pid,
-		.flags = flags,
-	};
+	*room -= end - start;
+	return (struct urs_extent){ .start = start,
+				    .end = end,
+				    .flags = flags };
 }
 
-void urs_stack_locate(struct urs_stack *stack, struct task_struct *task,
-		      const struct urs_user_regs *user, u32 bound)
+void urs_stack_locate(struct urs_stack *stack,
+		      const struct urs_sampling *sampling,
+		      struct task_struct *task,
+		      const struct urs_user_regs *user)
 {
-	struct locator locator = { stack, task, user, bound };
-	unsigned long base = untagged_addr(task->sas_ss_sp);
-	unsigned long size = task->sas_ss_size;
-	unsigned long sp = user->sp;
+	const struct urs_region *regions = stack->regions.items;
+	u32 room = sampling->info.stack_size;
+	unsigned int i;
 
-	stack->count = 0;
-	if (sp > base && sp - base <= size && size < TASK_SIZE_MAX) {
-		add_window(&locator, sp, base + size,
-			   UREGSAMPLE_WINDOW_ALTSTACK);
-		if (!stack->count || !locator.room)
-			return;
-		sp = urs_arch_signal_sp(user, base, size);
-		if (!sp)
-			return;
+	urs_regions_find(&stack->regions, sampling, task, user);
+	/* Data is small, and the stacks may be of no use without it. */
+	for (i = 0; i < stack->regions.count; i++) {
+		if (regions[i].flags & UREGSAMPLE_WINDOW_DATA)
+			stack->windows[i] = make_window(&regions[i], 0, &room);
 	}
-	add_window(&locator, sp, find_top(&locator, sp), 0);
+	stack->count = 0;
+	for (i = 0; i < stack->regions.count; i++) {
+		struct urs_extent window =
+			regions[i].flags & UREGSAMPLE_WINDOW_DATA ?
+				stack->windows[i] :
+				make_window(&regions[i],
+					    urs_arch_red_zone(user), &room);
+
+		window.key = delta_key(&regions[i], i, task);
+		if (window.end > window.start)
+			stack->windows[stack->count++] = window;
+	}
 }
 
 static bool encode_window(struct urs_encoder *encoder, unsigned long end)

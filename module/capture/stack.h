@@ -1,23 +1,26 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Which user memory a sample holds, and the copying of it. Interrupts are off,
+ * Makes regions into windows, and copies those. Interrupts are off,
  * this is never an NMI, and the task's mm is current->mm.
  */
 #ifndef URS_STACK_H
 #define URS_STACK_H
 
-#include "arch/arch.h"
 #include "capture/delta.h"
+#include "capture/regions.h"
 
 struct urs_stack {
+	struct urs_regions regions;
 	unsigned int count;
 	struct urs_extent windows[UREGSAMPLE_MAX_WINDOWS];
 	struct urs_encoder encoders[UREGSAMPLE_MAX_WINDOWS];
 };
 
-/* Chooses the windows, of at most @bound bytes together. */
-void urs_stack_locate(struct urs_stack *stack, struct task_struct *task,
-		      const struct urs_user_regs *user, u32 bound);
+/* Chooses the windows, of at most the session's stack_size together. */
+void urs_stack_locate(struct urs_stack *stack,
+		      const struct urs_sampling *sampling,
+		      struct task_struct *task,
+		      const struct urs_user_regs *user);
 
 /* Returns false if @output is too small. */
 bool urs_stack_encode(struct urs_stack *stack, struct urs_delta *delta,

@@ -10,6 +10,7 @@
 #include "control/config.h"
 #include "control/params.h"
 #include "control/session.h"
+#include "control/stack_ops.h"
 
 static DEFINE_MUTEX(totals_lock);
 static unsigned int total_sessions;
@@ -124,6 +125,7 @@ static void unconfigure(struct urs_device_session *session)
 	destroy_triggers(session);
 	destroy_samplers(&session->sampling);
 	urs_output_free(&session->output);
+	urs_stack_ops_free(&session->sampling);
 	urs_target_free(&session->sampling.target);
 	if (session->sampling.pid_ns)
 		put_pid_ns(session->sampling.pid_ns);
@@ -196,6 +198,8 @@ static int set_up(struct urs_device_session *session,
 	session->sampling.info.ring_count = cpumask_weight(cpus);
 	session->sampling.pid_ns = get_pid_ns(task_active_pid_ns(current));
 	err = urs_config_resolve(config, &session->sampling.info, error);
+	if (!err)
+		err = urs_stack_ops_load(&session->sampling, config, error);
 	if (!err)
 		err = charge(session);
 	if (!err)

@@ -30,6 +30,11 @@ unsigned long urs_arch_thread_pointer(struct task_struct *task,
 	return untagged_addr(task->thread.uw.tp_value);
 }
 
+unsigned long urs_arch_control_block(unsigned long thread_pointer, size_t size)
+{
+	return thread_pointer - size;
+}
+
 unsigned long urs_arch_goroutine(const struct urs_user_regs *user)
 {
 	if (user->abi != UREGSAMPLE_ABI_64)

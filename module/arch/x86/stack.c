@@ -49,6 +49,11 @@ unsigned long urs_arch_thread_pointer(struct task_struct *task,
 	return task->thread.fsbase;
 }
 
+unsigned long urs_arch_control_block(unsigned long thread_pointer, size_t size)
+{
+	return thread_pointer;
+}
+
 unsigned long urs_arch_goroutine(const struct urs_user_regs *user)
 {
 	if (!(user->regs.mask & URS_X86_REG(R14)))
