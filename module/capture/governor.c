@@ -2,6 +2,7 @@
 #include "governor.h"
 
 #define MAX_DIVISOR (1U << 24)
+#define MICROSECOND_NS 1000ULL
 #define SECOND_NS 1000000000LL
 /* With full buckets the rate doubles this often. */
 #define RECOVERY_NS 50000000U
@@ -58,20 +59,27 @@ void urs_governor_init(struct urs_governor *governor, u32 max_rate,
 		.machine_time = machine_time,
 		.gap = 1,
 		.divisor = 1,
+		.ring_divisor = 1,
 		.random = 1,
 	};
+}
+
+/* @limit is at most 2^32. */
+static u32 random_below(struct urs_governor *governor, u64 limit)
+{
+	governor->random = governor->random * 1664525 + 1013904223;
+	return (governor->random * limit) >> 32;
 }
 
 /* The gap is random: a fixed one could always pick the same of two threads. */
 static void draw_gap(struct urs_governor *governor)
 {
-	u32 divisor = governor->divisor;
+	u32 divisor = urs_governor_divisor(governor);
 
-	governor->random = governor->random * 1664525 + 1013904223;
-	governor->gap = divisor;
+	governor->gap = 1;
 	if (divisor > 1)
-		governor->gap = divisor / 2 +
-				(((u64)governor->random * (divisor + 1)) >> 32);
+		governor->gap =
+			divisor / 2 + random_below(governor, divisor + 1);
 }
 
 static void set_divisor(struct urs_governor *governor, u32 divisor, u64 now,
@@ -94,7 +102,18 @@ static void try_to_recover(struct urs_governor *governor, u64 now)
 		return;
 	set_divisor(governor, max_t(u32, governor->divisor >> steps, 1), now,
 		    UREGSAMPLE_RATE_RECOVERED);
-	governor->gap = min_t(u32, governor->gap, governor->divisor);
+	governor->gap =
+		min_t(u32, governor->gap, urs_governor_divisor(governor));
+}
+
+void urs_governor_set_ring_divisor(struct urs_governor *governor, u32 divisor)
+{
+	u32 before = urs_governor_divisor(governor);
+
+	governor->ring_divisor = divisor;
+	if (urs_governor_divisor(governor) < before)
+		governor->gap = min_t(u32, governor->gap,
+				      urs_governor_divisor(governor));
 }
 
 u32 urs_governor_admit(struct urs_governor *governor, u64 now, u64 *period)
@@ -112,13 +131,30 @@ u32 urs_governor_admit(struct urs_governor *governor, u64 now, u64 *period)
 	return count;
 }
 
+u32 urs_governor_admit_wait(struct urs_governor *governor, u64 now,
+			    u64 length_ns)
+{
+	u64 count;
+
+	if (governor->divisor > 1)
+		try_to_recover(governor, now);
+	if (urs_governor_divisor(governor) == 1)
+		return 1;
+	count = clamp_t(u64,
+			urs_governor_divisor(governor) * MICROSECOND_NS /
+				max_t(u64, length_ns, 1),
+			1, MAX_DIVISOR);
+	return random_below(governor, count) ? 0 : count;
+}
+
 void urs_governor_charge(struct urs_governor *governor, u64 start, u64 end)
 {
 	bool too_many = bucket_spend(&governor->rate, start, SECOND_NS);
 	bool too_slow = bucket_spend_time(governor->session_time, start, end);
 
 	too_slow |= bucket_spend_time(governor->machine_time, start, end);
-	if ((too_many || too_slow) && governor->divisor < MAX_DIVISOR)
+	if ((too_many || too_slow) && governor->divisor < MAX_DIVISOR &&
+	    end - governor->changed >= governor->step_ns)
 		set_divisor(governor, governor->divisor * 2, end,
 			    too_slow ? UREGSAMPLE_RATE_CPU_BUDGET :
 				       UREGSAMPLE_RATE_MAX_RATE);

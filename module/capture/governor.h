@@ -28,7 +28,9 @@ struct urs_governor {
 	u64 period; /* the weight of the events since the last sample */
 	u32 count; /* the number of those events */
 	u32 gap; /* the count at which the next sample is due */
-	u32 divisor;
+	u32 divisor; /* that the buckets call for */
+	u32 ring_divisor; /* that the ring calls for */
+	u32 step_ns; /* the least time between two doublings of the divisor */
 	u32 random;
 	enum uregsample_rate_reason reason; /* why the divisor last changed */
 };
@@ -38,11 +40,28 @@ void urs_governor_init(struct urs_governor *governor, u32 max_rate,
 		       struct urs_bucket *session_time,
 		       struct urs_bucket *machine_time);
 
+/* The divisor in force: 1 while every event is sampled. */
+static inline u32 urs_governor_divisor(const struct urs_governor *governor)
+{
+	return max_t(u32, governor->divisor, governor->ring_divisor);
+}
+
+/* Sets the divisor that a filling ring calls for, from 1 up. */
+void urs_governor_set_ring_divisor(struct urs_governor *governor, u32 divisor);
+
 /*
  * Accounts for an event of weight *@period. Returns 0 to pass over it, or how
  * many events the sample stands for, with their weight in *@period.
  */
 u32 urs_governor_admit(struct urs_governor *governor, u64 now, u64 *period);
+
+/*
+ * Decides on a wait that has ended. One of divisor microseconds or more is always
+ * sampled, and a shorter one with a chance that is proportional to its length.
+ * Returns 0 to pass over it, or how many such waits the sample stands for.
+ */
+u32 urs_governor_admit_wait(struct urs_governor *governor, u64 now,
+			    u64 length_ns);
 
 /* Accounts for an admitted sample, which took from @start to @end. */
 void urs_governor_charge(struct urs_governor *governor, u64 start, u64 end);

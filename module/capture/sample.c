@@ -14,6 +14,17 @@ DEFINE_PER_CPU(unsigned int, urs_capture_depth);
 	(sizeof(struct uregsample_sample) + \
 	 (3 * (1 + URS_MAX_REGS) + UREGSAMPLE_MAX_CHAIN + 1) * sizeof(u64))
 
+/* A window has a header, and at most two runs that no kept bytes pay for. */
+#define MAX_WINDOW_OVERHEAD \
+	(sizeof(struct uregsample_window) + 2 * sizeof(struct uregsample_run))
+
+static_assert(MAX_SIZE_BEFORE_WINDOWS +
+		      UREGSAMPLE_MAX_WINDOWS * MAX_WINDOW_OVERHEAD +
+		      sizeof(u64) +
+		      UREGSAMPLE_MAX_RETURN_PROBES *
+			      sizeof(struct uregsample_return_probe) <=
+	      URS_MAX_SAMPLE_OVERHEAD);
+
 static enum uregsample_user read_user_regs(const struct urs_snapshot *snapshot,
 					   struct urs_user_regs *user)
 {
@@ -85,6 +96,9 @@ static size_t build(struct urs_sampler *sampler,
 	enum uregsample_user reason;
 	struct urs_room output;
 
+	/* Whether a sample is lost must not depend on the size of its stack. */
+	if (urs_channel_fill(sampler->channel) == URS_FILL_FULL)
+		return 0;
 	sample = urs_channel_reserve(sampler->channel, MAX_SIZE_BEFORE_WINDOWS,
 				     &output);
 	if (!sample)
@@ -109,24 +123,26 @@ static size_t build(struct urs_sampler *sampler,
 bool urs_sample_write(struct urs_sampler *sampler,
 		      const struct urs_snapshot *snapshot)
 {
+	const struct uregsample_sample *sample = &snapshot->sample;
+	struct urs_channel *channel = sampler->channel;
+	bool is_wait = sample->kind == UREGSAMPLE_KIND_OFF_CPU;
 	size_t size = build(sampler, snapshot);
+	bool is_intact = urs_snapshot_is_intact(snapshot);
 
-	if (!urs_snapshot_is_intact(snapshot))
+	if (is_wait && (!size || !is_intact))
+		urs_channel_lose_weight(channel, 0,
+					sample->period * sample->count);
+	if (!is_intact)
 		return false;
-	sampler->channel->stats.taken++;
+	channel->stats.taken++;
 	if (!size) {
-		urs_channel_lose(sampler->channel,
-				 urs_channel_loss_cause(sampler->channel), 1,
-				 snapshot->sample.kind ==
-						 UREGSAMPLE_KIND_EVENT ?
-					 snapshot->sample.period :
-					 0);
+		urs_channel_lose(channel, urs_channel_loss_cause(channel), 1,
+				 is_wait ? 0 : sample->period);
 		return false;
 	}
-	sampler->channel->stats.stack_bytes +=
-		urs_stack_commit(&sampler->stack);
-	sampler->channel->stats.delivered++;
-	urs_channel_commit(sampler->channel, UREGSAMPLE_RECORD_SAMPLE, size);
+	channel->stats.stack_bytes += urs_stack_commit(&sampler->stack);
+	channel->stats.delivered++;
+	urs_channel_commit(channel, UREGSAMPLE_RECORD_SAMPLE, size);
 	return true;
 }
 
@@ -134,23 +150,63 @@ static void report_rate(struct urs_sampler *sampler, enum uregsample_kind kind)
 {
 	const struct urs_governor *governor = &sampler->governors[kind];
 	struct uregsample_rate record = {
-		.divisor = governor->divisor,
+		.divisor = urs_governor_divisor(governor),
 		.kind = kind,
 		.reason = governor->reason,
 	};
 
+	if (record.divisor < sampler->reported_divisors[kind])
+		record.reason = UREGSAMPLE_RATE_RECOVERED;
+	else if (record.divisor > governor->divisor)
+		record.reason = UREGSAMPLE_RATE_RING_FULL;
 	if (record.divisor != sampler->reported_divisors[kind] &&
 	    urs_channel_write(sampler->channel, UREGSAMPLE_RECORD_RATE, &record,
 			      sizeof(record)))
 		sampler->reported_divisors[kind] = record.divisor;
 }
 
+/*
+ * The rate halves six times over the second half of the ring. Going lower would
+ * give a few samples weights so large that a counted loss says more.
+ */
+static struct urs_governor *follow_ring(struct urs_sampler *sampler,
+					enum uregsample_kind kind)
+{
+	struct urs_governor *governor = &sampler->governors[kind];
+	unsigned int fill =
+		min(urs_channel_fill(sampler->channel), URS_FILL_FULL - 1);
+	u32 divisor =
+		fill < URS_FILL_FULL / 2 ? 1 : 2 << (fill - URS_FILL_FULL / 2);
+
+	/* For waits it is a length, which has to span more than a rate does. */
+	if (kind == UREGSAMPLE_KIND_OFF_CPU)
+		divisor *= divisor;
+	urs_governor_set_ring_divisor(governor, divisor);
+	return governor;
+}
+
+bool urs_sample_rate_is_lowered(struct urs_sampler *sampler,
+				enum uregsample_kind kind)
+{
+	return urs_governor_divisor(follow_ring(sampler, kind)) > 1;
+}
+
 u32 urs_sample_admit(struct urs_sampler *sampler, enum uregsample_kind kind,
 		     u64 *period)
 {
-	u32 count = urs_governor_admit(
-		&sampler->governors[kind],
-		urs_channel_update_time(sampler->channel), period);
+	u64 now = urs_channel_update_time(sampler->channel);
+	u32 count = urs_governor_admit(follow_ring(sampler, kind), now, period);
+
+	if (!count)
+		sampler->channel->stats.skipped++;
+	return count;
+}
+
+u32 urs_sample_admit_wait(struct urs_sampler *sampler, u64 length_ns)
+{
+	u32 count = urs_governor_admit_wait(
+		follow_ring(sampler, UREGSAMPLE_KIND_OFF_CPU),
+		sampler->channel->time, length_ns);
 
 	if (!count)
 		sampler->channel->stats.skipped++;

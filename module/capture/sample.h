@@ -17,6 +17,13 @@
 u32 urs_sample_admit(struct urs_sampler *sampler, enum uregsample_kind kind,
 		     u64 *period);
 
+/* The same for a wait that has ended at the channel's current time. */
+u32 urs_sample_admit_wait(struct urs_sampler *sampler, u64 length_ns);
+
+/* Whether the governor or a filling ring would now skip some events. */
+bool urs_sample_rate_is_lowered(struct urs_sampler *sampler,
+				enum uregsample_kind kind);
+
 /* Writes the sample and charges the governor. Returns whether it was delivered. */
 bool urs_sample_take(struct urs_sampler *sampler,
 		     const struct urs_snapshot *snapshot);

@@ -22,6 +22,8 @@ static void init_governors(struct urs_sampler *sampler, u32 machine_budget)
 				  info->max_rate ? shared : NULL);
 		sampler->reported_divisors[kind] = 1;
 	}
+	/* Long waits that end together must not drive the threshold far up. */
+	sampler->governors[UREGSAMPLE_KIND_OFF_CPU].step_ns = NSEC_PER_MSEC;
 }
 
 struct urs_sampler *urs_sampler_create(const struct urs_sampling *sampling,
@@ -50,6 +52,13 @@ struct urs_sampler *urs_sampler_create(const struct urs_sampling *sampling,
 	}
 	urs_delta_init(&sampler->delta, sampler->cache.address, cache_size);
 	return sampler;
+}
+
+void urs_sampler_finish(struct urs_sampler *sampler)
+{
+	urs_channel_lose_weight(
+		sampler->channel,
+		sampler->governors[UREGSAMPLE_KIND_EVENT].period, 0);
 }
 
 void urs_sampler_destroy(struct urs_sampler *sampler)

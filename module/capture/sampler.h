@@ -38,6 +38,9 @@ struct urs_sampler {
 struct urs_sampler *urs_sampler_create(const struct urs_sampling *sampling,
 				       struct urs_channel *channel,
 				       u32 machine_budget);
+
+/* Reports the weight of the events that were skipped since the last sample. */
+void urs_sampler_finish(struct urs_sampler *sampler);
 void urs_sampler_destroy(struct urs_sampler *sampler);
 
 #endif /* URS_SAMPLER_H */

@@ -258,8 +258,13 @@ static void finish(struct urs_device_session *session)
 {
 	/* Open waits end now, not after the grace periods below. */
 	u64 now = ktime_get_mono_fast_ns();
+	unsigned int cpu;
 
 	destroy_triggers(session);
+	for_each_possible_cpu(cpu) {
+		if (session->sampling.samplers[cpu])
+			urs_sampler_finish(session->sampling.samplers[cpu]);
+	}
 	urs_output_finish(&session->output, now);
 	set_state(session, URS_STOPPED);
 }

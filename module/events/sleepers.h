@@ -4,6 +4,7 @@
 #define URS_SLEEPERS_H
 
 #include "capture/sampler.h"
+#include "events/wait_table.h"
 
 /*
  * Runs as the writer of @sampler's channel. @task cannot exit or exec, and its memory is
@@ -12,8 +13,12 @@
 typedef void (*urs_sleeper_fn)(void *data, struct urs_sampler *sampler,
 			       struct task_struct *task);
 
-/* Sleeps. Returns 0, -ENOMEM, or -EINTR if the caller is killed. */
-int urs_sleepers_visit(struct urs_sampling *sampling, urs_sleeper_fn visit,
+/*
+ * Visits all sleepers, or those with an entry in @only unless that is NULL.
+ * Sleeps. Returns 0, -ENOMEM, or -EINTR if the caller is killed.
+ */
+int urs_sleepers_visit(struct urs_sampling *sampling,
+		       struct urs_wait_table *only, urs_sleeper_fn visit,
 		       void *data);
 
 #endif /* URS_SLEEPERS_H */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * When each thread's wait began, for waits that may prove too short to sample.
+ * A time for each waiting thread: when its wait began, or when it was woken.
  * A word for each, found by the low bits of the global pid; no locks.
  */
 #ifndef URS_WAIT_TABLE_H

@@ -8,6 +8,15 @@
 #define FINAL_SIZE \
 	(sizeof(struct uregsample_lost) + sizeof(struct uregsample_header))
 
+/* What a full ring has left beside the largest sample: also one more LOST. */
+#define SPARE_SIZE (FINAL_SIZE + sizeof(struct uregsample_lost))
+
+/* The bytes that the ring holds when it counts as full. */
+static u64 capacity(const struct urs_channel *channel)
+{
+	return channel->ring.size - channel->max_sample_size - SPARE_SIZE;
+}
+
 /* The writer may hold a run queue's lock, so it cannot wake anyone itself. */
 static void wake_readers(struct irq_work *work)
 {
@@ -28,7 +37,7 @@ struct urs_channel *urs_channel_create(const struct uregsample_info *info,
 		return ERR_PTR(-ENOMEM);
 	channel->cpu = cpu;
 	channel->wakeup = wakeup;
-	channel->wakeup_bytes = info->wakeup_bytes;
+	channel->max_sample_size = info->stack_size + URS_MAX_SAMPLE_OVERHEAD;
 	channel->wakeup_work = IRQ_WORK_INIT_HARD(wake_readers);
 	err = urs_buffer_alloc(&channel->buffer, &channel->ring,
 			       info->ring_size, node);
@@ -36,6 +45,9 @@ struct urs_channel *urs_channel_create(const struct uregsample_info *info,
 		urs_channel_destroy(channel);
 		return ERR_PTR(err);
 	}
+	/* Wake the reader before the rate has to be lowered. */
+	channel->wakeup_bytes =
+		min_t(u64, info->wakeup_bytes, capacity(channel) / 3);
 	return channel;
 }
 
@@ -53,6 +65,17 @@ u64 urs_channel_update_time(struct urs_channel *channel)
 
 	channel->time = max(channel->time, now);
 	return channel->time;
+}
+
+unsigned int urs_channel_fill(const struct urs_channel *channel)
+{
+	s64 room = urs_ring_room(&channel->ring);
+
+	if (room < 0)
+		return 0;
+	return min_t(u64, URS_FILL_FULL,
+		     (channel->ring.size - room) * URS_FILL_FULL /
+			     capacity(channel));
 }
 
 static void *head_of(const struct urs_channel *channel)
@@ -137,6 +160,14 @@ void urs_channel_lose(struct urs_channel *channel, enum uregsample_loss cause,
 	channel->unreported.samples[cause] += samples;
 	channel->unreported.period += period;
 	channel->has_unreported = true;
+}
+
+void urs_channel_lose_weight(struct urs_channel *channel, u64 period,
+			     u64 wait_ns)
+{
+	channel->unreported.period += period;
+	channel->unreported.wait_ns += wait_ns;
+	channel->has_unreported |= period || wait_ns;
 }
 
 void urs_channel_lose_switch_in(struct urs_channel *channel)

@@ -15,9 +15,15 @@
 #include "output/buffer.h"
 #include "output/wakeup.h"
 
+/* What a sample takes at most, besides its stack bytes. */
+#define URS_MAX_SAMPLE_OVERHEAD 4096U
+/* The result of urs_channel_fill() for a ring that may lack room for a sample. */
+#define URS_FILL_FULL 12U
+
 struct urs_channel {
 	unsigned int cpu;
 	struct urs_ring ring;
+	u32 max_sample_size;
 	u64 time; /* of the records being written */
 	struct uregsample_stats stats;
 	struct uregsample_lost unreported;
@@ -43,6 +49,12 @@ void urs_channel_destroy(struct urs_channel *channel);
 u64 urs_channel_update_time(struct urs_channel *channel);
 
 /*
+ * How full the ring is, from 0 to URS_FILL_FULL. Below that, any sample fits. A
+ * ring with an invalid tail counts as empty, as a lower rate would not help it.
+ */
+unsigned int urs_channel_fill(const struct urs_channel *channel);
+
+/*
  * Starts a record of at least @size bytes, and sets @output to the free room
  * after them. Returns NULL if the ring is full. A record that is never committed
  * leaves the ring unchanged.
@@ -61,6 +73,9 @@ bool urs_channel_write(struct urs_channel *channel,
 enum uregsample_loss urs_channel_loss_cause(const struct urs_channel *channel);
 void urs_channel_lose(struct urs_channel *channel, enum uregsample_loss cause,
 		      u64 samples, u64 period);
+/* Weight that no sample will carry: of events, or of waits in nanoseconds. */
+void urs_channel_lose_weight(struct urs_channel *channel, u64 period,
+			     u64 wait_ns);
 void urs_channel_lose_switch_in(struct urs_channel *channel);
 
 /* Writes the last records. */
