@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "lib/fixture.h"
+#include "lib/tracing.h"
 
 #define SOFTWARE(name) \
 	.event = UREGSAMPLE_EVENT_SOFTWARE, .event_config = PERF_COUNT_SW_##name
@@ -82,6 +83,39 @@ TEST_F(device, names_the_bad_field)
 	const struct refusal refusals[] = {
 		{ "flags", EINVAL, { .flags = 1U << 31 } },
 		{ "flags", EINVAL, { .flags = UREGSAMPLE_CONFIG_ON_EXEC } },
+		{ "flags",
+		  EINVAL,
+		  { .flags = UREGSAMPLE_CONFIG_USER_ONLY |
+			     UREGSAMPLE_CONFIG_KERNEL_ONLY } },
+		{ "flags",
+		  EINVAL,
+		  { FUNCTION_IN("/"),
+		    .flags = UREGSAMPLE_CONFIG_KERNEL_ONLY } },
+		{ "reserved", EINVAL, { .reserved = 1 } },
+		{ "uid", EINVAL, { .uid = 1 } },
+		{ "uid",
+		  EINVAL,
+		  { .flags = UREGSAMPLE_CONFIG_UID, .uid = ~0U } },
+		{ "pmu_type", EINVAL, { .event_config1 = 1 } },
+		{ "pmu_type",
+		  EINVAL,
+		  { .event = UREGSAMPLE_EVENT_PMU,
+		    .pmu_type = PERF_TYPE_BREAKPOINT } },
+		{ "event",
+		  EOPNOTSUPP,
+		  { .event = UREGSAMPLE_EVENT_PMU,
+		    .pmu_type = 9999,
+		    SMALL_BUFFERS } },
+		{ "event_config",
+		  EINVAL,
+		  { TRACEPOINT(unknown), SMALL_BUFFERS } },
+		{ "frequency", EINVAL, { TRACEPOINT(1), .frequency = 1 } },
+		{ "interrupted_regs",
+		  EINVAL,
+		  { TRACEPOINT(1), .interrupted_regs = 1 } },
+		{ "stack_op_count", EINVAL, { .stack_ops = some } },
+		{ "stack_op_count", EINVAL, { .stack_op_count = 193 } },
+		{ "stack_ops", EFAULT, { .stack_op_count = 1 } },
 		{ "event", EINVAL, { .event = 99 } },
 		{ "event", EINVAL, { .event = UREGSAMPLE_EVENT_NONE } },
 		{ "event_config", EINVAL, { .event_config = 1 } },

@@ -252,4 +252,53 @@ TEST_F(device, wait_may_end_outside_the_cpu_mask)
 	EXPECT_GT(self->session.seen.records[UREGSAMPLE_RECORD_SWITCH_IN], 0);
 }
 
+static void read_one_byte(void *fd)
+{
+	char byte;
+
+	MUST(read(*(int *)fd, &byte, 1) == 1);
+}
+
+/* The child is woken, but a real-time task keeps its CPU for a while. */
+static void expect_wake_time(struct __test_metadata *_metadata,
+			     struct session *session, uint64_t min_block_ns)
+{
+	const struct sched_param priority = { .sched_priority = 50 };
+	const struct uregsample_switch_in *in;
+	uint64_t before, after;
+	int ends[2];
+	pid_t child;
+
+	pin_to_cpu(0);
+	MUST(!pipe(ends));
+	child = child_start(read_one_byte, ends);
+	wait_until_reading(child);
+	ASSERT_EQ(0,
+		  session_begin(session, CONFIG(WAITS_ONLY, ONE_PID(child),
+						.min_block_ns = min_block_ns)));
+	ASSERT_EQ(0, sched_setscheduler(0, SCHED_FIFO, &priority));
+	before = now_ns();
+	MUST(write(ends[1], "", 1) == 1);
+	after = now_ns();
+	spin_ms(20);
+	child_wait(child);
+	do {
+		in = (const void *)session_next(session, 0);
+		ASSERT_TRUE(in);
+	} while (in->header.type != UREGSAMPLE_RECORD_SWITCH_IN);
+	EXPECT_GE(in->woken, before);
+	EXPECT_LE(in->woken, after);
+	EXPECT_GT(in->header.time, in->woken);
+}
+
+TEST_F(device, switch_in_says_when_the_thread_was_woken)
+{
+	expect_wake_time(_metadata, &self->session, 0);
+}
+
+TEST_F(device, switch_in_says_when_the_thread_was_woken_with_min_block)
+{
+	expect_wake_time(_metadata, &self->session, 10 * MS);
+}
+
 TEST_HARNESS_MAIN

@@ -44,6 +44,27 @@ TEST_F(device, open_needs_the_capability_whatever_the_mode)
 	ASSERT_EQ(0, chmod(UREGSAMPLE_DEVICE, 0600));
 }
 
+static void load_stack_ops_with(void *capabilities)
+{
+	const struct uregsample_stack_op op = { .code = UREGSAMPLE_OP_ADD };
+	struct session session;
+
+	keep_capabilities(*(uint64_t *)capabilities);
+	MUST(!session_open(&session));
+	_exit(-session_configure(&session, CONFIG(SMALL_BUFFERS,
+						  .stack_ops = (uintptr_t)&op,
+						  .stack_op_count = 1)));
+}
+
+TEST_F(device, stack_ops_need_the_right_to_trace)
+{
+	uint64_t kept = 1ULL << CAP_PERFMON;
+
+	EXPECT_EQ(EPERM, child_wait(child_start(load_stack_ops_with, &kept)));
+	kept |= 1ULL << CAP_SYS_PTRACE;
+	EXPECT_EQ(0, child_wait(child_start(load_stack_ops_with, &kept)));
+}
+
 static void use_inherited_file(void *argument)
 {
 	struct session *session = argument;

@@ -15,21 +15,6 @@
 #define RED_ZONE 128
 #endif
 
-/* Makes the compiler keep @memory, with what has been stored there. */
-static void keep(const void *memory)
-{
-	asm volatile("" : : "r"(memory) : "memory");
-}
-
-static bool holds(const struct sample *sample, const void *address,
-		  uint64_t value)
-{
-	const void *bytes =
-		sample_memory(sample, (uintptr_t)address, sizeof(value));
-
-	return bytes && !memcmp(bytes, &value, sizeof(value));
-}
-
 static uint64_t end_of(const struct urs_decoded_window *window)
 {
 	return window->start + window->size;
@@ -62,7 +47,7 @@ static int count_marks(const struct sample *sample)
 {
 	int depth = DEPTH - 1;
 
-	while (depth >= 0 && holds(sample, marks[depth], MARK + depth))
+	while (depth >= 0 && sample_holds(sample, marks[depth], MARK + depth))
 		depth--;
 	return DEPTH - 1 - depth;
 }
@@ -149,8 +134,8 @@ TEST_F(device, absent_pages_are_holes_up_to_the_largest_bound)
 	frame = (char *)trigger_below_gap(size);
 	sample = next_triggered(&self->session);
 	ASSERT_TRUE(sample);
-	EXPECT_TRUE(holds(sample, frame, MARK));
-	EXPECT_TRUE(holds(sample, frame + size - 8, ~MARK));
+	EXPECT_TRUE(sample_holds(sample, frame, MARK));
+	EXPECT_TRUE(sample_holds(sample, frame + size - 8, ~MARK));
 	ASSERT_EQ(1, sample->windows[0].hole_count);
 	EXPECT_GE(sample->windows[0].holes[0].size, size - 2 * PAGE);
 	EXPECT_LT(sample->record.header.size, 8 * PAGE);
@@ -172,6 +157,34 @@ TEST_F(device, unknown_top_gives_a_modest_window)
 	EXPECT_EQ(64 * KIB, sample->windows[0].size);
 }
 
+static char *fiber_stack;
+
+static void *trigger_on_fiber(void *unused)
+{
+	run_on_stack(trigger, fiber_stack, 32 * KIB);
+	return NULL;
+}
+
+TEST_F(device, fiber_below_a_thread_is_not_taken_for_its_stack)
+{
+	char *area = memset(map_anonymous(MIB), 1, MIB);
+	const struct sample *sample;
+	pthread_attr_t attributes;
+	pthread_t thread;
+
+	fiber_stack = area;
+	pthread_attr_init(&attributes);
+	pthread_attr_setstack(&attributes, area + 768 * KIB, 256 * KIB);
+	BEGIN(ON_TRIGGER);
+	ASSERT_EQ(0,
+		  pthread_create(&thread, &attributes, trigger_on_fiber, NULL));
+	pthread_join(thread, NULL);
+	sample = next_triggered(&self->session);
+	ASSERT_TRUE(sample);
+	EXPECT_TRUE(sample->windows[0].flags & UREGSAMPLE_WINDOW_TOP_UNKNOWN);
+	EXPECT_EQ(64 * KIB, sample->windows[0].size);
+}
+
 /* Has @map put one page into a stack, which must come with a hole there. */
 static void expect_hole(struct __test_metadata *_metadata,
 			struct session *session, bool (*map)(void *address))
@@ -186,9 +199,9 @@ static void expect_hole(struct __test_metadata *_metadata,
 	run_on_stack(trigger, area, 5 * PAGE);
 	sample = next_triggered(session);
 	ASSERT_TRUE(sample);
-	EXPECT_TRUE(holds(sample, page - 8, 0x0101010101010101));
+	EXPECT_TRUE(sample_holds(sample, page - 8, 0x0101010101010101));
 	EXPECT_FALSE(sample_memory(sample, (uintptr_t)page, 1));
-	EXPECT_TRUE(holds(sample, page + PAGE, 0x0101010101010101));
+	EXPECT_TRUE(sample_holds(sample, page + PAGE, 0x0101010101010101));
 }
 
 TEST_F(device, device_memory_is_never_read)
@@ -249,8 +262,8 @@ TEST_F(device, sigaltstack_comes_with_the_interrupted_stack)
 	EXPECT_TRUE(sample->windows[0].flags & UREGSAMPLE_WINDOW_ALTSTACK);
 	EXPECT_EQ((uintptr_t)alternate.ss_sp + alternate.ss_size,
 		  end_of(&sample->windows[0]));
-	EXPECT_TRUE(holds(sample, handler_mark, ~MARK));
-	EXPECT_TRUE(holds(sample, &mark, MARK));
+	EXPECT_TRUE(sample_holds(sample, handler_mark, ~MARK));
+	EXPECT_TRUE(sample_holds(sample, &mark, MARK));
 }
 
 #define WORDS (4 * KIB)

@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
 #include "lib/fixture.h"
 
@@ -299,6 +300,75 @@ TEST_F(device, cpu_is_sampled_whenever_it_comes_online)
 		EXPECT_TRUE(samples_cpu_1_after(&self->session, now_ns()));
 	}
 	EXPECT_TRUE(session_balances(&self->session));
+}
+
+TEST_F(device, no_inherit_takes_threads_but_no_children)
+{
+	BEGIN(ON_TRIGGER, SMALL_BUFFERS, .flags = UREGSAMPLE_CONFIG_NO_INHERIT);
+	child_wait(child_start(trigger_as, "child"));
+	run_thread("thread");
+	EXPECT_STREQ("t", who_triggered(&self->session));
+}
+
+static void start_grandchild(void *unused)
+{
+	pid_t grandchild = child_hold(trigger_as, "grandchild");
+
+	raise(SIGSTOP);
+	child_release(grandchild);
+	child_wait(grandchild);
+	trigger_as("child");
+}
+
+TEST_F(device, descendants_that_exist_are_taken_on_request)
+{
+	pid_t child = child_start(start_grandchild, NULL);
+	struct session plain;
+
+	ASSERT_EQ(child, waitpid(child, NULL, WUNTRACED));
+	ASSERT_EQ(0, session_begin(&plain,
+				   CONFIG(ON_ANY_TRIGGER, ONE_PID(child))));
+	/* The second pid is an ancestor of the caller, which stays out. */
+	BEGIN(ON_ANY_TRIGGER, .flags = UREGSAMPLE_CONFIG_DESCENDANTS,
+	      .pids = (uintptr_t)(uint32_t[]){ child, getppid() },
+	      .pid_count = 2);
+	child_release(child);
+	child_wait(child);
+	trigger_as("self");
+	EXPECT_STREQ("gc", who_triggered(&self->session));
+	EXPECT_STREQ("c", who_triggered(&plain));
+	session_close(&plain);
+}
+
+static void trigger_as_user(void *name)
+{
+	MUST(!setresuid(1000, 1001, 1001));
+	trigger_as(name);
+}
+
+TEST_F(device, uid_takes_the_tasks_of_one_real_user)
+{
+	BEGIN(ON_ANY_TRIGGER, .flags = UREGSAMPLE_CONFIG_UID, .uid = 1000);
+	child_wait(child_start(trigger_as, "root"));
+	child_wait(child_start(trigger_as_user, "user"));
+	EXPECT_STREQ("u", who_triggered(&self->session));
+}
+
+TEST_F(device, kernel_only_keeps_the_user_side)
+{
+	child_start(read_zeros, NULL);
+	spinner_start(-1);
+	BEGIN(CPU_CLOCK, SMALL_BUFFERS,
+	      .flags = UREGSAMPLE_CONFIG_KERNEL_ONLY |
+		       UREGSAMPLE_CONFIG_NO_IDLE);
+	for (int with_stack = 0; with_stack < 50;) {
+		const struct sample *sample =
+			session_next_sample(&self->session, SESSION_TIMEOUT_MS);
+
+		ASSERT_TRUE(sample);
+		ASSERT_TRUE(sample->record.flags & UREGSAMPLE_SAMPLE_KERNEL);
+		with_stack += sample->record.window_count;
+	}
 }
 
 TEST_HARNESS_MAIN

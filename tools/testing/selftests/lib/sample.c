@@ -34,8 +34,10 @@ static bool take_regs(struct words *words, bool present,
 	return true;
 }
 
-static bool windows_fill(struct words words, unsigned int count)
+/* Whether the windows and the return probes take exactly the rest, @words. */
+static bool rest_fills(struct words words, struct sample *sample)
 {
+	unsigned int count = sample->record.window_count;
 	const ptrdiff_t head = sizeof(struct uregsample_window) / 8;
 
 	while (count--) {
@@ -46,7 +48,14 @@ static bool windows_fill(struct words words, unsigned int count)
 			return false;
 		words.next += head + window->encoded_size / 8;
 	}
-	return words.next == words.end;
+	sample->return_probe_count = 0;
+	if (!(sample->record.flags & UREGSAMPLE_SAMPLE_RETURN_PROBES))
+		return words.next == words.end;
+	if (words.next >= words.end)
+		return false;
+	sample->return_probe_count = *words.next++;
+	sample->return_probes = (const void *)words.next;
+	return words.next + 2 * sample->return_probe_count == words.end;
 }
 
 static const char *check_fixed_part(const struct uregsample_sample *record)
@@ -59,7 +68,7 @@ static const char *check_fixed_part(const struct uregsample_sample *record)
 			return "bytes follow the end of comm";
 	}
 	if (record->reserved || record->chain[UREGSAMPLE_CONTEXT_HYPERVISOR] ||
-	    record->flags >= 2 * UREGSAMPLE_SAMPLE_CHAIN_CUT || !record->count)
+	    record->flags >= 2 * UREGSAMPLE_SAMPLE_SCALED || !record->count)
 		return "a field is out of range";
 	if (has_user != !!(record->flags & UREGSAMPLE_SAMPLE_USER_REGS) ||
 	    has_user != (record->abi != UREGSAMPLE_ABI_NONE) ||
@@ -91,7 +100,7 @@ const char *sample_parse(struct sample *sample,
 	sample->chain = words.next;
 	for (int i = 0; i < UREGSAMPLE_CONTEXTS; i++)
 		words.next += fixed->chain[i];
-	if (!windows_fill(words, fixed->window_count))
+	if (!rest_fills(words, sample))
 		return "the parts of a sample do not fill it";
 	if (urs_stack_decode(decoder, words.next, (words.end - words.next) * 8,
 			     fixed->window_count, sample->windows))
@@ -128,4 +137,13 @@ const void *sample_memory(const struct sample *sample, uint64_t address,
 		return window->bytes + offset;
 	}
 	return NULL;
+}
+
+bool sample_holds(const struct sample *sample, const void *address,
+		  uint64_t value)
+{
+	const void *bytes =
+		sample_memory(sample, (uintptr_t)address, sizeof(value));
+
+	return bytes && !memcmp(bytes, &value, sizeof(value));
 }

@@ -24,6 +24,8 @@ struct sample {
 	struct sample_regs precise;
 	const uint64_t *chain;
 	struct urs_decoded_window windows[UREGSAMPLE_MAX_WINDOWS];
+	const struct uregsample_return_probe *return_probes;
+	uint64_t return_probe_count;
 };
 
 /* Returns NULL, or what is wrong with @record. */
@@ -37,5 +39,8 @@ uint64_t sample_sp(const struct sample *sample);
 /* The sampled bytes at @address, or NULL unless it has all @size of them. */
 const void *sample_memory(const struct sample *sample, uint64_t address,
 			  size_t size);
+
+bool sample_holds(const struct sample *sample, const void *address,
+		  uint64_t value);
 
 #endif /* SELFTESTS_SAMPLE_H */

@@ -217,6 +217,7 @@ static void add_lost(struct session_totals *seen,
 	for (int i = 0; i < UREGSAMPLE_LOSS_CAUSES; i++)
 		seen->lost[i] += lost->samples[i];
 	seen->lost_period += lost->period;
+	seen->lost_wait_ns += lost->wait_ns;
 	seen->lost_switch_ins += lost->switch_ins;
 }
 

@@ -39,6 +39,7 @@ struct session_totals {
 	uint64_t records[UREGSAMPLE_RECORD_STOP + 1]; /* by type */
 	uint64_t lost[UREGSAMPLE_LOSS_CAUSES];
 	uint64_t lost_period;
+	uint64_t lost_wait_ns;
 	uint64_t lost_switch_ins;
 	uint64_t bytes; /* without the INFO record */
 };

@@ -211,24 +211,30 @@ __attribute__((noipa)) void probed(long argument)
 	*(volatile long *)&sink = argument;
 }
 
-/* The program itself comes first. */
-static int find_probed(struct dl_phdr_info *program, size_t size, void *offset)
+/* Turns the address in *@value into an offset. The program itself comes first. */
+static int find_offset(struct dl_phdr_info *program, size_t size, void *value)
 {
+	uint64_t address = *(uint64_t *)value - program->dlpi_addr;
+
 	for (int i = 0; i < program->dlpi_phnum; i++) {
 		const Elf64_Phdr *segment = &program->dlpi_phdr[i];
-		uint64_t inside = (uintptr_t)probed - program->dlpi_addr -
-				  segment->p_vaddr;
+		uint64_t inside = address - segment->p_vaddr;
 
 		if (segment->p_type == PT_LOAD && inside < segment->p_filesz)
-			*(uint64_t *)offset = segment->p_offset + inside;
+			*(uint64_t *)value = segment->p_offset + inside;
 	}
 	return 1;
 }
 
+uint64_t file_offset_of(const void *function)
+{
+	uint64_t value = (uintptr_t)function;
+
+	dl_iterate_phdr(find_offset, &value);
+	return value;
+}
+
 uint64_t probed_offset(void)
 {
-	uint64_t offset = 0;
-
-	dl_iterate_phdr(find_probed, &offset);
-	return offset;
+	return file_offset_of(probed);
 }

@@ -17,6 +17,12 @@
 #define MUST(condition) must(condition, #condition)
 void must(bool condition, const char *text);
 
+/* Makes the compiler keep @memory, with what has been stored there. */
+static inline void keep(const void *memory)
+{
+	asm volatile("" : : "r"(memory) : "memory");
+}
+
 uint64_t now_ns(void);
 void sleep_ms(unsigned int ms);
 /* Uses that much CPU time, mostly in user mode. */
@@ -58,5 +64,7 @@ const struct sample *next_triggered(struct session *session);
 	.probe_path = (uintptr_t) "/proc/self/exe"
 void probed(long argument);
 uint64_t probed_offset(void);
+/* The offset of any function of this program in its file. */
+uint64_t file_offset_of(const void *function);
 
 #endif /* SELFTESTS_WORKLOAD_H */

@@ -44,8 +44,9 @@ static void *edgy_pointer(void)
 static bool configure(struct session *session)
 {
 	struct uregsample_config config = {
-		.flags = random_below(256) & random_word(),
-		.event = random_below(UREGSAMPLE_EVENT_NONE + 1),
+		.flags = random_below(UREGSAMPLE_CONFIG_RANDOM_GAPS * 2) &
+			 random_word(),
+		.event = random_below(UREGSAMPLE_EVENT_PMU + 1),
 		.event_config = random_below(2) ? 0 : random_below(10),
 		TINY_BUFFERS,
 	};

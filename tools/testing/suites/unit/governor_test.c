@@ -99,4 +99,40 @@ TEST(rate_recovers)
 	EXPECT_EQ(UREGSAMPLE_RATE_RECOVERED, run.governor.reason);
 }
 
+TEST(waits_are_kept_by_their_length)
+{
+	static const u64 lengths[] = { 3 * NSEC_PER_USEC, 70 * NSEC_PER_USEC };
+	u64 reported[ARRAY_SIZE(lengths)] = {};
+	struct run run;
+
+	begin(&run, 20000, 250);
+	urs_governor_set_ring_divisor(&run.governor, 256);
+	for (int round = 0; round < 1000000; round++) {
+		for (size_t i = 0; i < ARRAY_SIZE(lengths); i++)
+			reported[i] += urs_governor_admit_wait(
+				&run.governor, run.now, lengths[i]);
+		ASSERT_EQ(1, urs_governor_admit_wait(&run.governor, run.now,
+						     256 * NSEC_PER_USEC));
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(lengths); i++) {
+		EXPECT_GT(reported[i], 950000);
+		EXPECT_LT(reported[i], 1050000);
+	}
+}
+
+TEST(ring_divisor_thins_until_it_is_lifted)
+{
+	struct run run;
+
+	begin(&run, 20000, 250);
+	urs_governor_set_ring_divisor(&run.governor, 64);
+	go_on(&run, 10, NSEC_PER_MSEC, 1);
+	EXPECT_LT(run.samples, run.events / 50);
+	urs_governor_set_ring_divisor(&run.governor, 1);
+	run.samples = 0;
+	go_on(&run, 1, NSEC_PER_MSEC, 1);
+	EXPECT_EQ(1000, run.samples);
+	EXPECT_EQ(11000 * WEIGHT, run.weight);
+}
+
 TEST_HARNESS_MAIN

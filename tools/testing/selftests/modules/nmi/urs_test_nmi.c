@@ -17,6 +17,8 @@
 
 static char *precise = "";
 module_param(precise, charp, 0444);
+static char *quirk = "";
+module_param(quirk, charp, 0444);
 
 static DEFINE_PER_CPU(struct perf_event *, running);
 /* Set from sending an NMI until its handler has begun, and has ended. */
@@ -56,6 +58,8 @@ static void overflow(struct perf_event *event, struct pt_regs *frame)
 
 	if (copy_from_user_nmi(&word, address, sizeof(word)) || !word)
 		word = NMI_NO_WORD;
+	if (event->attr.config1)
+		word = event->attr.config1 + event->attr.config2;
 	perf_sample_data_init(&data, 0, word);
 	event->overflow_handler(event, &data, frame);
 }
@@ -127,7 +131,15 @@ module_param_cb(send, &send_ops, NULL, 0200);
 
 static int event_init(struct perf_event *event)
 {
-	return event->attr.type == PERF_TYPE_RAW ? 0 : -ENOENT;
+	if (event->attr.type == PERF_TYPE_HARDWARE &&
+	    !strcmp(quirk, "no_interrupt"))
+		return 0;
+	if (event->attr.type != PERF_TYPE_RAW ||
+	    (event->cpu != 1 && !strcmp(quirk, "one_cpu")))
+		return -ENOENT;
+	return !event->attr.exclude_guest && !strcmp(quirk, "host_only") ?
+		       -EOPNOTSUPP :
+		       0;
 }
 
 static void event_start(struct perf_event *event, int flags)
@@ -185,6 +197,10 @@ static int __init helper_init(void)
 	error = register_nmi_handler(NMI_LOCAL, handle_nmi, 0, KBUILD_MODNAME);
 	if (error)
 		return error;
+	if (!strcmp(quirk, "no_interrupt"))
+		pmu.capabilities |= PERF_PMU_CAP_NO_INTERRUPT;
+	if (!strcmp(quirk, "no_exclude"))
+		pmu.capabilities |= PERF_PMU_CAP_NO_EXCLUDE;
 	error = perf_pmu_register(&pmu, KBUILD_MODNAME, PERF_TYPE_RAW);
 	if (error) {
 		unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);

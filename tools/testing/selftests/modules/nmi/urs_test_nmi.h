@@ -26,4 +26,15 @@
 #define NMI_PRECISE_IP 0x1234560
 #define NMI_PRECISE_BX 0x6543210
 
+/*
+ * The parameter "quirk" makes the PMU like some real ones:
+ *
+ *	no_interrupt	it also has cycles, but cannot interrupt
+ *	one_cpu		only CPU 1 has its events, as on a hybrid machine
+ *	host_only	it refuses an event without exclude_guest
+ *	no_exclude	it refuses an event with any exclusion
+ *
+ * If an event has a config1, its period is config1 + config2.
+ */
+
 #endif /* URS_TEST_NMI_H */
