@@ -153,8 +153,8 @@ TEST_F_TIMEOUT(device, kprobe_on_the_sample_path_causes_no_loop, 120)
 
 	if (!access(optimization, F_OK))
 		setting_set(optimization, 0);
-	if (!probe_command("kprobe_events", "p:urs/loop irq_work_run+8") &&
-	    !probe_command("kprobe_events", "p:urs/loop irq_work_run+5"))
+	if (!probe_command("kprobe_events", "p:urs/loop irq_exit_rcu+8") &&
+	    !probe_command("kprobe_events", "p:urs/loop irq_exit_rcu+5"))
 		SKIP(return, "this kernel has no kprobe events");
 	EXPECT_TRUE(survives(tracepoint_id("urs/loop"), &taken));
 	EXPECT_GT(taken, 0);
