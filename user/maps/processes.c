@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/map.h"
+#include "maps/moved_text.h"
 
 /* How long old state is kept, since records can arrive a round late. */
 #define HISTORY NSEC_PER_SEC
@@ -28,6 +29,7 @@ struct thread {
 struct process {
 	URS_VEC(struct epoch) epochs;
 	struct urs_map threads;
+	u64 exec_time; /* 0 after the search for text that was moved earlier */
 };
 
 /* Marks a thread whose state before @time can be freed once it is old. */
@@ -210,23 +212,66 @@ static bool is_mapped_already(const struct urs_space *space,
 		urs_mapping_offset(old, mapping->start) == mapping->offset);
 }
 
+static void add_mapping(struct process *process, u64 time,
+			const struct urs_mapping *mapping)
+{
+	struct epoch *epoch = urs_vec_last(&process->epochs);
+
+	if (is_mapped_already(epoch->space, mapping))
+		return;
+	if (epoch->since != time &&
+	    urs_space_overlaps(epoch->space, mapping->start, mapping->end))
+		epoch = begin_epoch(process, time, epoch->space,
+				    epoch->executable);
+	epoch->space = urs_space_map(epoch->space, mapping);
+}
+
+static void add_anonymous(struct urs_processes *processes,
+			  struct process *process,
+			  const struct urs_change *change,
+			  const struct urs_mapping *mapping)
+{
+	const struct epoch *epoch = urs_vec_last(&process->epochs);
+	u32 pid = change->map.file.pid;
+	struct urs_moved_text moved = {};
+
+	urs_moved_text_find(epoch->space, mapping, pid, epoch->executable,
+			    &moved);
+	/* A scan of /proc gives the exec and all mappings the same time. */
+	if (pid && change->time == process->exec_time) {
+		process->exec_time = 0;
+		urs_moved_text_scan(processes->objects, pid, &moved);
+	}
+	add_mapping(process, change->time, mapping);
+	urs_vec_for_each(text, &moved.mappings) {
+		struct epoch *last;
+
+		add_mapping(process, change->time, text);
+		/* The scan may have seen no code of the program's own file. */
+		last = urs_vec_last(&process->epochs);
+		if (!last->executable)
+			last->executable = urs_object_ref(text->object);
+	}
+	urs_moved_text_free(&moved);
+}
+
 static void map(struct urs_processes *processes, struct process *process,
 		const struct urs_change *change)
 {
 	const struct urs_file_ref *file = &change->map.file;
-	struct epoch *epoch = urs_vec_last(&process->epochs);
-	struct urs_mapping mapping = {
-		file->start, file->end, change->map.offset,
-		file->path ? urs_objects_get(processes->objects, file) : NULL
-	};
+	struct urs_mapping mapping = { file->start, file->end,
+				       change->map.offset };
+	struct epoch *epoch;
 
 	running_thread(process, change->tid);
-	if (!is_mapped_already(epoch->space, &mapping)) {
-		if (urs_space_overlaps(epoch->space, file->start, file->end))
-			epoch = begin_epoch(process, change->time, epoch->space,
-					    epoch->executable);
-		epoch->space = urs_space_map(epoch->space, &mapping);
-	}
+	if (file->path)
+		mapping.object = urs_objects_get_mapped(processes->objects,
+							file, &mapping.offset);
+	if (urs_mapping_is_file(&mapping))
+		add_mapping(process, change->time, &mapping);
+	else
+		add_anonymous(processes, process, change, &mapping);
+	epoch = urs_vec_last(&process->epochs);
 	if (mapping.object && (!epoch->executable || change->map.is_program)) {
 		struct urs_object *replaced = epoch->executable;
 
@@ -257,6 +302,7 @@ static void apply(struct urs_processes *processes,
 		break;
 	case URS_CHANGE_EXEC:
 		replace_process(processes, change->pid, change->time, NULL);
+		process->exec_time = change->time;
 		name_thread(process, change, change->comm);
 		break;
 	case URS_CHANGE_COMM:

@@ -62,6 +62,11 @@ urs_space_find(const struct urs_space *space, u64 address)
 	return &space->mappings[at];
 }
 
+static inline bool urs_mapping_is_file(const struct urs_mapping *mapping)
+{
+	return mapping->object && !urs_object_is_jit(mapping->object);
+}
+
 static inline u64 urs_mapping_offset(const struct urs_mapping *mapping,
 				     u64 address)
 {

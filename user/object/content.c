@@ -65,6 +65,23 @@ static const char *describe_error(int error)
 	}
 }
 
+struct urs_image *urs_object_image(const struct urs_object *object)
+{
+	return object->image && urs_image_is_intact(object->image) ?
+		       object->image :
+		       NULL;
+}
+
+int urs_object_check(const struct urs_object *object)
+{
+	int error = object->image ? -ESTALE : object->error ?: -ENOENT;
+
+	if (urs_object_image(object))
+		return 0;
+	return urs_fail(error, "%s: %s", object->file.path,
+			describe_error(error));
+}
+
 struct urs_elf *urs_object_open(struct urs_object *object)
 {
 	const char *problem = NULL;
@@ -151,11 +168,6 @@ bool urs_object_to_address(struct urs_object *object, u64 offset, u64 *address)
 {
 	return urs_segments_to_address(&get_layout(object)->segments, offset,
 				       address);
-}
-
-int urs_object_address(struct urs_object *object, u64 offset, u64 *address)
-{
-	return urs_object_to_address(object, offset, address) ? 0 : -ENOENT;
 }
 
 void *urs_object_data(struct urs_object *object,

@@ -12,6 +12,10 @@
  * object has no ELF file; a missing or damaged file gets one warning.
  */
 struct urs_elf *urs_object_open(struct urs_object *object);
+/* Fails, with a message, unless urs_object_open() will find a file. */
+int urs_object_check(const struct urs_object *object);
+/* The file's bytes, or NULL. Gives no warning, and no reference. */
+struct urs_image *urs_object_image(const struct urs_object *object);
 /* The separate debug file, if this machine has it. Never uses the network. */
 struct urs_elf *urs_object_open_debug(struct urs_object *object);
 

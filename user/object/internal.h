@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <sys/queue.h>
 
+#include "base/map.h"
 #include "model/file_ref.h"
 #include "object/io/image.h"
 
@@ -28,6 +29,7 @@ struct urs_object {
 	int references;
 	u32 pid; /* the last process known to map it */
 	bool warned;
+	u64 checked_at; /* when a copy was last compared with its original */
 	struct urs_lazy layout;
 	struct urs_lazy debug_image;
 	struct urs_lazy data;
@@ -35,6 +37,7 @@ struct urs_object {
 	/* Under the lock of @objects. */
 	u64 key;
 	bool cached;
+	struct urs_map bases; /* 1 + urs_elf_find_base(), by offset */
 	TAILQ_ENTRY(urs_object) idle;
 };
 

@@ -4,13 +4,16 @@
 
 #include <zlib.h>
 
+#include "base/clock.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "object/elf/elf.h"
 #include "object/find/locate.h"
 #include "object/internal.h"
+#include "object/io/path.h"
 
 #define IDLE_MAX 128
+#define COPY_CHECK_INTERVAL (100 * NSEC_PER_MSEC)
 
 struct urs_objects {
 	pthread_mutex_t lock;
@@ -26,15 +29,21 @@ static void lazy_free(struct urs_lazy *lazy)
 	pthread_mutex_destroy(&lazy->lock);
 }
 
-/*
- * JITs map their code from shared memory, but programs can run from there too.
- */
+bool urs_path_is_shared_memory(const char *path)
+{
+	return urs_text_starts_with(path, "/memfd:") ||
+	       urs_text_starts_with(path, "/dev/shm/") ||
+	       urs_text_starts_with(path, "/dev/hugepages/") ||
+	       strstr(path, "/libhugetlbfs.tmp.");
+}
+
+/* JITs map their code from shared memory, but programs can run from it too. */
 static bool holds_jit_code(const char *path, const struct urs_image *image)
 {
-	if (!urs_text_starts_with(path, "/memfd:") &&
-	    !urs_text_starts_with(path, "/dev/shm/"))
+	if (!urs_path_is_shared_memory(path))
 		return false;
-	return !image ||
+	/* On huge pages, an ELF header is part of a copy of one segment. */
+	return !image || strstr(path, "huge") ||
 	       memcmp(image->bytes, ELFMAG, urs_min(image->size, SELFMAG)) != 0;
 }
 
@@ -64,6 +73,7 @@ static void free_object(struct urs_object *object)
 	lazy_free(&object->data);
 	lazy_free(&object->debug_image);
 	lazy_free(&object->layout);
+	urs_map_free(&object->bases);
 	urs_image_unref(object->image);
 	free((void *)object->file.path);
 	free(object);
@@ -184,12 +194,28 @@ static int locate(const struct urs_file_ref *file, struct urs_image **image)
 	return file->path[0] == '[' ? 0 : urs_locate_file(file, image);
 }
 
+/* A copy cannot see writes to its original, and asking takes a thread. */
+static bool is_stale_copy(struct urs_object *object,
+			  const struct urs_file_ref *file)
+{
+	u64 now = urs_clock_now();
+
+	if (!object->image->original.st_ino || file->build_id.size ||
+	    now - __atomic_load_n(&object->checked_at, __ATOMIC_RELAXED) <
+		    COPY_CHECK_INTERVAL)
+		return false;
+	__atomic_store_n(&object->checked_at, now, __ATOMIC_RELAXED);
+	return urs_path_was_overwritten(file->pid, file->path,
+					&object->image->original);
+}
+
 /* Whether the cached @object can be used without a new search. */
-static bool is_current(const struct urs_object *object,
+static bool is_current(struct urs_object *object,
 		       const struct urs_file_ref *file)
 {
 	if (object->image)
-		return urs_image_is_intact(object->image);
+		return urs_image_is_intact(object->image) &&
+		       !is_stale_copy(object, file);
 	/* Another process may lead to a file that the last one did not. */
 	return !object->error || !file->pid ||
 	       file->pid == __atomic_load_n(&object->pid, __ATOMIC_RELAXED);
@@ -215,6 +241,59 @@ struct urs_object *urs_objects_get(struct urs_objects *objects,
 reuse:
 	__atomic_store_n(&known->pid, file->pid, __ATOMIC_RELAXED);
 	return known;
+}
+
+struct urs_object *urs_object_get_embedded(struct urs_object *outer, u64 base)
+{
+	urs_autofree char *path =
+		urs_format("%s@0x%llx", outer->file.path, base);
+	/* The outer object's id stands for all that identifies its file. */
+	struct urs_file_ref file = { .path = path, .inode = outer->id };
+	struct urs_object *object = find(outer->objects, key_of(&file), &file);
+	struct urs_image *image;
+
+	if (object || !outer->image ||
+	    urs_image_tail(outer->image, base, &image))
+		return object;
+	file.pid = __atomic_load_n(&outer->pid, __ATOMIC_RELAXED);
+	object = new_object(&file, image, 0);
+	add_to_cache(outer->objects, key_of(&file), object);
+	return object;
+}
+
+static u64 find_base(struct urs_object *object, u64 offset)
+{
+	pthread_mutex_t *lock = &object->objects->lock;
+	u64 base;
+
+	if (!offset || !object->image || object->is_jit)
+		return 0;
+	pthread_mutex_lock(lock);
+	base = urs_map_get(&object->bases, offset);
+	pthread_mutex_unlock(lock);
+	if (base)
+		return base - 1;
+	base = urs_elf_find_base(object->image, offset);
+	pthread_mutex_lock(lock);
+	urs_map_set(&object->bases, offset, base + 1);
+	pthread_mutex_unlock(lock);
+	return base;
+}
+
+struct urs_object *urs_objects_get_mapped(struct urs_objects *objects,
+					  const struct urs_file_ref *file,
+					  u64 *offset)
+{
+	struct urs_object *outer = urs_objects_get(objects, file);
+	u64 base = find_base(outer, *offset);
+	struct urs_object *inner = base ? urs_object_get_embedded(outer, base) :
+					  NULL;
+
+	if (!inner)
+		return outer;
+	urs_object_unref(outer);
+	*offset -= base;
+	return inner;
 }
 
 struct urs_object *urs_object_ref(struct urs_object *object)

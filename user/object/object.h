@@ -15,6 +15,9 @@
 struct urs_object;
 struct urs_objects;
 
+/* The kernel appends this to the path of a mapped file that is gone. */
+#define URS_DELETED " (deleted)"
+
 struct urs_objects *urs_objects_new(void);
 /* Every reference to its objects must have been dropped. */
 void urs_objects_free(struct urs_objects *objects);
@@ -25,6 +28,16 @@ void urs_objects_free(struct urs_objects *objects);
  */
 struct urs_object *urs_objects_get(struct urs_objects *objects,
 				   const struct urs_file_ref *file);
+/*
+ * The same for the code that is mapped from *@offset of @file. If that is in an
+ * embedded ELF file, returns the object of that and makes *@offset relative
+ * to it.
+ */
+struct urs_object *urs_objects_get_mapped(struct urs_objects *objects,
+					  const struct urs_file_ref *file,
+					  u64 *offset);
+/* The ELF file at @base in @outer, with the path "OUTER@0xBASE"; or NULL. */
+struct urs_object *urs_object_get_embedded(struct urs_object *outer, u64 base);
 struct urs_object *urs_object_ref(struct urs_object *object);
 void urs_object_unref(struct urs_object *object);
 
@@ -34,7 +47,6 @@ const char *urs_object_path(const struct urs_object *object);
 
 /* Whether the object is memory that a JIT has filled, such as a memfd. */
 bool urs_object_is_jit(const struct urs_object *object);
-
-int urs_object_address(struct urs_object *object, u64 offset, u64 *address);
+bool urs_path_is_shared_memory(const char *path);
 
 #endif

@@ -57,6 +57,9 @@ Elf_Scn *urs_elf_section_of_type(const struct urs_elf *elf, u32 type,
  */
 Elf_Data *urs_elf_section_data(struct urs_elf *elf, Elf_Scn *section);
 
+/* Makes libdw and the above see other bytes, which the caller keeps alive. */
+void urs_elf_section_replace(Elf_Scn *section, void *bytes, size_t size);
+
 static inline Elf_Data *urs_elf_named_data(struct urs_elf *elf,
 					   const char *name)
 {
@@ -84,11 +87,11 @@ bool urs_segments_to_address(const struct urs_segments *segments, u64 offset,
 bool urs_segments_to_offset(const struct urs_segments *segments, u64 address,
 			    u64 *offset);
 
-static inline int urs_segments_address(const struct urs_segments *segments,
-				       u64 offset, u64 *address)
-{
-	return urs_segments_to_address(segments, offset, address) ? 0 : -1;
-}
+/*
+ * Returns where in @image the ELF file starts whose code is mapped from
+ * @offset. That is 0 unless it is embedded, as in an uncompressed zip file.
+ */
+u64 urs_elf_find_base(struct urs_image *image, u64 offset);
 
 /* Keeps the first URS_BUILD_ID_MAX bytes, as the kernel and perf do. */
 void urs_build_id_set(struct urs_build_id *id, const void *bytes, size_t size);

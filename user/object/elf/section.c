@@ -160,6 +160,20 @@ Elf_Data *urs_elf_section_data(struct urs_elf *elf, Elf_Scn *section)
 	return data->d_size ? data : NULL;
 }
 
+void urs_elf_section_replace(Elf_Scn *section, void *bytes, size_t size)
+{
+	Elf_Data *data = elf_getdata(section, NULL);
+	GElf_Shdr header;
+
+	if (!data || !gelf_getshdr(section, &header))
+		return;
+	data->d_type = ELF_T_BYTE;
+	data->d_buf = bytes;
+	data->d_size = size;
+	header.sh_flags &= ~(u64)SHF_COMPRESSED;
+	gelf_update_shdr(section, &header);
+}
+
 Elf_Scn *urs_elf_section_of_type(const struct urs_elf *elf, u32 type,
 				 GElf_Shdr *header)
 {

@@ -2,6 +2,8 @@
 #include "object/find/debug_file.h"
 
 #include <elfutils/libdwelf.h>
+#include <limits.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include "base/text.h"
@@ -45,6 +47,18 @@ static bool is_wanted(const struct search *search, struct urs_image *image)
 	       checksum_of(image) == search->checksum;
 }
 
+/* Unlike realpath(), this does not wait for a server. */
+static char *real_path(const struct urs_image *image, u32 pid, const char *path)
+{
+	urs_autofree char *link = urs_format("/proc/self/fd/%d", image->fd);
+	char target[PATH_MAX] = "";
+
+	return urs_strdup(!pid && readlink(link, target, sizeof(target) - 1) >
+						  0 ?
+				  target :
+				  path);
+}
+
 static void try_in_root(struct search *search, u32 pid, const char *path)
 {
 	struct urs_image *image;
@@ -57,9 +71,7 @@ static void try_in_root(struct search *search, u32 pid, const char *path)
 		return;
 	}
 	/* A relative dwz link starts from the real path of the debug file. */
-	image->path = pid ? NULL : realpath(path, NULL);
-	if (!image->path)
-		image->path = urs_strdup(path);
+	image->path = real_path(image, pid, path);
 	search->found = image;
 }
 
@@ -73,12 +85,16 @@ static void try_path(struct search *search, const char *first,
 		try_in_root(search, search->pid, path);
 }
 
+char *urs_debug_folders(void)
+{
+	return urs_format("%s:" SYSTEM_FOLDER,
+			  getenv("UREGSAMPLE_DEBUG_PATH") ?: "");
+}
+
 static void try_debug_folders(struct search *search, const char *subfolder,
 			      const char *name)
 {
-	const char *extra = getenv("UREGSAMPLE_DEBUG_PATH");
-	urs_autofree char *folders =
-		urs_format("%s:" SYSTEM_FOLDER, extra ? extra : "");
+	urs_autofree char *folders = urs_debug_folders();
 	char *rest = folders, *folder;
 
 	while ((folder = strsep(&rest, ":")))

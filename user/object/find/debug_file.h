@@ -18,4 +18,7 @@ struct urs_image *urs_debug_file_find(struct urs_elf *elf, const char *path,
 struct urs_image *urs_debug_file_find_id(const struct urs_build_id *id,
 					 const char *path, u32 pid);
 
+/* The folders of debug files, with colons between. The caller frees them. */
+char *urs_debug_folders(void);
+
 #endif

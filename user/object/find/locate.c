@@ -15,7 +15,6 @@
 #include "object/elf/elf.h"
 #include "object/find/debuginfod.h"
 #include "object/io/path.h"
-#include "source/tracking/proc_scan.h"
 
 #define BCACHEFS_MAGIC 0xca451a4e
 #define DESCRIPTORS_SEARCHED 1024
@@ -31,13 +30,6 @@ struct candidate {
 	bool via_proc;
 };
 
-static bool is_remote(u32 filesystem)
-{
-	return filesystem == V9FS_MAGIC || filesystem == NFS_SUPER_MAGIC ||
-	       filesystem == FUSE_SUPER_MAGIC ||
-	       filesystem == CEPH_SUPER_MAGIC || filesystem == SMB2_SUPER_MAGIC;
-}
-
 /*
  * On these file systems, stat() gives each layer or subvolume its own device.
  */
@@ -47,28 +39,15 @@ static bool has_many_devices(u32 filesystem)
 	       filesystem == BTRFS_SUPER_MAGIC || filesystem == BCACHEFS_MAGIC;
 }
 
-/*
- * Compares the device and inode that /proc/self/maps shows for our own mapping
- * of the candidate. On an overlay they differ from those of stat().
- */
 static bool is_mapped_as(const struct candidate *found,
 			 const struct urs_file_ref *file)
 {
-	urs_autofclose FILE *maps = fopen("/proc/self/maps", "re");
-	urs_autofree char *line = NULL;
-	size_t capacity = 0;
+	u64 device = found->opened.mapped_device,
+	    inode = found->opened.mapped_inode;
 
-	while (maps && getline(&line, &capacity, maps) > 0) {
-		struct urs_file_ref ours = {};
-		bool is_code;
-		u64 offset;
-
-		if (urs_proc_parse_mapping(line, &ours, &offset, &is_code) &&
-		    ours.start == (uintptr_t)found->image->bytes)
-			return ours.device == file->device &&
-			       ours.inode == file->inode;
-	}
-	return false;
+	if (!found->opened.copied)
+		urs_mapping_inode(found->image->bytes, &device, &inode);
+	return device == file->device && inode == file->inode;
 }
 
 static bool has_inode(const struct candidate *found,
@@ -87,7 +66,8 @@ static bool has_generation(const struct candidate *found,
 {
 	long generation = 0;
 
-	if (!file->generation || is_remote(found->opened.filesystem) ||
+	if (!file->generation || found->opened.copied ||
+	    urs_filesystem_is_remote(found->opened.filesystem) ||
 	    ioctl(found->opened.fd, FS_IOC_GETVERSION, &generation))
 		return true;
 	return (u32)generation == (u32)file->generation;
@@ -109,7 +89,8 @@ static bool was_only_linked(const struct urs_opened *opened)
 	struct statx status;
 
 	return opened->status.st_nlink > 1 &&
-	       !statx(opened->fd, "", AT_EMPTY_PATH, STATX_BTIME, &status) &&
+	       !statx(opened->fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC,
+		      STATX_BTIME, &status) &&
 	       (status.stx_mask & STATX_BTIME) &&
 	       opened->status.st_mtime < status.stx_btime.tv_sec;
 }
@@ -118,7 +99,7 @@ static bool was_written_since(const struct candidate *found, u64 time)
 {
 	if (!time)
 		return false;
-	if (is_remote(found->opened.filesystem))
+	if (urs_filesystem_is_remote(found->opened.filesystem))
 		time += REMOTE_CLOCK_SLACK;
 	/* A change in the future only shows that a clock is wrong. */
 	if (!is_after(&found->opened.status.st_ctim, time) ||

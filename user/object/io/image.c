@@ -66,8 +66,7 @@ static int map_image(int fd, bool is_copy, struct urs_image **result)
 		return -errno;
 	size = status.st_size;
 	if (is_copy)
-		limit -= urs_min(limit,
-				 __atomic_load_n(&copied, __ATOMIC_RELAXED));
+		limit -= urs_min(limit, urs_image_copied_bytes());
 	if (!size || size > limit)
 		return size ? -EFBIG : -ENODATA;
 	error = urs_guard_map(fd, size, &bytes);
@@ -105,6 +104,28 @@ int urs_image_copy(const void *bytes, size_t size, struct urs_image **image)
 	return urs_write_all(fd, bytes, size) ?: urs_image_map_copy(fd, image);
 }
 
+int urs_image_tail(struct urs_image *whole, u64 offset,
+		   struct urs_image **image)
+{
+	if (offset >= whole->size || offset % sysconf(_SC_PAGESIZE))
+		return -EINVAL;
+	*image = urs_new(struct urs_image);
+	**image = (struct urs_image){
+		.bytes = whole->bytes + offset,
+		.size = whole->size - offset,
+		.whole = urs_image_ref(whole),
+		.references = 1,
+		.fd = -1,
+		.stamp = whole->stamp,
+	};
+	return 0;
+}
+
+u64 urs_image_copied_bytes(void)
+{
+	return __atomic_load_n(&copied, __ATOMIC_RELAXED);
+}
+
 struct urs_image *urs_image_ref(struct urs_image *image)
 {
 	__atomic_add_fetch(&image->references, 1, __ATOMIC_RELAXED);
@@ -116,7 +137,10 @@ void urs_image_unref(struct urs_image *image)
 	if (!image ||
 	    __atomic_sub_fetch(&image->references, 1, __ATOMIC_ACQ_REL))
 		return;
-	urs_guard_unmap(image->bytes);
+	if (image->whole)
+		urs_image_unref(image->whole);
+	else
+		urs_guard_unmap(image->bytes);
 	if (image->is_copy)
 		__atomic_sub_fetch(&copied, image->size, __ATOMIC_RELAXED);
 	if (image->fd >= 0) {
@@ -129,5 +153,6 @@ void urs_image_unref(struct urs_image *image)
 
 bool urs_image_is_intact(const struct urs_image *image)
 {
+	image = image->whole ?: image;
 	return image->is_copy || read_stamp(image) == image->stamp;
 }

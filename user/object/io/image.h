@@ -2,6 +2,8 @@
 #ifndef URS_OBJECT_IO_IMAGE_H
 #define URS_OBJECT_IO_IMAGE_H
 
+#include <sys/stat.h>
+
 #include "base/types.h"
 
 #define URS_IMAGE_SIZE_MAX (64 * GIB)
@@ -17,8 +19,10 @@ struct urs_image {
 	size_t size;
 	char *path; /* of a debug file; else NULL */
 
+	struct urs_image *whole; /* if this is the tail of another image */
 	int references;
 	bool is_copy;
+	struct stat original; /* of the file that a copy was made from, if any */
 	int fd; /* negative when descriptors are scarce */
 	u64 stamp; /* changes when the file is written to */
 };
@@ -28,6 +32,11 @@ int urs_image_map(int fd, struct urs_image **image);
 /* The same for a memfd that we have filled, which cannot change. */
 int urs_image_map_copy(int fd, struct urs_image **image);
 int urs_image_copy(const void *bytes, size_t size, struct urs_image **image);
+/* The part of @whole from @offset on, which must be page-aligned. */
+int urs_image_tail(struct urs_image *whole, u64 offset,
+		   struct urs_image **image);
+/* The total size of the images that are copies. */
+u64 urs_image_copied_bytes(void);
 
 struct urs_image *urs_image_ref(struct urs_image *image);
 void urs_image_unref(struct urs_image *image);

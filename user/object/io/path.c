@@ -6,8 +6,6 @@
 #include <linux/magic.h>
 #include <linux/openat2.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/sendfile.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
@@ -28,11 +26,18 @@
 #define RESOLVE_CACHED 0x20
 #endif
 
+enum purpose {
+	TO_READ,
+	TO_MAP,
+	TO_STAT,
+};
+
 struct request {
 	struct urs_timed_call call;
 	int root; /* -1 for our own */
 	char *path; /* NULL for a link */
 	int flags; /* O_NOFOLLOW, or 0 */
+	enum purpose purpose;
 	int path_fd; /* an O_PATH descriptor, once the path is resolved */
 	int error;
 	struct urs_opened file;
@@ -106,23 +111,6 @@ static int reopen(const struct request *request)
 	return fd < 0 ? -errno : fd;
 }
 
-static int replace_with_copy(struct urs_opened *file)
-{
-	urs_autoclose int original = file->fd;
-	off_t size = file->status.st_size, done = 0;
-
-	file->fd = memfd_create("uregsample-copy", MFD_CLOEXEC);
-	file->copied = true;
-	if (file->fd < 0)
-		return -errno;
-	if ((u64)size > URS_IMAGE_COPIES_MAX)
-		return -EFBIG;
-	while (done < size)
-		if (sendfile(file->fd, original, &done, size - done) <= 0)
-			return -EIO;
-	return 0;
-}
-
 /*
  * Files on these file systems look regular, but reading one can block or have
  * side effects.
@@ -140,6 +128,8 @@ static int open_resolved(struct request *request)
 
 	if (fstat(request->path_fd, &file->status))
 		return -errno;
+	if (request->purpose == TO_STAT)
+		return 0;
 	if (!S_ISREG(file->status.st_mode))
 		return S_ISDIR(file->status.st_mode) ? -EISDIR : -ENODEV;
 	if (!fstatfs(request->path_fd, &filesystem))
@@ -149,10 +139,7 @@ static int open_resolved(struct request *request)
 	file->fd = reopen(request);
 	if (file->fd < 0)
 		return file->fd;
-	/* Any user can run a FUSE server, and leave a page fault unanswered. */
-	if (file->filesystem == FUSE_SUPER_MAGIC)
-		return replace_with_copy(file);
-	return 0;
+	return urs_remote_copy(file, request->purpose == TO_MAP);
 }
 
 static void resolve_and_open(struct urs_timed_call *call)
@@ -222,7 +209,8 @@ static int finish(struct request *request, u64 key, struct urs_opened *file)
 		error = request->error;
 	}
 	if (!error) {
-		if (major(device) && !request->file.copied)
+		if (major(device) && request->file.filesystem &&
+		    request->file.filesystem != FUSE_SUPER_MAGIC)
 			__atomic_store_n(slot_of_disk(device), device,
 					 __ATOMIC_RELAXED);
 		*file = request->file;
@@ -238,12 +226,13 @@ static u64 folder_key(u32 pid, const char *path)
 	       crc32_z(pid, (const u8 *)path, urs_text_basename(path) - path);
 }
 
-static int open_with(u32 pid, const char *path, int flags,
+static int open_with(u32 pid, const char *path, int flags, enum purpose purpose,
 		     struct urs_opened *file)
 {
 	struct request *request = new_request();
 
 	request->flags = flags;
+	request->purpose = purpose;
 	request->path = urs_strdup(path);
 	if (pid) {
 		urs_autofree char *link = urs_format("/proc/%u/root", pid);
@@ -260,13 +249,14 @@ static int open_with(u32 pid, const char *path, int flags,
 
 int urs_path_open_file(u32 pid, const char *path, struct urs_opened *file)
 {
-	return open_with(pid, path, 0, file);
+	return open_with(pid, path, 0, TO_MAP, file);
 }
 
 int urs_path_open_link(const char *link, struct urs_opened *file)
 {
 	struct request *request = new_request();
 
+	request->purpose = TO_MAP;
 	request->path_fd = open(link, PATH_FLAGS);
 	request->error = request->path_fd < 0 ? -errno : 0;
 	return finish(request, folder_key(0, link), file);
@@ -274,14 +264,29 @@ int urs_path_open_link(const char *link, struct urs_opened *file)
 
 int urs_opened_map(const struct urs_opened *file, struct urs_image **image)
 {
-	return file->copied ? urs_image_map_copy(file->fd, image) :
-			      urs_image_map(file->fd, image);
+	int error = file->copied ? urs_image_map_copy(file->fd, image) :
+				   urs_image_map(file->fd, image);
+
+	if (!error && file->copied)
+		(*image)->original = file->status;
+	return error;
+}
+
+bool urs_path_was_overwritten(u32 pid, const char *path, const struct stat *old)
+{
+	struct urs_opened file;
+
+	return !open_with(pid, path, 0, TO_STAT, &file) &&
+	       file.status.st_ino == old->st_ino &&
+	       (file.status.st_size != old->st_size ||
+		memcmp(&file.status.st_mtim, &old->st_mtim,
+		       sizeof(old->st_mtim)) != 0);
 }
 
 int urs_path_open(u32 pid, const char *path, int flags)
 {
 	struct urs_opened file;
-	int error = open_with(pid, path, flags, &file);
+	int error = open_with(pid, path, flags, TO_READ, &file);
 
 	if (error)
 		return error;

@@ -2,22 +2,14 @@
 #ifndef URS_OBJECT_IO_PATH_H
 #define URS_OBJECT_IO_PATH_H
 
-#include <sys/stat.h>
-
 #include "object/io/image.h"
+#include "object/io/remote.h"
 
 /*
  * Opening files that other users control. Anything but a regular file is
  * refused without being opened (-ENODEV), and a file system that does not
  * answer is given up on (-ETIMEDOUT).
  */
-
-struct urs_opened {
-	int fd; /* for reading */
-	bool copied; /* @fd is of a copy in memory, as the file is on FUSE */
-	struct stat status;
-	u32 filesystem; /* its magic number */
-};
 
 /*
  * Opens @path as process @pid sees it, or as we do for pid 0. Symbolic links
@@ -38,6 +30,10 @@ int urs_path_open(u32 pid, const char *path, int flags);
 int urs_path_open_image(u32 pid, const char *path, struct urs_image **image);
 /* The same for an optional file: returns NULL if there is no usable one. */
 struct urs_image *urs_path_map(u32 pid, const char *path);
+
+/* Whether @path is still the file that @old describes, but has changed. */
+bool urs_path_was_overwritten(u32 pid, const char *path,
+			      const struct stat *old);
 
 /* Resolves @name against the folder of @path. The caller frees the result. */
 char *urs_path_beside(const char *path, const char *name);

@@ -4,17 +4,21 @@
 #include <errno.h>
 #include <pthread.h>
 
+#include "base/clock.h"
 #include "base/thread.h"
 
-#define TIMEOUT_SECONDS 5
-/* While one call hangs, the next slow one is likely on the same server. */
-#define SHORT_TIMEOUT_SECONDS 1
+#define TIMEOUT_MAX (5 * NSEC_PER_SEC)
+#define TIMEOUT_MIN (250 * NSEC_PER_MSEC)
+/* Slow calls get this much time at once, and then a tenth of all time. */
+#define BUDGET (10 * NSEC_PER_SEC)
+#define BUDGET_RATIO 10
 /* Counted apart for lookups and devices, so neither kind starves the other. */
 #define ABANDONED_MAX 64
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t finished = PTHREAD_COND_INITIALIZER;
 static LIST_HEAD(, urs_timed_call) abandoned;
+static u64 budget_full_at;
 
 static bool is_stuck(u64 key)
 {
@@ -59,15 +63,28 @@ static void *work(void *context)
 	return NULL;
 }
 
+/*
+ * A server that is slow but answers would never time out. So the timeout
+ * shrinks as slow calls use up the budget, which healthy mounts do not notice.
+ */
+static u64 timeout_at(u64 now)
+{
+	u64 used = (urs_max(budget_full_at, now) - now) / BUDGET_RATIO;
+
+	return urs_min(BUDGET - urs_min(used, BUDGET - TIMEOUT_MIN),
+		       TIMEOUT_MAX);
+}
+
 static int wait_for(struct urs_timed_call *call)
 {
+	u64 start = urs_clock_now(), end;
 	struct timespec deadline;
 	bool done;
 
-	clock_gettime(CLOCK_MONOTONIC, &deadline);
 	pthread_mutex_lock(&lock);
-	deadline.tv_sec += LIST_EMPTY(&abandoned) ? TIMEOUT_SECONDS :
-						    SHORT_TIMEOUT_SECONDS;
+	end = start + timeout_at(start);
+	deadline.tv_sec = (time_t)(end / NSEC_PER_SEC);
+	deadline.tv_nsec = (long)(end % NSEC_PER_SEC);
 	while (!call->done &&
 	       !pthread_cond_clockwait(&finished, &lock, CLOCK_MONOTONIC,
 				       &deadline))
@@ -77,6 +94,11 @@ static int wait_for(struct urs_timed_call *call)
 		call->abandoned = true;
 		LIST_INSERT_HEAD(&abandoned, call, link);
 	}
+	end = urs_clock_now();
+	if (end - start >= TIMEOUT_MIN)
+		budget_full_at = urs_min(urs_max(budget_full_at, end) +
+						 (end - start) * BUDGET_RATIO,
+					 end + BUDGET * BUDGET_RATIO);
 	pthread_mutex_unlock(&lock);
 	return done ? 0 : -ETIMEDOUT;
 }

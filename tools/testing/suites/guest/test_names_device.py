@@ -187,11 +187,24 @@ def test_mount_that_stops_answering():
     assert "does not answer" in warning
 
 
+def test_overlay_on_a_mount_that_stops_answering():
+    load_module("fuse")
+    load_module("overlay")
+    content = program("names-outer").read_bytes()
+    os.mkdir("empty")
+    with symbolizer() as asked, fuse_server.mounted("mnt", content) as silent:
+        with mounted("root", "-t", "overlay", "overlay", "-o",
+                     "lowerdir=mnt:empty") as root:
+            file = asked.get(root / "prog")
+        silent.set()
+        assert "main" in functions_of(asked, file)
+
+
 def test_mount_that_is_always_slow():
     load_module("fuse")
     content = program("names-outer").read_bytes()
-    with symbolizer() as asked, fuse_server.mounted("mnt", content, 0.2):
-        files = [asked.get(f"{os.getcwd()}/mnt/{n}") for n in range(3)]
+    with symbolizer() as asked, fuse_server.mounted("mnt", content, 2):
+        files = [asked.get(f"{os.getcwd()}/mnt/{n}") for n in range(12)]
         named = ["main" in functions_of(asked, file) for file in files]
-        assert all(named)
+        assert named[0] and named.count(True) < 10
         assert "main" in functions_of(asked, asked.get(program("names-other")))
