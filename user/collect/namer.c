@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "collect/namer.h"
 
+#include <zlib.h>
+
 #include "base/map.h"
 #include "base/text.h"
 #include "object/content.h"
+#include "symbols/jit/dump.h"
 #include "symbols/symbolizer.h"
 
 /* Caches the locations of each address: a count, then that many ids. */
@@ -15,15 +18,22 @@ struct site_cache {
 struct object_sites {
 	u32 file;
 	struct site_cache sites; /* by file offset and whether it is guessed */
+	/* For folded functions, whose name depends on the caller. */
+	struct urs_map is_folded; /* by the key of @sites */
+	struct site_cache by_caller;
 };
 
 struct urs_namer {
 	struct urs_symbolizer *symbolizer;
 	bool live;
+	bool has_monotonic_times;
 	struct urs_map objects; /* struct object_sites, by the object's id */
 	struct site_cache kernel;
 	struct site_cache modules; /* until the next refresh */
 	struct site_cache scratch;
+	/* The jitdump in the last space that had JIT frames, or NULL. */
+	u64 dump_space;
+	const char *dump_path;
 };
 
 static void free_cache(struct site_cache *cache)
@@ -42,6 +52,8 @@ struct urs_namer *urs_namer_new(const struct urs_source_info *info,
 
 	namer->symbolizer = urs_symbolizer_new(&options);
 	namer->live = info->live;
+	/* perf records the offset only if it was told which clock to use. */
+	namer->has_monotonic_times = info->live || info->wall_offset;
 	return namer;
 }
 
@@ -51,6 +63,8 @@ void urs_namer_restart(struct urs_namer *namer)
 		struct object_sites *object = slot->pointer;
 
 		free_cache(&object->sites);
+		free_cache(&object->by_caller);
+		urs_map_free(&object->is_folded);
 		free(object);
 	}
 	urs_map_free(&namer->objects);
@@ -126,6 +140,14 @@ static bool find_site(const struct site_cache *cache, u64 key,
 	return true;
 }
 
+/* An inlined function has no start. A hash keeps its overloads apart. */
+static u64 inlined_start(const struct urs_name *name)
+{
+	return name->parameters ? crc32_z(0, (const u8 *)name->parameters,
+					  strlen(name->parameters)) :
+				  0;
+}
+
 static void add_site(struct site_cache *cache, u64 key,
 		     struct urs_profile *profile,
 		     const struct urs_symbol *symbol, u32 file, u32 flags)
@@ -138,8 +160,11 @@ static void add_site(struct site_cache *cache, u64 key,
 			.name = urs_strings_intern(&profile->strings,
 						   name->function),
 			.file = file,
-			.start = flags & URS_LOCATION_INLINED ? 0 :
-								symbol->start,
+			.start = flags & URS_LOCATION_INLINED ?
+					 inlined_start(name) :
+					 symbol->start,
+			.parameters = urs_strings_intern(&profile->strings,
+							 name->parameters),
 		};
 		struct urs_location location = {
 			.address = symbol->address,
@@ -149,6 +174,7 @@ static void add_site(struct site_cache *cache, u64 key,
 						     name->source),
 			.line = name->line,
 			.flags = flags,
+			.start_line = name->start_line,
 		};
 
 		*urs_vec_push(&cache->words) =
@@ -175,36 +201,130 @@ static struct urs_site kernel_site(struct urs_namer *namer,
 	return site;
 }
 
+/* Finds the object and the file offset of a frame's instruction. */
+static struct urs_object *locate(const struct urs_unwound_sample *sample,
+				 u32 index, u64 *offset)
+{
+	const struct urs_frame *frame = &sample->frames[index];
+	const struct urs_mapping *mapping =
+		&sample->space->mappings[frame->mapping];
+
+	*offset = urs_mapping_offset(mapping, urs_frame_address(frame));
+	return mapping->object;
+}
+
+static bool has_known_caller(const struct urs_unwound_sample *sample, u32 index)
+{
+	const struct urs_frame *caller = &sample->frames[index + 1];
+
+	return index + 1 < sample->nr_frames &&
+	       caller->kind == URS_FRAME_FILE &&
+	       (caller->flags & (URS_FRAME_RETURN | URS_FRAME_GUESSED)) ==
+		       URS_FRAME_RETURN;
+}
+
+static struct urs_site folded_site(struct urs_namer *namer,
+				   struct urs_profile *profile,
+				   const struct urs_unwound_sample *sample,
+				   u32 index, u32 flags)
+{
+	u64 offset, call, key;
+	struct urs_object *object = locate(sample, index, &offset);
+	struct urs_object *caller = locate(sample, index + 1, &call);
+	struct object_sites *known = sites_of(namer, profile, object);
+	struct urs_site site = {};
+	struct urs_symbol symbol;
+
+	key = urs_hash_u64(urs_hash_u64(urs_object_id(caller)) + call) +
+	      offset * 2 + (flags != 0);
+	if (find_site(&known->by_caller, key, &site))
+		return site;
+	urs_symbolize_called(namer->symbolizer, object, offset, caller,
+			     call + 1, &symbol);
+	add_site(&known->by_caller, key, profile, &symbol, known->file, flags);
+	find_site(&known->by_caller, key, &site);
+	return site;
+}
+
 static struct urs_site object_site(struct urs_namer *namer,
 				   struct urs_profile *profile,
-				   struct urs_object *object, u64 offset,
-				   u32 flags)
+				   const struct urs_unwound_sample *sample,
+				   u32 index, u32 flags)
 {
+	u64 offset;
+	struct urs_object *object = locate(sample, index, &offset);
 	struct object_sites *known = sites_of(namer, profile, object);
 	u64 key = offset * 2 + (flags != 0);
 	struct urs_site site = {};
 	struct urs_symbol symbol;
 
-	if (likely(find_site(&known->sites, key, &site)))
-		return site;
-	urs_symbolize_object(namer->symbolizer, object, offset, &symbol);
-	add_site(&known->sites, key, profile, &symbol, known->file, flags);
-	find_site(&known->sites, key, &site);
+	if (unlikely(!find_site(&known->sites, key, &site))) {
+		urs_symbolize_object(namer->symbolizer, object, offset,
+				     &symbol);
+		add_site(&known->sites, key, profile, &symbol, known->file,
+			 flags);
+		find_site(&known->sites, key, &site);
+		if (symbol.folded)
+			urs_map_set(&known->is_folded, key, true);
+	}
+	if (urs_map_get(&known->is_folded, key) &&
+	    has_known_caller(sample, index))
+		return folded_site(namer, profile, sample, index, flags);
 	return site;
+}
+
+/* A runtime maps its jitdump as code, so that profilers learn the path. */
+static const char *find_dump(struct urs_namer *namer,
+			     const struct urs_space *space)
+{
+	if (namer->dump_space == space->id)
+		return namer->dump_path;
+	namer->dump_space = space->id;
+	namer->dump_path = NULL;
+	for (u32 i = 0; i < space->count && !namer->dump_path; i++) {
+		const struct urs_object *object = space->mappings[i].object;
+
+		if (object && urs_is_jit_dump(urs_object_path(object)))
+			namer->dump_path = urs_object_path(object);
+	}
+	return namer->dump_path;
+}
+
+static void name_jit_code(struct urs_namer *namer,
+			  const struct urs_unwound_sample *sample,
+			  struct urs_symbol *symbol)
+{
+	struct urs_jit_query query = {
+		.pid = sample->pid,
+		.address = symbol->address,
+		.time = namer->has_monotonic_times ? sample->time :
+						     URS_JIT_ANY_TIME,
+		.dump_path = find_dump(namer, sample->space),
+	};
+
+	urs_symbolize_jit(namer->symbolizer, &query, symbol);
+	/* All unnamed code of a process is one function, so that its time adds up. */
+	if (!symbol->names[0].function)
+		symbol->start = sample->pid;
 }
 
 /* JIT code, or an address that no mapping has. */
 static struct urs_site anonymous_site(struct urs_namer *namer,
-				      struct urs_profile *profile, u32 pid,
-				      u64 address, u32 flags)
+				      struct urs_profile *profile,
+				      const struct urs_unwound_sample *sample,
+				      u32 index, u32 flags)
 {
-	static const struct urs_name no_name;
-	struct urs_symbol symbol = { "[unknown]", address, address, &no_name,
-				     1 };
+	const struct urs_frame *frame = &sample->frames[index];
 	struct urs_site site = { .transient = true };
+	struct urs_symbol symbol;
+	struct urs_name name;
 
-	if (flags & URS_LOCATION_JIT)
-		urs_symbolize_jit(namer->symbolizer, pid, address, &symbol);
+	urs_symbol_init(&symbol, "[unknown]", urs_frame_address(frame), &name);
+	if (frame->kind == URS_FRAME_JIT) {
+		name_jit_code(namer, sample, &symbol);
+		flags |= URS_LOCATION_JIT |
+			 (symbol.guessed ? URS_LOCATION_GUESSED : 0);
+	}
 	namer->scratch.words.count = 0;
 	add_site(&namer->scratch, 0, profile, &symbol,
 		 intern_file(profile, symbol.file, NULL), flags);
@@ -219,17 +339,13 @@ struct urs_site urs_namer_site(struct urs_namer *namer,
 {
 	const struct urs_frame *frame = &sample->frames[index];
 	u32 flags = frame->flags & URS_FRAME_GUESSED ? URS_LOCATION_GUESSED : 0;
-	u64 address = urs_frame_address(frame);
-	const struct urs_mapping *mapping;
 
-	if (index < sample->nr_kernel_frames)
-		return kernel_site(namer, profile, address);
-	if (frame->kind == URS_FRAME_JIT)
-		flags |= URS_LOCATION_JIT;
-	if (frame->kind != URS_FRAME_FILE)
-		return anonymous_site(namer, profile, sample->pid, address,
-				      flags);
-	mapping = &sample->space->mappings[frame->mapping];
-	return object_site(namer, profile, mapping->object,
-			   urs_mapping_offset(mapping, address), flags);
+	switch (frame->kind) {
+	case URS_FRAME_KERNEL:
+		return kernel_site(namer, profile, urs_frame_address(frame));
+	case URS_FRAME_FILE:
+		return object_site(namer, profile, sample, index, flags);
+	default:
+		return anonymous_site(namer, profile, sample, index, flags);
+	}
 }

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/alloc.h"
 #include "base/text.h"
 
 /* Symbols such as _stext and __sched_text_start mark a section boundary. */
@@ -31,4 +32,41 @@ int urs_alias_compare(const char *a, const char *b)
 	if (!order)
 		order = urs_compare(strlen(a), strlen(b));
 	return order ? order : strcmp(a, b);
+}
+
+void urs_alternatives_add(struct urs_alternatives *list, char *name)
+{
+	bool wanted = list->count < ARRAY_SIZE(list->names);
+
+	for (unsigned int i = 0; i < list->count; i++)
+		wanted &= strcmp(list->names[i], name) != 0;
+	if (wanted)
+		list->names[list->count++] = name;
+	else
+		free(name);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+char *urs_alternatives_join(struct urs_alternatives *list)
+{
+	char *text = NULL;
+
+	/* Sorted, so that the same candidates always make the same name. */
+	qsort(list->names, list->count, sizeof(list->names[0]), compare_names);
+	for (unsigned int i = 0; i < list->count; i++) {
+		urs_autofree char *name = list->names[i];
+		urs_autofree char *before = text;
+
+		text = before ? urs_format("%s | %s", before,
+					   i + 1 < ARRAY_SIZE(list->names) ?
+						   name :
+						   "...") :
+				urs_strdup(name);
+	}
+	list->count = 0;
+	return text;
 }

@@ -9,4 +9,18 @@
  */
 int urs_alias_compare(const char *a, const char *b);
 
+/* The candidates for the name of some code. All zeroes is an empty list. */
+struct urs_alternatives {
+	char *names[4];
+	unsigned int count;
+};
+
+/* Takes over @name. Repeated names, and those beyond the array, are dropped. */
+void urs_alternatives_add(struct urs_alternatives *list, char *name);
+/*
+ * Empties @list and returns "a", "a | b" or "a | b | c | ...", or NULL if it was
+ * empty. The caller frees the result.
+ */
+char *urs_alternatives_join(struct urs_alternatives *list);
+
 #endif

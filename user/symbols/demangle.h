@@ -17,5 +17,10 @@ static inline bool urs_is_mangled(const char *name)
  * unchanged. The caller frees it.
  */
 char *urs_demangle(const char *name);
+/*
+ * Returns what tells a C++ function from its overloads, such as "(int) const",
+ * or NULL. The caller frees it.
+ */
+char *urs_demangle_parameters(const char *name);
 
 #endif

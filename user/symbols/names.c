@@ -4,11 +4,23 @@
 #include "base/map.h"
 #include "object/content.h"
 #include "object/find/debuginfod.h"
+#include "runtimes/runtimes.h"
+#include "symbols/alias.h"
 #include "symbols/demangle.h"
 #include "symbols/dwarf/dwarf.h"
+#include "symbols/elf/extent.h"
 #include "symbols/elf/mini_debug.h"
 #include "symbols/elf/plt.h"
 #include "unwind/function.h"
+
+/* What the symbols say of the code that starts at one address. */
+struct function {
+	char *name; /* demangled; NULL if it has none */
+	char *parameters;
+	/* The symbols of the functions that share the code, if several do. */
+	struct urs_symbol_names folded;
+	u64 extent; /* 1 + urs_function_extent(), once that is known */
+};
 
 struct urs_names {
 	/* Any of these may be NULL. */
@@ -19,7 +31,10 @@ struct urs_names {
 	struct urs_dwarf *dwarf;
 
 	struct urs_symtab symtab;
-	struct urs_map by_start; /* demangled names; "" for none */
+	struct urs_map by_start; /* struct function */
+	struct function chosen; /* the last of the folded functions asked for */
+	bool no_inline;
+	bool tried_dwarf;
 	size_t memory;
 };
 
@@ -56,16 +71,21 @@ static void open_symtab(struct urs_names *names)
 	urs_symtab_init(&names->symtab, names->elf, full);
 }
 
-static void open_dwarf(struct urs_names *names, struct urs_object *object)
+/* Opens DWARF on first use, since Go's code needs none. */
+static struct urs_dwarf *get_dwarf(struct urs_names *names,
+				   struct urs_object *object)
 {
-	struct urs_elf *elf = urs_dwarf_is_in(names->elf) ? names->elf :
-							    names->debug;
+	struct urs_elf *elf;
 
-	if (!urs_dwarf_is_in(elf))
-		return;
-	if (urs_dwarf_open(elf, urs_object_path(object), urs_object_pid(object),
+	if (names->tried_dwarf || names->no_inline)
+		return names->dwarf;
+	names->tried_dwarf = true;
+	elf = urs_dwarf_is_in(names->elf) ? names->elf : names->debug;
+	if (urs_dwarf_is_in(elf) &&
+	    urs_dwarf_open(elf, urs_object_path(object), urs_object_pid(object),
 			   &names->dwarf))
 		elf->damaged = true;
+	return names->dwarf;
 }
 
 struct urs_names *urs_names_new(struct urs_object *object, bool no_inline)
@@ -79,15 +99,32 @@ struct urs_names *urs_names_new(struct urs_object *object, bool no_inline)
 		names->debug = open_debug(object);
 	open_symtab(names);
 	names->plt = urs_plt_new(names->elf);
-	if (!no_inline)
-		open_dwarf(names, object);
+	names->no_inline = no_inline;
 	return names;
+}
+
+static void free_symbols(struct urs_symbol_names *symbols)
+{
+	urs_vec_for_each(symbol, &symbols->list)
+		free(*symbol);
+	urs_vec_free(&symbols->list);
+}
+
+static void clear_function(struct function *function)
+{
+	free(function->name);
+	free(function->parameters);
+	free_symbols(&function->folded);
+	*function = (struct function){};
 }
 
 void urs_names_free(struct urs_names *names)
 {
-	urs_map_for_each(slot, &names->by_start)
+	urs_map_for_each(slot, &names->by_start) {
+		clear_function(slot->pointer);
 		free(slot->pointer);
+	}
+	clear_function(&names->chosen);
 	urs_map_free(&names->by_start);
 	urs_symtab_free(&names->symtab);
 	urs_dwarf_free(names->dwarf);
@@ -124,82 +161,182 @@ static bool is_intact(const struct urs_names *names, struct urs_object *object)
 enum origin {
 	FROM_SYMBOLS,
 	FROM_PLT,
-	FROM_GO,
+	FROM_RUNTIME,
 };
 
-static char *read_raw_name(struct urs_names *names, struct urs_object *object,
-			   u64 start, enum origin origin)
+static void set_name(struct function *function, const char *symbol)
 {
-	const char *name;
-
-	if (origin == FROM_SYMBOLS)
-		return urs_symtab_name(&names->symtab, start);
-	if (origin == FROM_PLT)
-		return urs_plt_target(names->plt, &names->symtab, start);
-	name = urs_function_go_name(object, start, &start);
-	return name ? urs_need(strndup(name, URS_NAME_MAX)) : NULL;
+	function->name = urs_demangle(symbol);
+	function->parameters = urs_demangle_parameters(symbol);
 }
 
-static char *read_name(struct urs_names *names, struct urs_object *object,
-		       u64 start, enum origin origin)
+static bool is_same_text(const char *a, const char *b)
 {
-	urs_autofree char *name = read_raw_name(names, object, start, origin);
+	return !strcmp(a ?: "", b ?: "");
+}
+
+/* A constructor has several symbols, which are one function all the same. */
+static bool is_same_function(const char *a, const char *b)
+{
+	struct function first = {}, second = {};
+	bool same;
+
+	set_name(&first, a);
+	set_name(&second, b);
+	same = !strcmp(first.name, second.name) &&
+	       is_same_text(first.parameters, second.parameters);
+	clear_function(&first);
+	clear_function(&second);
+	return same;
+}
+
+/* Renames @function to "a | b" if its code is that of several functions. */
+static void add_folded_names(struct urs_names *names, u64 start,
+			     struct function *function)
+{
+	struct urs_alternatives alternatives = {};
+	bool differ = false;
+
+	urs_symtab_folded(&names->symtab, start, &function->folded);
+	urs_vec_for_each(symbol, &function->folded.list)
+		differ = differ ||
+			 !is_same_function(*symbol,
+					   function->folded.list.items[0]);
+	if (!differ) {
+		free_symbols(&function->folded);
+		return;
+	}
+	urs_alternatives_add(&alternatives, function->name);
+	urs_vec_for_each(symbol, &function->folded.list) {
+		urs_alternatives_add(&alternatives, urs_demangle(*symbol));
+		names->memory += strlen(*symbol);
+	}
+	function->name = urs_alternatives_join(&alternatives);
+	free(function->parameters);
+	function->parameters = NULL;
+}
+
+static void read_function(struct urs_names *names, struct urs_object *object,
+			  u64 start, enum origin origin,
+			  struct function *function)
+{
+	urs_autofree char *symbol = NULL;
 	urs_autofree char *plain = NULL;
 
-	if (!name || !*name || !is_intact(names, object))
-		return urs_strdup("");
-	if (origin != FROM_PLT)
-		return urs_demangle(name);
-	plain = urs_demangle(name);
-	return urs_format("%s@plt", plain);
+	if (origin == FROM_SYMBOLS)
+		symbol = urs_symtab_name(&names->symtab, start);
+	else if (origin == FROM_PLT)
+		symbol = urs_plt_target(names->plt, &names->symtab, start);
+	else
+		symbol = urs_need(strndup(
+			urs_runtime_function_name(object, start, &start) ?: "",
+			URS_NAME_MAX));
+	if (!symbol || !*symbol || !is_intact(names, object))
+		return;
+	if (origin == FROM_PLT) {
+		plain = urs_demangle(symbol);
+		function->name = urs_format("%s@plt", plain);
+		return;
+	}
+	set_name(function, symbol);
+	add_folded_names(names, start, function);
 }
 
-static const char *name_at(struct urs_names *names, struct urs_object *object,
-			   u64 start, enum origin origin)
+static struct function *function_at(struct urs_names *names,
+				    struct urs_object *object, u64 start,
+				    enum origin origin)
 {
-	char *name = urs_map_get_pointer(&names->by_start, start);
+	struct function *function =
+		urs_map_get_pointer(&names->by_start, start);
 
-	if (!name) {
-		name = read_name(names, object, start, origin);
-		urs_map_set_pointer(&names->by_start, start, name);
-		names->memory += strlen(name) + 4 * sizeof(struct urs_map_slot);
-	}
-	return *name ? name : NULL;
+	if (function)
+		return function;
+	function = urs_new(struct function);
+	read_function(names, object, start, origin, function);
+	urs_map_set_pointer(&names->by_start, start, function);
+	names->memory += strlen(function->name ?: "") +
+			 strlen(function->parameters ?: "") +
+			 2 * sizeof(*function);
+	return function;
+}
+
+static u64 extent_of(struct urs_names *names, struct urs_object *object,
+		     const struct urs_code_range *label)
+{
+	struct function *function =
+		function_at(names, object, label->start, FROM_SYMBOLS);
+
+	if (!function->extent)
+		function->extent = 1 + urs_function_extent(names->elf,
+							   label->start,
+							   label->size);
+	return function->extent - 1;
 }
 
 /*
- * A symbol with no size does not say where its code ends. Unwind info may;
- * failing that, only a full table shows that no other function lies between.
+ * A symbol with no size does not say where its code ends. Unwind info may.
+ * Failing that, a full table shows that no other function lies between; in a
+ * stripped file, only the instructions do.
  */
-static u64 find_unsized(const struct urs_names *names,
-			struct urs_object *object, u64 address, bool *named)
+static bool find_unsized(struct urs_names *names, struct urs_object *object,
+			 u64 address, u64 *start)
 {
-	const struct urs_code_range *label =
-		urs_ranges_find(&names->symtab.labels, address);
-	u64 start, size;
+	const struct urs_code_range *label;
+	u64 size;
+	bool bounded = urs_find_function_bounds(object, address, start, &size);
 
-	if (!urs_function_bounds(object, address, &start, &size)) {
-		*named = label && label->start >= start;
-		return *named ? label->start : start;
-	}
-	*named = label &&
-		 (label->start == address || names->symtab.tables[1].count);
-	return *named ? label->start : address;
+	if (!bounded)
+		*start = address;
+	label = urs_symtab_label(&names->symtab, address, bounded ? *start : 0);
+	if (!label)
+		return false;
+	if (!bounded && !names->symtab.tables[1].count &&
+	    address != label->start &&
+	    address - label->start >= extent_of(names, object, label))
+		return false;
+	*start = label->start;
+	return true;
 }
 
-static const char *find_function(struct urs_names *names,
-				 struct urs_object *object, u64 address,
-				 u64 *start)
+static const struct function *find_function(struct urs_names *names,
+					    struct urs_object *object,
+					    u64 address, u64 *start)
 {
-	const struct urs_code_range *function =
+	static const struct function nameless;
+	const struct urs_code_range *range =
 		urs_ranges_find(&names->symtab.functions, address);
-	bool named = true;
 
-	if (!function && urs_function_go_name(object, address, start))
-		return name_at(names, object, *start, FROM_GO);
-	*start = function ? function->start :
-			    find_unsized(names, object, address, &named);
-	return named ? name_at(names, object, *start, FROM_SYMBOLS) : NULL;
+	if (range)
+		*start = range->start;
+	else if (urs_runtime_function_name(object, address, start))
+		return function_at(names, object, *start, FROM_RUNTIME);
+	else if (!find_unsized(names, object, address, start))
+		return &nameless;
+	return function_at(names, object, *start, FROM_SYMBOLS);
+}
+
+/* Returns the one of the folded functions that is @callee, or NULL. */
+static const struct function *choose_folded(struct urs_names *names,
+					    const struct function *function,
+					    const char *callee)
+{
+	urs_vec_for_each(symbol, &function->folded.list) {
+		if (callee && is_same_function(*symbol, callee)) {
+			clear_function(&names->chosen);
+			set_name(&names->chosen, *symbol);
+			return &names->chosen;
+		}
+	}
+	return NULL;
+}
+
+static u32 find_lines(struct urs_names *names, struct urs_object *object,
+		      u64 address, struct urs_name found[URS_INLINE_DEPTH_MAX],
+		      u64 *start)
+{
+	if (!get_dwarf(names, object) || !is_intact(names, object))
+		return 1;
+	return urs_dwarf_lookup(names->dwarf, address, found, start);
 }
 
 static void warn_of_damage(const struct urs_names *names,
@@ -214,28 +351,73 @@ static void warn_of_damage(const struct urs_names *names,
 }
 
 void urs_names_lookup(struct urs_names *names, struct urs_object *object,
+		      const char *callee,
 		      struct urs_name found[URS_INLINE_DEPTH_MAX],
 		      struct urs_symbol *symbol)
 {
-	const char *function;
-	u64 start = 0;
+	const struct function *function;
+	struct urs_name *outermost;
+	u64 start;
 
 	if (!names->elf)
 		return;
 	if (urs_plt_find(names->plt, symbol->address, &symbol->start)) {
 		found[0].function =
-			name_at(names, object, symbol->start, FROM_PLT);
+			function_at(names, object, symbol->start, FROM_PLT)
+				->name;
 		return;
 	}
 	function =
 		find_function(names, object, symbol->address, &symbol->start);
-	if (names->dwarf && is_intact(names, object))
-		symbol->nr_names = urs_dwarf_lookup(
-			names->dwarf, symbol->address, found, &start);
+	symbol->folded = function->folded.list.count;
+	function = choose_folded(names, function, callee) ?: function;
+	start = symbol->start;
+	symbol->nr_names =
+		find_lines(names, object, symbol->address, found, &start);
+	outermost = &found[symbol->nr_names - 1];
+	/* The lines of folded code are those of just one of its functions. */
+	if (symbol->folded &&
+	    !is_same_text(outermost->function, function->name)) {
+		symbol->nr_names = 1;
+		outermost = found;
+		*outermost = (struct urs_name){};
+	}
 	/* Prefer the symbol's name, so that --no-inline gives the same one. */
-	if (function)
-		found[symbol->nr_names - 1].function = function;
-	else if (found[symbol->nr_names - 1].function)
+	if (function->name) {
+		outermost->function = function->name;
+		outermost->parameters = function->parameters;
+	} else if (outermost->function) {
 		symbol->start = start;
+	}
 	warn_of_damage(names, object);
+}
+
+const char *urs_names_callee(struct urs_names *names, struct urs_object *object,
+			     u64 return_address)
+{
+	if (!names->elf || !get_dwarf(names, object) ||
+	    !is_intact(names, object))
+		return NULL;
+	return urs_dwarf_callee(names->dwarf, return_address);
+}
+
+u64 urs_names_function_size(struct urs_names *names, struct urs_object *object,
+			    u64 start)
+{
+	const struct urs_code_range *range =
+		urs_ranges_find(&names->symtab.functions, start);
+	u64 first, size, end = start;
+
+	if (range)
+		return range->start + range->size - start;
+	if (urs_find_function_bounds(object, start, &first, &size))
+		return first + size - start;
+	if (!names->symtab.tables[1].count)
+		return urs_function_extent(names->elf, start, UINT64_MAX);
+	while ((range = urs_symtab_label(&names->symtab, end, 0)) &&
+	       range->start == start) {
+		range = urs_ranges_find(&names->symtab.labels, end);
+		end = range->start + range->size;
+	}
+	return end - start;
 }

@@ -10,8 +10,10 @@
 /* One function at an address. */
 struct urs_name {
 	const char *function; /* demangled; NULL if it has no symbol */
+	const char *parameters; /* of a C++ function, or NULL */
 	const char *source; /* NULL if not known */
 	u32 line;
+	u32 start_line; /* where the function is declared, or 0 */
 };
 
 /* The functions at an address. Valid until the symbolizer's next call. */
@@ -25,6 +27,23 @@ struct urs_symbol {
 	/* At least one. Innermost first: all but the last were inlined. */
 	const struct urs_name *names;
 	u32 nr_names;
+	/* Several functions share this code; its caller may tell which it is. */
+	bool folded;
+	bool guessed; /* the name may be out of date */
 };
+
+/* Makes @symbol a nameless one that keeps its names in @names. */
+static inline void urs_symbol_init(struct urs_symbol *symbol, const char *file,
+				   u64 address, struct urs_name *names)
+{
+	names[0] = (struct urs_name){};
+	*symbol = (struct urs_symbol){
+		.file = file,
+		.address = address,
+		.start = address,
+		.names = names,
+		.nr_names = 1,
+	};
+}
 
 #endif

@@ -129,27 +129,45 @@ static void init_symbol(struct urs_symbolizer *symbolizer, const char *file,
 {
 	free(symbolizer->text);
 	symbolizer->text = NULL;
-	symbolizer->names[0] = (struct urs_name){};
-	*symbol = (struct urs_symbol){
-		.file = file,
-		.address = address,
-		.start = address,
-		.names = symbolizer->names,
-		.nr_names = 1,
-	};
+	urs_symbol_init(symbol, file, address, symbolizer->names);
 }
 
-void urs_symbolize_object(struct urs_symbolizer *symbolizer,
-			  struct urs_object *object, u64 file_offset,
-			  struct urs_symbol *symbol)
+static void symbolize(struct urs_symbolizer *symbolizer,
+		      struct urs_object *object, u64 file_offset,
+		      const char *callee, struct urs_symbol *symbol)
 {
 	u64 address = file_offset;
 	bool is_code = urs_object_to_address(object, file_offset, &address);
 
 	init_symbol(symbolizer, urs_object_path(object), address, symbol);
 	if (is_code)
-		urs_names_lookup(names_of(symbolizer, object), object,
+		urs_names_lookup(names_of(symbolizer, object), object, callee,
 				 symbolizer->names, symbol);
+}
+
+void urs_symbolize_object(struct urs_symbolizer *symbolizer,
+			  struct urs_object *object, u64 file_offset,
+			  struct urs_symbol *symbol)
+{
+	symbolize(symbolizer, object, file_offset, NULL, symbol);
+}
+
+void urs_symbolize_called(struct urs_symbolizer *symbolizer,
+			  struct urs_object *object, u64 file_offset,
+			  struct urs_object *caller, u64 return_offset,
+			  struct urs_symbol *symbol)
+{
+	urs_autofree char *copy = NULL;
+	const char *callee = NULL;
+	u64 address;
+
+	/* A call can be the last instruction of its segment. */
+	if (urs_object_to_address(caller, return_offset - 1, &address))
+		callee = urs_names_callee(names_of(symbolizer, caller), caller,
+					  address + 1);
+	/* Loading the tables of @object may free those of @caller. */
+	copy = callee ? urs_need(strndup(callee, URS_NAME_MAX)) : NULL;
+	symbolize(symbolizer, object, file_offset, copy, symbol);
 }
 
 void urs_symbolize_kernel(struct urs_symbolizer *symbolizer, u64 address,
@@ -167,12 +185,22 @@ void urs_symbolize_kernel(struct urs_symbolizer *symbolizer, u64 address,
 	symbolizer->names[0].function = symbolizer->text;
 }
 
-void urs_symbolize_jit(struct urs_symbolizer *symbolizer, u32 pid, u64 address,
+void urs_symbolize_jit(struct urs_symbolizer *symbolizer,
+		       const struct urs_jit_query *query,
 		       struct urs_symbol *symbol)
 {
-	init_symbol(symbolizer, "[jit]", address, symbol);
-	symbolizer->names[0].function =
-		urs_jit_find(symbolizer->jit, pid, address, &symbol->start);
+	struct urs_jit_code code;
+
+	init_symbol(symbolizer, "[jit]", query->address, symbol);
+	if (!urs_jit_find(symbolizer->jit, query, &code))
+		return;
+	symbol->start = code.start;
+	symbol->guessed = code.guessed;
+	symbolizer->names[0].function = code.name;
+	if (symbolizer->no_inline)
+		return;
+	symbolizer->names[0].source = code.source;
+	symbolizer->names[0].line = code.line;
 }
 
 void urs_symbolizer_refresh(struct urs_symbolizer *symbolizer)

@@ -3,6 +3,7 @@
 #define URS_SYMBOLS_SYMBOLIZER_H
 
 #include "object/object.h"
+#include "symbols/jit/query.h"
 #include "symbols/symbol.h"
 
 struct urs_symbolizer_options {
@@ -26,10 +27,19 @@ void urs_symbolizer_free(struct urs_symbolizer *symbolizer);
 void urs_symbolize_object(struct urs_symbolizer *symbolizer,
 			  struct urs_object *object, u64 file_offset,
 			  struct urs_symbol *symbol);
+/*
+ * The same for a symbol that is folded: chooses the function that the call
+ * before @return_offset in @caller names, if its debug information tells.
+ */
+void urs_symbolize_called(struct urs_symbolizer *symbolizer,
+			  struct urs_object *object, u64 file_offset,
+			  struct urs_object *caller, u64 return_offset,
+			  struct urs_symbol *symbol);
 void urs_symbolize_kernel(struct urs_symbolizer *symbolizer, u64 address,
 			  struct urs_symbol *symbol);
-/* From the process's perf-PID.map, as it was at the last refresh. */
-void urs_symbolize_jit(struct urs_symbolizer *symbolizer, u32 pid, u64 address,
+/* From the process's jitdump or perf map, as they were at the last refresh. */
+void urs_symbolize_jit(struct urs_symbolizer *symbolizer,
+		       const struct urs_jit_query *query,
 		       struct urs_symbol *symbol);
 
 /* Checks again for new lines in JIT maps and for changed kernel modules. */

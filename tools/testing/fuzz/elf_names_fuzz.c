@@ -57,7 +57,7 @@ static void name_all(struct urs_object *object, size_t size)
 
 			assert(name->function || i == symbol.nr_names - 1);
 			assert(!name->function ||
-			       strlen(name->function) < 2UL * URS_NAME_MAX);
+			       strlen(name->function) < 4UL * URS_NAME_MAX);
 			assert(!name->source || strlen(name->source));
 		}
 	}

@@ -13,19 +13,21 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 static void compare(struct urs_jit_map *grown, struct urs_jit_map *whole,
 		    u64 address)
 {
-	u64 start = 0, other_start = 0;
-	const char *name = urs_jit_map_find(whole, address, &start);
-	const char *other = urs_jit_map_find(grown, address, &other_start);
+	struct urs_jit_query query = { .address = address, .time = UINT64_MAX };
+	struct urs_jit_code code, other;
+	bool found = urs_jit_map_find(whole, &query, &code);
 
-	assert(!name == !other && start == other_start);
-	assert(!name || (*name && start <= address && !strcmp(name, other)));
+	assert(found == urs_jit_map_find(grown, &query, &other));
+	assert(!found ||
+	       (*code.name && code.start <= address &&
+		code.start == other.start && !strcmp(code.name, other.name)));
 }
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	int fd = memfd_create("map", 0);
-	struct urs_jit_map *grown = urs_jit_map_new(fd);
-	struct urs_jit_map *whole = urs_jit_map_new(dup(fd));
+	struct urs_jit_map *grown = urs_jit_map_new(fd, false);
+	struct urs_jit_map *whole = urs_jit_map_new(dup(fd), false);
 
 	urs_write_all(fd, data, size / 2);
 	urs_jit_map_update(grown, URS_JIT_BYTES_MAX);

@@ -24,7 +24,7 @@ struct urs_dwarf {
 	struct urs_die_context context;
 	struct urs_ranges ranges; /* to @units */
 	URS_VEC(struct unit) units;
-	struct urs_map names; /* demangled, by the address of the mangled one */
+	struct urs_map names; /* urs_dwarf_name, by the address of the symbol */
 	size_t memory;
 };
 
@@ -100,8 +100,13 @@ void urs_dwarf_free(struct urs_dwarf *dwarf)
 	}
 	urs_vec_free(&dwarf->units);
 	urs_vec_free(&dwarf->ranges.list);
-	urs_map_for_each(slot, &dwarf->names)
-		free(slot->pointer);
+	urs_map_for_each(slot, &dwarf->names) {
+		struct urs_dwarf_name *name = slot->pointer;
+
+		free(name->function);
+		free(name->parameters);
+		free(name);
+	}
 	urs_map_free(&dwarf->names);
 	urs_dwarf_files_close(&dwarf->files);
 	free(dwarf);
@@ -143,34 +148,50 @@ static const char *inherited_text(Dwarf_Die *die, unsigned int name)
 /*
  * Uses only mangled linkage names: in C they are asm labels like __GI_memcpy.
  */
-static const char *read_name(struct urs_dwarf *dwarf, Dwarf_Die *die)
+static const char *symbol_of(Dwarf_Die *die)
 {
 	const char *name = inherited_text(die, DW_AT_linkage_name);
-	char *plain;
 
 	if (!name)
 		name = inherited_text(die, DW_AT_MIPS_linkage_name);
 	if (!name || !urs_is_mangled(name))
 		name = inherited_text(die, DW_AT_name);
-	if (!name || !*name)
-		return "";
-	plain = urs_map_get_pointer(&dwarf->names, (uintptr_t)name);
-	if (plain)
-		return plain;
-	plain = urs_demangle(name);
-	urs_map_set_pointer(&dwarf->names, (uintptr_t)name, plain);
-	dwarf->memory += strlen(plain) + 4 * sizeof(struct urs_map_slot);
-	return plain;
+	return name && *name ? name : NULL;
+}
+
+static const struct urs_dwarf_name *read_name(struct urs_dwarf *dwarf,
+					      Dwarf_Die *die)
+{
+	static const struct urs_dwarf_name nameless;
+	const char *symbol = symbol_of(die);
+	struct urs_dwarf_name *name;
+
+	if (!symbol)
+		return &nameless;
+	name = urs_map_get_pointer(&dwarf->names, (uintptr_t)symbol);
+	if (name)
+		return name;
+	name = urs_new(struct urs_dwarf_name);
+	name->function = urs_demangle(symbol);
+	name->parameters = urs_demangle_parameters(symbol);
+	urs_map_set_pointer(&dwarf->names, (uintptr_t)symbol, name);
+	dwarf->memory += strlen(name->function) +
+			 strlen(name->parameters ?: "") +
+			 6 * sizeof(struct urs_map_slot);
+	return name;
 }
 
 /* Reads a scope's name and call site, the first time that it is needed. */
 static void describe(struct urs_dwarf *dwarf, struct urs_scope *scope)
 {
 	Dwarf_Word number;
+	int line;
 
 	if (scope->name)
 		return;
 	scope->name = read_name(dwarf, &scope->die);
+	if (!dwarf_decl_line(&scope->die, &line))
+		scope->start_line = line;
 	scope->call_file = UINT32_MAX;
 	if (urs_die_number(&scope->die, DW_AT_call_file, &number))
 		scope->call_file = number;
@@ -185,31 +206,51 @@ static struct urs_name source_line(struct unit *unit, u32 file, u32 line)
 	return (struct urs_name){ .source = source, .line = source ? line : 0 };
 }
 
-u32 urs_dwarf_lookup(struct urs_dwarf *dwarf, u64 address,
-		     struct urs_name names[URS_INLINE_DEPTH_MAX], u64 *start)
+static struct unit *find_unit(struct urs_dwarf *dwarf, u64 address)
 {
 	const struct urs_code_range *range =
 		urs_ranges_find(&dwarf->ranges, address);
+	struct unit *unit = range ? &dwarf->units.items[range->value] : NULL;
+
+	if (unit && !unit->functions)
+		open_unit(dwarf, unit);
+	return unit;
+}
+
+const char *urs_dwarf_callee(struct urs_dwarf *dwarf, u64 return_address)
+{
+	struct unit *unit = find_unit(dwarf, return_address - 1);
+	Dwarf_Die callee;
+
+	if (!unit ||
+	    !urs_dwarf_unit_callee(unit->functions, return_address, &callee))
+		return NULL;
+	return symbol_of(&callee);
+}
+
+u32 urs_dwarf_lookup(struct urs_dwarf *dwarf, u64 address,
+		     struct urs_name names[URS_INLINE_DEPTH_MAX], u64 *start)
+{
+	struct unit *unit = find_unit(dwarf, address);
 	u32 file, line, count = 0;
 	struct urs_scope *scope;
-	struct unit *unit;
 
 	names[0] = (struct urs_name){};
-	if (!range)
+	if (!unit)
 		return 1;
-	unit = &dwarf->units.items[range->value];
-	if (!unit->functions)
-		open_unit(dwarf, unit);
 	if (urs_line_table_find(&unit->lines, address, &file, &line))
 		names[0] = source_line(unit, file, line);
 	scope = urs_dwarf_unit_find(unit->functions, address, start);
 	for (; scope; scope -= scope->parent) {
 		describe(dwarf, scope);
-		names[count].function = *scope->name ? scope->name : NULL;
+		names[count].function = scope->name->function;
+		names[count].parameters = scope->name->parameters;
+		names[count].start_line = scope->start_line;
 		if (!scope->parent)
 			break;
 		/* A call that is too deep, or has no name, is left out. */
-		count += *scope->name && scope->depth < URS_INLINE_DEPTH_MAX;
+		count += scope->name->function &&
+			 scope->depth < URS_INLINE_DEPTH_MAX;
 		names[count] =
 			source_line(unit, scope->call_file, scope->call_line);
 	}

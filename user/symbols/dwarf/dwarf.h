@@ -28,5 +28,10 @@ size_t urs_dwarf_memory(const struct urs_dwarf *dwarf);
  */
 u32 urs_dwarf_lookup(struct urs_dwarf *dwarf, u64 address,
 		     struct urs_name names[URS_INLINE_DEPTH_MAX], u64 *start);
+/*
+ * Returns the symbol of the function that the call before @return_address
+ * calls. NULL for an indirect call, or if the compiler has not recorded it.
+ */
+const char *urs_dwarf_callee(struct urs_dwarf *dwarf, u64 return_address);
 
 #endif

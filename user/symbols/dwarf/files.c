@@ -9,9 +9,16 @@
 #include "object/find/debug_file.h"
 #include "object/find/debuginfod.h"
 #include "object/io/path.h"
+#include "object/object.h"
 
 /* The memory that libelf and libdw keep for a small file. */
 #define SPLIT_FILE_SIZE (32 * KIB)
+
+enum role {
+	MAIN_WITH_LINK, /* keeps its link to the shared file */
+	WHOLE,
+	SPLIT, /* may be an object file that has the skeleton too */
+};
 
 static bool is_needed(const char *kind)
 {
@@ -48,7 +55,7 @@ static bool is_valid(const Elf_Data *data, const char *kind)
 /*
  * Hides the sections that are not needed, since libdw would inflate them all.
  */
-static Dwarf *begin(struct urs_elf *elf, bool keep_link)
+static Dwarf *begin(struct urs_elf *elf, enum role role)
 {
 	Elf_Scn *section = NULL;
 
@@ -56,10 +63,13 @@ static Dwarf *begin(struct urs_elf *elf, bool keep_link)
 		const char *name = urs_elf_section_name(elf, section);
 		const char *kind = strstr(name, "debug_");
 
-		if (kind && is_needed(kind + strlen("debug_")) &&
+		if (kind &&
+		    (role == SPLIT) == urs_text_ends_with(name, ".dwo") &&
+		    is_needed(kind + strlen("debug_")) &&
 		    is_valid(urs_elf_section_data(elf, section), kind))
 			continue;
-		if (kind || (!keep_link && !strcmp(name, ".gnu_debugaltlink")))
+		if (kind || (role != MAIN_WITH_LINK &&
+			     !strcmp(name, ".gnu_debugaltlink")))
 			hide(section);
 	}
 	return dwarf_begin_elf(elf->elf, DWARF_C_READ, NULL);
@@ -84,9 +94,9 @@ static struct urs_image *find_shared(const struct urs_dwarf_files *files)
 }
 
 static struct urs_dwarf_file open_file(struct urs_dwarf_files *files,
-				       struct urs_elf *elf)
+				       struct urs_elf *elf, enum role role)
 {
-	struct urs_dwarf_file file = { elf, elf ? begin(elf, false) : NULL };
+	struct urs_dwarf_file file = { elf, elf ? begin(elf, role) : NULL };
 
 	if (elf)
 		files->memory += elf->inflated;
@@ -104,17 +114,21 @@ int urs_dwarf_files_open(struct urs_dwarf_files *files, struct urs_elf *elf,
 {
 	*files = (struct urs_dwarf_files){ .path = urs_strdup(path),
 					   .pid = pid };
-	files->main = (struct urs_dwarf_file){ elf, begin(elf, true) };
+	if (urs_text_ends_with(path, URS_DELETED))
+		files->path[strlen(path) - strlen(URS_DELETED)] = '\0';
+	files->main =
+		(struct urs_dwarf_file){ elf, begin(elf, MAIN_WITH_LINK) };
 	if (!files->main.dwarf)
 		return -EINVAL;
-	files->shared = open_file(files, urs_elf_adopt(find_shared(files)));
+	files->shared =
+		open_file(files, urs_elf_adopt(find_shared(files)), WHOLE);
 	if (files->shared.dwarf) {
 		dwarf_setalt(files->main.dwarf, files->shared.dwarf);
 		return 0;
 	}
 	/* libdw must not see the link now, or it would follow it itself. */
 	dwarf_end(files->main.dwarf);
-	files->main.dwarf = begin(elf, false);
+	files->main.dwarf = begin(elf, WHOLE);
 	return files->main.dwarf ? 0 : -EINVAL;
 }
 
@@ -125,7 +139,9 @@ void urs_dwarf_files_close(struct urs_dwarf_files *files)
 	urs_vec_free(&files->splits);
 	dwarf_end(files->main.dwarf);
 	close_file(&files->shared);
-	urs_image_unref(files->package);
+	urs_vec_for_each(package, &files->packages)
+		urs_elf_close(*package);
+	urs_vec_free(&files->packages);
 	free(files->path);
 }
 
@@ -160,7 +176,7 @@ static bool find_split_unit(Dwarf *dwarf, u64 id, Dwarf_Die *root)
 static bool try_split(struct urs_dwarf_files *files, struct urs_elf *elf,
 		      u64 id, Dwarf_Die *root)
 {
-	struct urs_dwarf_file file = open_file(files, elf);
+	struct urs_dwarf_file file = open_file(files, elf, SPLIT);
 
 	if (!file.dwarf || !find_split_unit(file.dwarf, id, root)) {
 		close_file(&file);
@@ -179,41 +195,103 @@ static struct urs_image *map_in_either_root(const struct urs_dwarf_files *files,
 	return image || !files->pid ? image : urs_path_map(0, path);
 }
 
-static bool try_package(struct urs_dwarf_files *files, u64 id, Dwarf_Die *root)
+/* Frees @path. */
+static void add_package(struct urs_dwarf_files *files, char *path)
 {
-	struct urs_elf *elf;
+	struct urs_elf *package =
+		urs_elf_adopt(map_in_either_root(files, path));
 
-	if (!files->looked_for_package) {
-		urs_autofree char *path = urs_format("%s.dwp", files->path);
+	if (package)
+		*urs_vec_push(&files->packages) = package;
+	free(path);
+}
 
-		files->package = map_in_either_root(files, path);
-		files->looked_for_package = true;
+/* Looks beside the program, beside its debug file and in the debug folders. */
+static void find_packages(struct urs_dwarf_files *files)
+{
+	urs_autofree char *name =
+		urs_format("%s.dwp", urs_text_basename(files->path));
+	urs_autofree char *folders = urs_debug_folders();
+	const char *debug = files->main.elf->image->path;
+	char *rest = folders, *folder;
+
+	add_package(files, urs_format("%s.dwp", files->path));
+	if (debug) {
+		add_package(files, urs_format("%s.dwp", debug));
+		add_package(files, urs_path_beside(debug, name));
 	}
-	elf = urs_elf_open(files->package);
-	if (elf && !urs_dwarf_package_select(elf, id))
-		return try_split(files, elf, id, root);
-	urs_elf_close(elf);
+	if (debug && urs_text_ends_with(debug, ".debug"))
+		add_package(files,
+			    urs_format("%.*s.dwp",
+				       (int)(strlen(debug) - strlen(".debug")),
+				       debug));
+	while ((folder = strsep(&rest, ":"))) {
+		if (!*folder)
+			continue;
+		add_package(files,
+			    urs_format("%s/%s.dwp", folder, files->path));
+		add_package(files, urs_format("%s/%s", folder, name));
+	}
+}
+
+static bool try_packages(struct urs_dwarf_files *files, u64 id, Dwarf_Die *root)
+{
+	if (!files->looked_for_packages)
+		find_packages(files);
+	files->looked_for_packages = true;
+	urs_vec_for_each(package, &files->packages) {
+		size_t inflated = (*package)->inflated;
+		struct urs_elf *unit = urs_dwarf_package_find(*package, id);
+
+		files->memory += (*package)->inflated - inflated;
+		if (try_split(files, unit, id, root))
+			return true;
+	}
 	return false;
 }
 
-/* Looks where the compiler wrote the .dwo file, and then near the program. */
-static bool try_dwo_paths(struct urs_dwarf_files *files, const char *folder,
-			  const char *name, u64 id, Dwarf_Die *root)
+static bool try_dwo(struct urs_dwarf_files *files, const char *folder,
+		    const char *name, u64 id, Dwarf_Die *root)
 {
+	urs_autofree char *path = name[0] == '/' ?
+					  urs_strdup(name) :
+					  urs_format("%s/%s", folder, name);
+
+	return try_split(files, urs_elf_adopt(map_in_either_root(files, path)),
+			 id, root);
+}
+
+/*
+ * Looks where the compiler wrote the .dwo file. The build tree may have moved,
+ * or have been recorded by a relative path, so the folders above the program
+ * and the debug folders are tried as its root.
+ */
+static bool try_dwo_paths(struct urs_dwarf_files *files,
+			  const char *compiled_in, const char *name, u64 id,
+			  Dwarf_Die *root)
+{
+	urs_autofree char *folders = urs_debug_folders();
+	urs_autofree char *above = urs_strdup(files->path);
 	urs_autofree char *compiled =
-		urs_format("%s/%s", folder ? folder : ".", name);
-	const char *paths[] = { name[0] == '/' ? name : compiled, name,
-				urs_text_basename(name) };
+		name[0] == '/' ? urs_strdup(name) :
+				 urs_format("%s/%s", compiled_in ?: ".", name);
+	const char *base = urs_text_basename(name);
+	char *rest = folders, *folder, *slash;
 
-	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
-		urs_autofree char *path =
-			urs_path_beside(files->path, paths[i]);
-
-		if (try_split(files,
-			      urs_elf_adopt(map_in_either_root(files, path)),
-			      id, root))
+	if (try_dwo(files, ".", compiled, id, root))
+		return true;
+	while ((slash = strrchr(above, '/'))) {
+		*slash = '\0';
+		if ((compiled[0] != '/' &&
+		     try_dwo(files, above, compiled, id, root)) ||
+		    (name[0] != '/' && try_dwo(files, above, name, id, root)) ||
+		    (base != name && try_dwo(files, above, base, id, root)))
 			return true;
 	}
+	while ((folder = strsep(&rest, ":")))
+		if (*folder && (try_dwo(files, folder, name, id, root) ||
+				try_dwo(files, folder, base, id, root)))
+			return true;
 	return false;
 }
 
@@ -229,7 +307,7 @@ struct urs_elf *urs_dwarf_files_split(struct urs_dwarf_files *files,
 	if (!name || files->splits.count >= URS_SPLIT_UNITS_MAX ||
 	    dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, NULL, &id, NULL,
 			  NULL) ||
-	    !(try_package(files, id, root) ||
+	    !(try_packages(files, id, root) ||
 	      try_dwo_paths(files, folder, name, id, root)))
 		return NULL;
 	return urs_vec_last(&files->splits)->elf;

@@ -24,8 +24,8 @@ struct urs_dwarf_files {
 	/* The part that dwz has moved out, to share it. */
 	struct urs_dwarf_file shared;
 	URS_VEC(struct urs_dwarf_file) splits;
-	struct urs_image *package; /* all the .dwo files in one .dwp */
-	bool looked_for_package;
+	URS_VEC(struct urs_elf *) packages; /* .dwp files, each of many units */
+	bool looked_for_packages;
 	char *path;
 	u32 pid;
 	size_t memory;
@@ -43,8 +43,11 @@ struct urs_elf *urs_dwarf_files_split(struct urs_dwarf_files *files,
 /* Returns an empty cursor if there is no such section. */
 struct urs_cursor urs_dwarf_section(struct urs_elf *elf, const char *name);
 
-/* Narrows the sections of a .dwp to the unit @id, to look like its .dwo. */
-int urs_dwarf_package_select(struct urs_elf *package, u64 id);
+/*
+ * Returns a new handle on a .dwp that looks like the .dwo of the unit @id, or
+ * NULL if it lacks that unit. The handle borrows from @package.
+ */
+struct urs_elf *urs_dwarf_package_find(struct urs_elf *package, u64 id);
 
 static inline const char *urs_die_text(Dwarf_Die *die, unsigned int name)
 {

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The index of a .dwp file, which libdw reads only from 0.191 on. */
 #include <dwarf.h>
-#include <errno.h>
 
 #include "symbols/dwarf/files.h"
 
@@ -11,6 +10,7 @@
 static const char *const section_names[] = {
 	[DW_SECT_INFO] = ".debug_info.dwo",
 	[DW_SECT_ABBREV] = ".debug_abbrev.dwo",
+	[DW_SECT_LINE] = ".debug_line.dwo",
 	[DW_SECT_STR_OFFSETS] = ".debug_str_offsets.dwo",
 	[DW_SECT_RNGLISTS] = ".debug_rnglists.dwo",
 };
@@ -41,44 +41,45 @@ static u32 find_row(struct urs_cursor *index, u32 slots, u64 id)
 	return 0;
 }
 
-static int narrow(struct urs_elf *package, u32 kind, u32 offset, u32 size)
+/* Only @package inflates a section, once for all of its units. */
+static void share_section(struct urs_elf *package, struct urs_elf *unit,
+			  const char *name, u32 offset, u64 size)
 {
-	GElf_Shdr header;
-	Elf_Scn *section;
-	Elf_Data *data;
+	const Elf_Data *data = urs_elf_named_data(package, name);
 
-	if (kind >= ARRAY_SIZE(section_names) || !section_names[kind])
-		return 0;
-	section = urs_elf_section(package, section_names[kind], &header);
-	if (!section)
-		return 0;
-	/* Each unit would inflate the whole package for itself. */
-	if (header.sh_flags & SHF_COMPRESSED)
-		return -EINVAL;
-	data = urs_elf_section_data(package, section);
-	if (!data || (u64)offset + size > data->d_size)
-		return -EINVAL;
-	data->d_buf = (u8 *)data->d_buf + offset;
-	data->d_size = size;
-	return 0;
+	if (!data)
+		return;
+	offset = urs_min(offset, data->d_size);
+	urs_elf_section_replace(urs_elf_section(unit, name, NULL),
+				(u8 *)data->d_buf + offset,
+				urs_min(size, data->d_size - offset));
 }
 
 /* After the hash table: a row of kinds, rows of offsets and rows of sizes. */
-int urs_dwarf_package_select(struct urs_elf *package, u64 id)
+struct urs_elf *urs_dwarf_package_find(struct urs_elf *package, u64 id)
 {
 	struct urs_cursor index = urs_dwarf_section(package, ".debug_cu_index");
 	u64 columns, units, row;
+	struct urs_elf *unit;
 
 	urs_cursor_u32(&index); /* version */
 	columns = urs_cursor_u32(&index);
 	units = urs_cursor_u32(&index);
 	row = find_row(&index, urs_cursor_u32(&index), id);
 	if (!row || row > units || columns > COLUMNS_MAX)
-		return -EINVAL;
-	for (u64 column = 0; column < columns; column++)
-		if (narrow(package, u32_at(index, column),
-			   u32_at(index, row * columns + column),
-			   u32_at(index, (units + row) * columns + column)))
-			return -EINVAL;
-	return 0;
+		return NULL;
+	unit = urs_elf_open(package->image);
+	if (!unit)
+		return NULL;
+	share_section(package, unit, ".debug_str.dwo", 0, UINT64_MAX);
+	for (u64 column = 0; column < columns; column++) {
+		u32 kind = u32_at(index, column);
+
+		if (kind < ARRAY_SIZE(section_names) && section_names[kind])
+			share_section(package, unit, section_names[kind],
+				      u32_at(index, row * columns + column),
+				      u32_at(index,
+					     (units + row) * columns + column));
+	}
+	return unit;
 }

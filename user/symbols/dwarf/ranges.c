@@ -63,15 +63,19 @@ void urs_die_context_split(struct urs_die_context *context, Dwarf_Die *skeleton,
 					      DW_AT_GNU_ranges_base);
 }
 
+static u64 address_at(const struct urs_die_context *context, u64 index)
+{
+	struct urs_cursor table = context->addresses;
+
+	urs_cursor_take_array(&table, index, context->address_size);
+	return read_sized(&table, context->address_size);
+}
+
 /* Reads an index into .debug_addr, and returns the address there. */
 static u64 read_indexed(const struct urs_die_context *context,
 			struct urs_cursor *in)
 {
-	struct urs_cursor table = context->addresses;
-
-	urs_cursor_take_array(&table, urs_cursor_uleb(in),
-			      context->address_size);
-	return read_sized(&table, context->address_size);
+	return address_at(context, urs_cursor_uleb(in));
 }
 
 static void read_old_list(const struct output *output, struct urs_cursor in)
@@ -149,26 +153,53 @@ static struct urs_cursor find_list(const struct urs_die_context *context,
 	return list;
 }
 
+bool urs_die_address(const struct urs_die_context *context, Dwarf_Die *die,
+		     unsigned int name, u64 *address)
+{
+	Dwarf_Attribute attribute;
+	struct urs_cursor value;
+	Dwarf_Addr plain;
+	u32 index = 0;
+
+	if (!dwarf_attr(die, name, &attribute))
+		return false;
+	if (!context->split) {
+		if (dwarf_formaddr(&attribute, &plain))
+			return false;
+		*address = plain;
+		return true;
+	}
+	value = value_of(context, &attribute);
+	if (attribute.form == DW_FORM_addrx ||
+	    attribute.form == DW_FORM_GNU_addr_index)
+		index = urs_cursor_uleb(&value);
+	else if (attribute.form >= DW_FORM_addrx1 &&
+		 attribute.form <= DW_FORM_addrx4)
+		urs_cursor_read(&value, &index,
+				attribute.form - DW_FORM_addrx1 + 1);
+	else
+		return false;
+	*address = address_at(context, index);
+	return true;
+}
+
 static void add_split(const struct output *output, Dwarf_Die *die)
 {
 	const struct urs_die_context *context = output->context;
 	Dwarf_Attribute attribute;
-	struct urs_cursor value;
 	Dwarf_Word size;
-	u64 start;
+	u64 start, end;
 
 	if (dwarf_attr(die, DW_AT_ranges, &attribute)) {
 		if (context->version >= 5)
 			read_list(output, find_list(context, &attribute));
 		else
 			read_old_list(output, find_list(context, &attribute));
-	} else if (dwarf_attr(die, DW_AT_low_pc, &attribute) &&
-		   (attribute.form == DW_FORM_addrx ||
-		    attribute.form == DW_FORM_GNU_addr_index) &&
-		   urs_die_number(die, DW_AT_high_pc, &size)) {
-		value = value_of(context, &attribute);
-		start = read_indexed(context, &value);
-		add(output, start, start + size);
+	} else if (urs_die_address(context, die, DW_AT_low_pc, &start)) {
+		if (urs_die_address(context, die, DW_AT_high_pc, &end))
+			add(output, start, end);
+		else if (urs_die_number(die, DW_AT_high_pc, &size))
+			add(output, start, start + size);
 	}
 }
 

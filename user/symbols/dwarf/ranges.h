@@ -33,5 +33,8 @@ void urs_die_context_split(struct urs_die_context *context, Dwarf_Die *skeleton,
 /* Adds the entry's ranges with @value. False if it has none. */
 bool urs_die_ranges(const struct urs_die_context *context, Dwarf_Die *die,
 		    struct urs_ranges *ranges, u32 value);
+/* Reads the attribute @name, if the entry has it and it is an address. */
+bool urs_die_address(const struct urs_die_context *context, Dwarf_Die *die,
+		     unsigned int name, u64 *address);
 
 #endif

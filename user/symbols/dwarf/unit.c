@@ -222,3 +222,37 @@ struct urs_scope *urs_dwarf_unit_find(struct urs_dwarf_unit *unit, u64 address,
 	*start = range->start;
 	return find_deepest(function->scopes, address);
 }
+
+bool urs_dwarf_unit_callee(struct urs_dwarf_unit *unit, u64 return_address,
+			   Dwarf_Die *callee)
+{
+	u64 address;
+	struct urs_scope *scope =
+		urs_dwarf_unit_find(unit, return_address - 1, &address);
+	Dwarf_Attribute origin;
+	struct walk walk;
+
+	if (!scope)
+		return false;
+	while (scope->parent)
+		scope -= scope->parent;
+	for (Dwarf_Die *die = walk_start(&walk, &scope->die); die;
+	     die = walk_next(&walk, true)) {
+		int tag = dwarf_tag(die);
+		bool is_gnu = tag == DW_TAG_GNU_call_site; /* before DWARF 5 */
+
+		if ((tag == DW_TAG_call_site || is_gnu) &&
+		    urs_die_address(&unit->context, die,
+				    is_gnu ? DW_AT_low_pc :
+					     DW_AT_call_return_pc,
+				    &address) &&
+		    address == return_address)
+			return dwarf_formref_die(
+				dwarf_attr(die,
+					   is_gnu ? DW_AT_abstract_origin :
+						    DW_AT_call_origin,
+					   &origin),
+				callee);
+	}
+	return false;
+}

@@ -7,6 +7,11 @@
 /* The functions of a unit, and what is inlined in them. Indexed as needed. */
 struct urs_dwarf_unit;
 
+struct urs_dwarf_name {
+	char *function; /* demangled; NULL if it has no name */
+	char *parameters;
+};
+
 /* A function, or a call that is inlined in one. */
 struct urs_scope {
 	Dwarf_Die die;
@@ -14,7 +19,8 @@ struct urs_scope {
 	u32 depth;
 
 	/* For the caller to fill in; they start as zeroes. */
-	const char *name;
+	const struct urs_dwarf_name *name;
+	u32 start_line;
 	u32 call_file;
 	u32 call_line;
 };
@@ -28,5 +34,8 @@ void urs_dwarf_unit_free(struct urs_dwarf_unit *unit);
 /* The innermost scope, or NULL. *@start is that of its function's range. */
 struct urs_scope *urs_dwarf_unit_find(struct urs_dwarf_unit *unit, u64 address,
 				      u64 *start);
+/* Finds the entry of the function that is called before @return_address. */
+bool urs_dwarf_unit_callee(struct urs_dwarf_unit *unit, u64 return_address,
+			   Dwarf_Die *callee);
 
 #endif

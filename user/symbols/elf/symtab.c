@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/elf/symtab.h"
 
+#include "base/text.h"
 #include "symbols/alias.h"
+#include "symbols/demangle.h"
 
 #define ALIASES_MAX 256
+#define LOCAL_LABELS_MAX 1024
 
 /* The end of the section of code that the symbol is in, or 0. */
 static u64 end_of_code(const struct urs_elf_symbols *table,
@@ -70,10 +73,25 @@ static void bound_labels(struct urs_symtab *symtab)
 	}
 }
 
+/* GNU ld cannot fold functions. The others sign their output. */
+static bool has_folding_linker(struct urs_elf *elf)
+{
+	const Elf_Data *comment = elf ? urs_elf_named_data(elf, ".comment") :
+					NULL;
+
+	if (comment && (memmem(comment->d_buf, comment->d_size, "LLD ", 4) ||
+			memmem(comment->d_buf, comment->d_size, "mold ", 5)))
+		return true;
+	return elf && urs_elf_section(elf, ".note.gnu.gold-version", NULL);
+}
+
 void urs_symtab_init(struct urs_symtab *symtab, struct urs_elf *elf,
 		     struct urs_elf *full)
 {
-	*symtab = (struct urs_symtab){};
+	*symtab = (struct urs_symtab){
+		.linker_folds = has_folding_linker(elf) ||
+				has_folding_linker(full),
+	};
 	urs_elf_symbols_open(&symtab->tables[0], elf, SHT_DYNSYM);
 	urs_elf_symbols_open(&symtab->tables[1], full, SHT_SYMTAB);
 	for (u32 which = 0; which < URS_SYMTAB_TABLES; which++) {
@@ -154,4 +172,99 @@ char *urs_symtab_name(const struct urs_symtab *symtab, u64 start)
 	if (!best.name)
 		consider_all(symtab, &symtab->labels, start, &best);
 	return best.name;
+}
+
+static char *read_symbol(const struct urs_symtab *symtab, u32 value,
+			 GElf_Sym *symbol)
+{
+	const struct urs_elf_symbols *table =
+		&symtab->tables[value / URS_SYMBOLS_MAX];
+
+	urs_elf_symbols_get(table, value % URS_SYMBOLS_MAX, symbol);
+	return urs_elf_symbols_name(table, value % URS_SYMBOLS_MAX);
+}
+
+/*
+ * ELF does not tell a folded function from an alias. C++ and Rust have hardly
+ * any aliases. In C they are mostly weak or start with an underscore, and the
+ * compiler folds only local functions.
+ */
+static bool may_be_folded(const struct urs_symtab *symtab, const char *name,
+			  const GElf_Sym *symbol)
+{
+	int binding = GELF_ST_BIND(symbol->st_info);
+
+	if (GELF_ST_TYPE(symbol->st_info) != STT_FUNC || !*name)
+		return false;
+	if (urs_is_mangled(name))
+		return true;
+	return name[0] != '_' && !strstr(name, ".localalias") &&
+	       (binding == STB_LOCAL ||
+		(binding == STB_GLOBAL && symtab->linker_folds));
+}
+
+void urs_symtab_folded(const struct urs_symtab *symtab, u64 start,
+		       struct urs_symbol_names *names)
+{
+	const struct urs_ranges *ranges = &symtab->functions;
+	size_t at = start ? urs_ranges_rank(ranges, start - 1) : 0;
+	size_t end = urs_min(at + ALIASES_MAX, urs_ranges_rank(ranges, start));
+
+	if (end - at < 2)
+		return;
+	for (; at < end; at++) {
+		u32 value = ranges->list.items[at].value;
+		GElf_Sym symbol;
+		char *name = read_symbol(symtab, value, &symbol);
+
+		if (may_be_folded(symtab, name, &symbol) &&
+		    !urs_elf_symbols_is_obsolete(
+			    &symtab->tables[value / URS_SYMBOLS_MAX],
+			    value % URS_SYMBOLS_MAX))
+			*urs_vec_push(&names->list) = name;
+		else
+			free(name);
+	}
+}
+
+static bool is_local_label(const GElf_Sym *symbol)
+{
+	return GELF_ST_TYPE(symbol->st_info) == STT_NOTYPE &&
+	       GELF_ST_BIND(symbol->st_info) == STB_LOCAL;
+}
+
+/*
+ * Assembly has labels for the targets of jumps too. A local one without a type
+ * is part of the symbol before it if unwind information covers both, if that
+ * symbol is typed as a function, or if NASM has named it "SYMBOL.label".
+ */
+const struct urs_code_range *urs_symtab_label(const struct urs_symtab *symtab,
+					      u64 address, u64 function_start)
+{
+	const struct urs_code_range *label = urs_ranges_find(&symtab->labels,
+							     address),
+				    *owner = label;
+	urs_autofree char *name = NULL;
+	GElf_Sym symbol;
+
+	if (!label || label->start < function_start)
+		return NULL;
+	name = read_symbol(symtab, label->value, &symbol);
+	for (int i = 0; is_local_label(&symbol) &&
+			owner->start != function_start && i < LOCAL_LABELS_MAX;
+	     i++) {
+		urs_autofree char *owner_name = NULL;
+
+		owner = urs_ranges_find(&symtab->labels, owner->start - 1);
+		if (!owner || owner->start < function_start)
+			break;
+		owner_name = read_symbol(symtab, owner->value, &symbol);
+		if (owner->start == function_start ||
+		    GELF_ST_TYPE(symbol.st_info) == STT_FUNC ||
+		    (function_start && !is_local_label(&symbol)) ||
+		    (urs_text_starts_with(name, owner_name) &&
+		     name[strlen(owner_name)] == '.'))
+			return owner;
+	}
+	return label;
 }

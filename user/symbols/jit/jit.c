@@ -12,19 +12,24 @@
 #include "object/io/path.h"
 #include "source/host.h"
 #include "source/tracking/proc_scan.h"
+#include "symbols/jit/dump.h"
 #include "symbols/jit/map.h"
 
 #define PROCESSES_MAX 64
 #define MEMORY_MAX (16 * MIB)
 #define BURST (8 * NSEC_PER_SEC)
 #define PROC_FILE_MAX MIB
+/* Where the rate is limited, a refresh reads no more of a jitdump than this. */
+#define DUMP_RECORDS_MAX 16384
 /* Files and processes are stamped by coarse clocks. */
 #define START_SLACK (2 * NSEC_PER_SEC)
 
 struct process {
 	u32 pid;
 	struct urs_jit_map *map; /* NULL if it has none */
+	struct urs_jit_dump *dump; /* likewise */
 	bool stale;
+	bool dump_is_current;
 	bool warned;
 };
 
@@ -139,7 +144,7 @@ static void update(struct urs_jit *jit, struct process *process)
 		fd = open_map(jit, process->pid);
 	if (fd >= 0) {
 		urs_jit_map_free(process->map);
-		process->map = urs_jit_map_new(fd);
+		process->map = urs_jit_map_new(fd, jit->recorded);
 		read_map(jit, process);
 	}
 	process->stale = false;
@@ -149,6 +154,30 @@ static void update(struct urs_jit *jit, struct process *process)
 	urs_warn("the JIT map of process %u has no line \"START SIZE name\"",
 		 process->pid);
 	process->warned = true;
+}
+
+static void update_dump(const struct urs_jit *jit, struct process *process,
+			const char *path)
+{
+	if (!process->dump) {
+		int fd = jit->recorded ?
+				 -ENOENT :
+				 urs_path_open(process->pid, path, O_NOFOLLOW);
+
+		if (fd < 0)
+			fd = urs_path_open(0, path, O_NOFOLLOW);
+		if (fd < 0)
+			return;
+		process->dump = urs_jit_dump_new(fd);
+	}
+	urs_jit_dump_update(process->dump,
+			    jit->rate ? DUMP_RECORDS_MAX : UINT64_MAX);
+}
+
+static void free_process(struct process process)
+{
+	urs_jit_map_free(process.map);
+	urs_jit_dump_free(process.dump);
 }
 
 struct urs_jit *urs_jit_new(bool recorded, u64 rate)
@@ -163,7 +192,7 @@ struct urs_jit *urs_jit_new(bool recorded, u64 rate)
 void urs_jit_free(struct urs_jit *jit)
 {
 	urs_vec_for_each(process, &jit->processes)
-		urs_jit_map_free(process->map);
+		free_process(*process);
 	urs_vec_free(&jit->processes);
 	free(jit);
 }
@@ -185,32 +214,52 @@ static struct process remove_process(struct urs_jit *jit, u32 pid)
 
 void urs_jit_forget(struct urs_jit *jit, u32 pid)
 {
-	urs_jit_map_free(remove_process(jit, pid).map);
+	free_process(remove_process(jit, pid));
 }
 
 static bool is_too_large(const struct urs_jit *jit)
 {
 	size_t memory = 0;
 
-	urs_vec_for_each(process, &jit->processes)
+	urs_vec_for_each(process, &jit->processes) {
 		memory += process->map ? urs_jit_map_memory(process->map) : 0;
+		memory += process->dump ? urs_jit_dump_memory(process->dump) :
+					  0;
+	}
 	return jit->processes.count >= PROCESSES_MAX || memory > MEMORY_MAX;
 }
 
-const char *urs_jit_find(struct urs_jit *jit, u32 pid, u64 address, u64 *start)
+/* A jitdump tells more than a map, unless its writer has yet to flush it. */
+static bool find_code(const struct process *process,
+		      const struct urs_jit_query *query,
+		      struct urs_jit_code *code)
 {
-	struct process process = remove_process(jit, pid);
-	const char *name = NULL;
+	bool found = process->dump && query->dump_path &&
+		     urs_jit_dump_find(process->dump, query, code);
+
+	if (found && !code->guessed)
+		return true;
+	return (process->map && urs_jit_map_find(process->map, query, code)) ||
+	       found;
+}
+
+bool urs_jit_find(struct urs_jit *jit, const struct urs_jit_query *query,
+		  struct urs_jit_code *code)
+{
+	struct process process = remove_process(jit, query->pid);
 
 	if (process.stale) {
 		while (is_too_large(jit))
 			urs_jit_forget(jit, jit->processes.items[0].pid);
 		update(jit, &process);
+		process.dump_is_current = false;
 	}
-	if (process.map)
-		name = urs_jit_map_find(process.map, address, start);
+	if (query->dump_path && !process.dump_is_current) {
+		update_dump(jit, &process, query->dump_path);
+		process.dump_is_current = true;
+	}
 	*urs_vec_push(&jit->processes) = process;
-	return name;
+	return find_code(&process, query, code);
 }
 
 void urs_jit_refresh(struct urs_jit *jit)

@@ -2,9 +2,9 @@
 #ifndef URS_SYMBOLS_JIT_JIT_H
 #define URS_SYMBOLS_JIT_JIT_H
 
-#include "base/types.h"
+#include "symbols/jit/query.h"
 
-/* The JIT maps of all processes, each found as its process would see it. */
+/* The perf maps and jitdumps of all processes. */
 struct urs_jit;
 
 /*
@@ -15,8 +15,8 @@ struct urs_jit;
 struct urs_jit *urs_jit_new(bool recorded, u64 rate);
 void urs_jit_free(struct urs_jit *jit);
 
-/* The name of the code at @address, or NULL. Valid until the next call. */
-const char *urs_jit_find(struct urs_jit *jit, u32 pid, u64 address, u64 *start);
+bool urs_jit_find(struct urs_jit *jit, const struct urs_jit_query *query,
+		  struct urs_jit_code *code);
 
 void urs_jit_refresh(struct urs_jit *jit);
 void urs_jit_forget(struct urs_jit *jit, u32 pid);

@@ -7,14 +7,16 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "source/host.h"
+#include "symbols/alias.h"
 #include "symbols/demangle.h"
-#include "symbols/ranges.h"
+#include "symbols/jit/growth.h"
+#include "symbols/jit/index.h"
 #include "symbols/text_file.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define BLANKS " \t"
-#define RECENT_MAX 1024
-#define OVERLAPS_MAX 65536
+#define CANDIDATES_MAX 64
 #define TAIL_SIZE 256
 #define SHORT_LINE 256
 #define CACHE_SIZE_MAX (4 * MIB)
@@ -27,10 +29,11 @@ struct urs_jit_map {
 	u32 tail; /* a checksum of the bytes before it */
 	struct stat status;
 	bool behind;
+	bool recorded;
 
-	struct urs_ranges sorted;
-	URS_VEC(u64) max_end; /* the highest end in @sorted up to each index */
-	struct urs_ranges recent; /* in the file's order */
+	struct urs_jit_index index;
+	struct urs_jit_matches matches; /* of the last lookup */
+	struct urs_growth *growth;
 
 	struct urs_map cache; /* by address, until the file changes */
 	size_t cache_size;
@@ -39,6 +42,10 @@ struct urs_jit_map {
 struct result {
 	u64 start;
 	char *name; /* or NULL */
+	/* If several lines cover the address: the file sizes that it holds for. */
+	bool reused;
+	u64 least;
+	u64 most;
 };
 
 struct entry {
@@ -76,11 +83,13 @@ static bool parse_entry(const char *line, struct entry *entry)
 	       entry->size <= UINT64_MAX - entry->start;
 }
 
-struct urs_jit_map *urs_jit_map_new(int fd)
+struct urs_jit_map *urs_jit_map_new(int fd, bool recorded)
 {
 	struct urs_jit_map *map = urs_new(struct urs_jit_map);
 
 	map->fd = fd;
+	map->recorded = recorded;
+	map->growth = urs_growth_new(fd);
 	return map;
 }
 
@@ -98,9 +107,8 @@ static void clear_cache(struct urs_jit_map *map)
 
 static void forget_all(struct urs_jit_map *map, u64 base)
 {
-	urs_vec_free(&map->sorted.list);
-	urs_vec_free(&map->max_end);
-	urs_vec_free(&map->recent.list);
+	urs_jit_index_free(&map->index);
+	urs_growth_restart(map->growth);
 	map->base = map->offset = base;
 }
 
@@ -110,54 +118,10 @@ void urs_jit_map_free(struct urs_jit_map *map)
 		return;
 	clear_cache(map);
 	forget_all(map, 0);
+	urs_vec_free(&map->matches.list);
+	urs_growth_free(map->growth);
 	close(map->fd);
 	free(map);
-}
-
-/* Drops the lines before @oldest, and those that the next one covers. */
-static void drop_replaced(struct urs_ranges *ranges, u32 oldest)
-{
-	struct urs_code_range *all = ranges->list.items;
-	size_t kept = 0;
-
-	for (size_t i = 0; i < ranges->list.count; i++) {
-		bool covered = i + 1 < ranges->list.count &&
-			       all[i + 1].start == all[i].start &&
-			       all[i + 1].size >= all[i].size;
-
-		if (!covered && all[i].value >= oldest)
-			all[kept++] = all[i];
-	}
-	ranges->list.count = kept;
-}
-
-static void drop_oldest(struct urs_ranges *ranges)
-{
-	while (ranges->list.count > URS_JIT_FUNCTIONS_MAX) {
-		u64 sum = 0;
-
-		urs_vec_for_each(range, &ranges->list)
-			sum += range->value;
-		drop_replaced(ranges, sum / ranges->list.count + 1);
-	}
-}
-
-static void sort_recent(struct urs_jit_map *map)
-{
-	size_t count = map->recent.list.count;
-	u64 max_end = 0;
-
-	memcpy(urs_vec_extend(&map->sorted.list, count), map->recent.list.items,
-	       urs_ranges_memory(&map->recent));
-	urs_vec_free(&map->recent.list);
-	urs_ranges_sort(&map->sorted);
-	drop_replaced(&map->sorted, 0);
-	drop_oldest(&map->sorted);
-	map->max_end.count = 0;
-	urs_vec_for_each(range, &map->sorted.list) {
-		max_end = urs_max(max_end, range->start + range->size);
-		*urs_vec_push(&map->max_end) = max_end;
-	}
 }
 
 static bool add_line(char *line, size_t length, u64 offset, void *context)
@@ -165,12 +129,9 @@ static bool add_line(char *line, size_t length, u64 offset, void *context)
 	struct urs_jit_map *map = context;
 	struct entry entry;
 
-	if (!parse_entry(line, &entry))
-		return true;
-	urs_ranges_add(&map->recent, entry.start, entry.size,
-		       offset - map->base);
-	if (map->recent.list.count >= URS_JIT_FUNCTIONS_MAX / 4)
-		sort_recent(map);
+	if (parse_entry(line, &entry))
+		urs_jit_index_add(&map->index, entry.start, entry.size,
+				  offset - map->base);
 	return true;
 }
 
@@ -184,12 +145,24 @@ static u32 read_tail(const struct urs_jit_map *map)
 	return count > 0 ? crc32_z(0, bytes, count) : 0;
 }
 
+/* No sample that is still to come can need a line that was replaced so early. */
+static u32 find_horizon(const struct urs_jit_map *map)
+{
+	u64 now = urs_host_now(), least, most;
+
+	if (map->recorded || now < URS_GROWTH_HISTORY)
+		return 0;
+	urs_growth_size_at(map->growth, now - URS_GROWTH_HISTORY, &least,
+			   &most);
+	return least - urs_min(least, map->base);
+}
+
 u64 urs_jit_map_update(struct urs_jit_map *map, u64 limit)
 {
 	struct stat status;
 	u64 size, unread;
 
-	if (fstat(map->fd, &status) ||
+	if (urs_growth_stat(map->growth, &status) ||
 	    (!map->behind && status.st_size == map->status.st_size &&
 	     !memcmp(&status.st_ctim, &map->status.st_ctim,
 		     sizeof(status.st_ctim))))
@@ -203,37 +176,18 @@ u64 urs_jit_map_update(struct urs_jit_map *map, u64 limit)
 		forget_all(map, size - urs_min(size, URS_JIT_BYTES_MAX));
 	unread = size - map->offset;
 	map->behind = unread > limit;
+	map->index.horizon = find_horizon(map);
 	if (limit)
 		urs_read_lines(map->fd, &map->offset, limit + 1, add_line, map);
 	map->tail = read_tail(map);
-	if (!map->behind && map->recent.list.count > RECENT_MAX)
-		sort_recent(map);
+	if (!map->behind)
+		urs_jit_index_flush(&map->index);
 	return urs_min(unread, limit);
 }
 
 bool urs_jit_map_is_behind(const struct urs_jit_map *map)
 {
 	return map->behind;
-}
-
-static const struct urs_code_range *find_latest(const struct urs_jit_map *map,
-						u64 address)
-{
-	size_t rank = urs_ranges_rank(&map->sorted, address);
-	const struct urs_code_range *latest = NULL, *range;
-
-	for (size_t i = map->recent.list.count; i--;)
-		if (urs_range_contains(&map->recent.list.items[i], address))
-			return &map->recent.list.items[i];
-	for (size_t back = 1; back <= urs_min(rank, OVERLAPS_MAX) &&
-			      map->max_end.items[rank - back] > address;
-	     back++) {
-		range = &map->sorted.list.items[rank - back];
-		if (urs_range_contains(range, address) &&
-		    (!latest || range->value > latest->value))
-			latest = range;
-	}
-	return latest;
 }
 
 /* Tries a short read first, since most lines are short. */
@@ -247,49 +201,98 @@ static void read_line(const struct urs_jit_map *map, u64 offset,
 	line[length > 0 ? length : 0] = '\0';
 }
 
-static struct result *read_result(const struct urs_jit_map *map, u64 address)
+static char *read_name(const struct urs_jit_map *map,
+		       const struct urs_code_range *range, u64 address)
 {
-	const struct urs_code_range *range = find_latest(map, address);
-	struct result *result = urs_new(struct result);
 	char line[URS_LINE_MAX + 1];
 	struct entry entry;
 
-	if (!range)
-		return result;
 	read_line(map, map->base + range->value, line);
 	/* The file may have been written anew since it was read. */
 	if (!parse_entry(line, &entry) || entry.start != range->start ||
 	    address - entry.start >= entry.size)
-		return result;
+		return NULL;
 	line[entry.name - line + entry.name_length] = '\0';
-	result->start = entry.start;
-	result->name = urs_demangle(entry.name);
+	return urs_demangle(entry.name);
+}
+
+/*
+ * The candidates are the last line that was certainly written by the time of
+ * the sample, and the later ones that may have been. If all lines came later,
+ * it is the first: some runtimes announce code only after it has run.
+ */
+static void read_result(struct urs_jit_map *map, u64 address,
+			struct result *result)
+{
+	struct urs_alternatives names = {};
+	const struct urs_code_range *lines;
+	size_t end, count = 0;
+
+	urs_jit_index_find(&map->index, address, &map->matches);
+	lines = map->matches.list.items;
+	end = map->matches.list.count;
+	result->reused = end > 1;
+	while (end > 1 && map->base + lines[end - 1].value >= result->most)
+		end--;
+	while (end-- && count++ < CANDIDATES_MAX) {
+		char *name = read_name(map, &lines[end], address);
+
+		result->start = lines[end].start;
+		if (name)
+			urs_alternatives_add(&names, name);
+		if (map->base + lines[end].value < result->least)
+			break;
+	}
+	free(result->name);
+	result->name = urs_alternatives_join(&names);
+	map->cache_size += 2 * sizeof(*result) + strlen(result->name ?: "");
+}
+
+static const struct result *find_result(struct urs_jit_map *map,
+					const struct urs_jit_query *query)
+{
+	struct result *result;
+	u64 least = 0, most = UINT64_MAX;
+
+	if (map->cache_size > CACHE_SIZE_MAX)
+		clear_cache(map);
+	result = urs_map_get_pointer(&map->cache, query->address);
+	if (result && !result->reused)
+		return result;
+	if (!map->recorded)
+		urs_growth_size_at(map->growth, query->time, &least, &most);
+	if (result && result->least == least && result->most == most)
+		return result;
+	if (!result) {
+		result = urs_new(struct result);
+		urs_map_set_pointer(&map->cache, query->address, result);
+	}
+	result->least = least;
+	result->most = most;
+	read_result(map, query->address, result);
+	/* Precise times are worth a thread only where addresses are reused. */
+	if (result->reused && least != most && !map->recorded)
+		urs_growth_watch(map->growth);
 	return result;
 }
 
-const char *urs_jit_map_find(struct urs_jit_map *map, u64 address, u64 *start)
+bool urs_jit_map_find(struct urs_jit_map *map,
+		      const struct urs_jit_query *query,
+		      struct urs_jit_code *code)
 {
-	struct result *result = urs_map_get_pointer(&map->cache, address);
+	const struct result *result = map->behind ? NULL :
+						    find_result(map, query);
 
-	if (map->behind)
-		return NULL;
-	if (!result) {
-		if (map->cache_size > CACHE_SIZE_MAX)
-			clear_cache(map);
-		result = read_result(map, address);
-		urs_map_set_pointer(&map->cache, address, result);
-		map->cache_size += 4 * sizeof(*result) +
-				   (result->name ? strlen(result->name) : 0);
-	}
-	if (result->name)
-		*start = result->start;
-	return result->name;
+	if (!result || !result->name)
+		return false;
+	*code = (struct urs_jit_code){ .name = result->name,
+				       .start = result->start };
+	return true;
 }
 
 bool urs_jit_map_is_garbage(const struct urs_jit_map *map)
 {
-	return map->offset && !map->sorted.list.count &&
-	       !map->recent.list.count;
+	return map->offset && !urs_jit_index_memory(&map->index);
 }
 
 bool urs_jit_map_is_deleted(const struct urs_jit_map *map)
@@ -299,7 +302,5 @@ bool urs_jit_map_is_deleted(const struct urs_jit_map *map)
 
 size_t urs_jit_map_memory(const struct urs_jit_map *map)
 {
-	return urs_ranges_memory(&map->sorted) +
-	       urs_ranges_memory(&map->recent) +
-	       map->max_end.count * sizeof(u64) + map->cache_size;
+	return urs_jit_index_memory(&map->index) + map->cache_size;
 }

@@ -2,20 +2,20 @@
 #ifndef URS_SYMBOLS_JIT_MAP_H
 #define URS_SYMBOLS_JIT_MAP_H
 
-#include "base/types.h"
+#include "symbols/jit/query.h"
 
-/* Beyond these, the oldest functions are forgotten. */
-#define URS_JIT_FUNCTIONS_MAX (1U << 19)
+/* Only this much at the end of a map is read. */
 #define URS_JIT_BYTES_MAX (256 * MIB)
 
 /*
- * A perf-PID.map: lines of "START SIZE name". Where lines overlap, the later
- * one wins. Names stay in the file until they are needed.
+ * A perf-PID.map: lines of "START SIZE name". A line holds from when it is
+ * written until a later one covers its addresses. Names stay in the file until
+ * they are needed.
  */
 struct urs_jit_map;
 
-/* Takes over @fd. Reads nothing yet. */
-struct urs_jit_map *urs_jit_map_new(int fd);
+/* Takes over @fd. With @recorded, nothing tells when a line was written. */
+struct urs_jit_map *urs_jit_map_new(int fd, bool recorded);
 void urs_jit_map_free(struct urs_jit_map *map);
 
 /*
@@ -25,8 +25,9 @@ void urs_jit_map_free(struct urs_jit_map *map);
 u64 urs_jit_map_update(struct urs_jit_map *map, u64 limit);
 /* Whether the limit has left lines unread, any of which may replace a name. */
 bool urs_jit_map_is_behind(const struct urs_jit_map *map);
-/* The name of the code at @address, or NULL. Valid until the next call. */
-const char *urs_jit_map_find(struct urs_jit_map *map, u64 address, u64 *start);
+bool urs_jit_map_find(struct urs_jit_map *map,
+		      const struct urs_jit_query *query,
+		      struct urs_jit_code *code);
 
 /* Whether the file has complete lines, but none in the right format. */
 bool urs_jit_map_is_garbage(const struct urs_jit_map *map);

@@ -10,6 +10,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "base/vec.h"
+#include "symbols/code.h"
 #include "symbols/elf/lookup.h"
 #include "symbols/symbolizer.h"
 
@@ -110,6 +111,45 @@ static void name_object(void)
 	print_symbol(&symbol);
 }
 
+/* What the names of an address have besides a function, file and line. */
+static void describe_object(void)
+{
+	struct urs_object *object = held.items[next_number()];
+	struct urs_symbol symbol;
+
+	urs_symbolize_object(symbolizer, object, next_number(), &symbol);
+	urs_json_open_array(json, "details");
+	for (u32 i = 0; i < symbol.nr_names; i++) {
+		urs_json_open_array(json, NULL);
+		urs_json_string(json, NULL, symbol.names[i].parameters);
+		urs_json_u64(json, NULL, symbol.names[i].start_line);
+		urs_json_close_array(json);
+	}
+	urs_json_close_array(json);
+}
+
+static void read_code(void)
+{
+	const char *path = next_word(), *build_id = next_word();
+	struct urs_code *code = NULL;
+	struct urs_symbol symbol;
+	u64 start = next_number();
+	const u8 *bytes;
+	size_t size;
+
+	if (urs_code_open(path, build_id, &code) ||
+	    urs_code_function(code, start, &bytes, &size)) {
+		urs_json_string(json, "error", urs_error_text());
+	} else {
+		urs_autofree char *hex = urs_text_hex(bytes, size);
+
+		urs_json_string(json, "bytes", hex);
+		urs_code_symbolize(code, start, &symbol);
+		print_symbol(&symbol);
+	}
+	urs_code_free(code);
+}
+
 static void name_kernel(void)
 {
 	struct urs_symbol symbol;
@@ -120,10 +160,15 @@ static void name_kernel(void)
 
 static void name_jit(void)
 {
-	u32 pid = next_number();
+	struct urs_jit_query query = { .pid = next_number() };
 	struct urs_symbol symbol;
 
-	urs_symbolize_jit(symbolizer, pid, next_number(), &symbol);
+	query.address = next_number();
+	query.time = next_number() ?: UINT64_MAX;
+	query.dump_path = words ? next_word() : NULL;
+	urs_symbolize_jit(symbolizer, &query, &symbol);
+	if (symbol.guessed)
+		urs_json_bool(json, "guessed", true);
 	print_symbol(&symbol);
 }
 
@@ -156,7 +201,8 @@ static const struct {
 	{ "drop", drop },	   { "object", name_object },
 	{ "kernel", name_kernel }, { "jit", name_jit },
 	{ "refresh", refresh },	   { "forget", forget },
-	{ "lookup", lookup },
+	{ "lookup", lookup },	   { "describe", describe_object },
+	{ "code", read_code },
 };
 
 static void answer(char *line)

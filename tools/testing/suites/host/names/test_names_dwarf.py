@@ -68,10 +68,10 @@ def test_cpp(cc, lambda_name):
         [lambda_name, *location_of("shapes.cpp", "(in_lambda)")]]
 
 
-def build_split(cc, version):
+def build_split(cc, version, *flags):
     for name in "main", "inlines":
         build(name + ".o", name + ".c", "-c", "-gsplit-dwarf",
-              f"-gdwarf-{version}", "-ffunction-sections", cc=cc)
+              f"-gdwarf-{version}", "-ffunction-sections", *flags, cc=cc)
     path = build("prog", "main.o", "inlines.o", cc=cc)
     return path, offset_of(path, "probe")
 
@@ -95,6 +95,35 @@ def test_dwarf_package(cc, version, packer):
     run(packer, "-o", "prog.dwp", "main.dwo", "inlines.dwo")
     os.remove("inlines.dwo")
     assert names_at(path, probe) == INLINED
+
+
+def test_split_dwarf_in_the_object_files():
+    assert names_at(*build_split("clang", 5, "-gsplit-dwarf=single")) \
+        == INLINED
+
+
+def test_build_tree_with_relative_paths():
+    path, probe = build_split("gcc", 5, f"-fdebug-prefix-map={os.getcwd()}=.")
+    os.makedirs("out/bin")
+    moved = Path(shutil.move(path, "out/bin")).resolve()
+    os.chdir("out")
+    assert names_at(moved, probe) == INLINED
+
+
+def test_compressed_package_anywhere_near_the_debug_file():
+    path, probe = build_split("clang", 5)
+    run("llvm-dwp", "-o", "package", "main.dwo", "inlines.dwo")
+    run("llvm-objcopy", "--compress-debug-sections", "package")
+    os.remove("inlines.dwo")
+    split_debug(path, ".debug/symbols.debug")
+    run("objcopy", "--add-gnu-debuglink=.debug/symbols.debug", path)
+    os.mkdir("extra")
+    env = {"UREGSAMPLE_DEBUG_PATH": f"{os.getcwd()}/extra"}
+    for name in ".debug/symbols.debug", ".debug/symbols", ".debug/prog", \
+            "extra/prog":
+        os.rename("package", name + ".dwp")
+        assert names_at(path, probe, env=env) == INLINED
+        os.rename(name + ".dwp", "package")
 
 
 def test_wrong_split_file_is_not_used():

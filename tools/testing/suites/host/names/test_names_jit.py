@@ -3,6 +3,8 @@
 
 import os
 import random
+import struct
+import time
 from pathlib import Path
 
 import pytest
@@ -92,6 +94,62 @@ def test_the_latest_code_at_an_address_wins(jit_map):
             asked.ask("refresh")
             for address in chance.sample(range(len(memory)), 100):
                 assert asked.jit(PID, address) == memory[address]
+
+
+def test_line_holds_from_when_it_was_written(jit_map):
+    def step(line):
+        append(jit_map, line)
+        between = time.monotonic_ns()
+        asked.ask("refresh")
+        asked.jit(PID, 0x1000)
+        return between, time.monotonic_ns()
+
+    def name_at(moment):
+        return asked.ask("jit", PID, 0x1000, moment)["names"][0][0]
+
+    with symbolizer() as asked:
+        _, early = step("1000 10 old\n")
+        # This reads the size again, so the next line is known to be later.
+        step("")
+        between, late = step("1000 10 new\n")
+        assert [name_at(early), name_at(late)] == ["old", "new"]
+        assert name_at(between) in ("new", "new | old")
+        asked.start(recorded=True)
+        assert name_at(early) == "new | old"
+
+
+def dump_record(kind, moment, body):
+    return struct.pack("<IIQ", kind, 16 + len(body), moment) + body
+
+
+def dump_load(moment, start, name):
+    return dump_record(0, moment, struct.pack("<16xQQ8x", start, 16) + name
+                       + bytes(17))
+
+
+def test_jitdump():
+    def found(address, moment):
+        answer = asked.ask("jit", PID, address, moment, dump)
+        return [*answer["names"][0], answer.get("guessed", False)]
+
+    lines = struct.pack("<QQ", 0x1000, 2) \
+        + struct.pack("<QI4x", 0x1000, 7) + b"a.js\0" \
+        + struct.pack("<QI4x", 0x1008, 9) + b"\xff\0"
+    dump = Path("jit-1.dump").resolve()
+    content = struct.pack("<3I28x", 0x4a695444, 1, 40) \
+        + dump_record(2, 10, lines) + dump_load(10, 0x1000, b"first") \
+        + dump_record(1, 20, struct.pack("<16x3Q8x", 0x1000, 0x2000, 16)) \
+        + dump_record(99, 25, b"") + dump_load(30, 0x1000, b"second")
+    dump.write_bytes(content[:-5])
+    with symbolizer() as asked:
+        assert found(0x1007, 15) == ["first", "a.js", 7, False]
+        assert found(0x2008, 21) == ["first", "a.js", 9, False]
+        assert found(0x1000, 35) == ["first", "a.js", 7, True]
+        dump.write_bytes(content)
+        asked.ask("refresh")
+        assert found(0x1000, 35) == ["second", None, 0, False]
+        assert found(0x1000, 29) == ["first", "a.js", 7, False]
+        assert found(0x1010, 35) == [None, None, 0, False]
 
 
 def test_huge_map_keeps_its_latest_lines(jit_map):

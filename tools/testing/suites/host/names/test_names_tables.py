@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from naming import address_of, build, offset_of, symbolizer
+from naming import (address_of, build, build_id_of, line_of, offset_of,
+                    symbolizer)
 from urstest import run
 
 
@@ -80,6 +81,44 @@ def test_unwind_info_bounds_a_symbol_without_size(library, stripped):
             == "unsized"
 
 
+def test_jump_targets_belong_to_their_function():
+    path = build("unsized.so", "unsized.S", "-shared", "-g0", "-nostdlib")
+    run("strip", "-o", "stripped.so", path)
+    full = {"typed_loop": "typed", "typed_out": "typed", "hidden": "hidden",
+            "cfi_loop": "with_cfi", "nasm.loop": "nasm", "helper": "helper"}
+    with symbolizer() as asked:
+        for label, name in full.items():
+            offset = offset_of(path, label) + 1
+            assert asked.function(path, offset) == name
+            assert asked.function("stripped.so", offset) \
+                == (None if label == name else name)
+
+
+def test_code_of_a_function_comes_only_from_the_right_build():
+    path = build("prog", "main.c", "inlines.c")
+    words = path, build_id_of(path), address_of(path, "outer")
+    size = int(re.search(r"(\w+) T outer\n", run("nm", "-S", path).stdout)[1],
+               16)
+    with symbolizer() as asked:
+        found = asked.ask("code", *words)
+        assert bytes.fromhex(found["bytes"]) \
+            == path.read_bytes()[offset_of(path, "outer"):][:size]
+        assert found["names"][-1][0] == "outer"
+        build("prog", "main.c", "inlines.c", "-Douter=other")
+        assert "replaced" in asked.ask("code", *words)["error"]
+
+
+@pytest.mark.parametrize("cc", ["gcc", "clang"])
+def test_start_lines(cc):
+    path = build("prog", "main.c", "inlines.c", cc=cc)
+    with symbolizer() as asked:
+        found = asked.ask("describe", asked.get(path)["handle"],
+                          offset_of(path, "probe"))
+    assert [line for _, line in found["details"]] == [
+        line_of("inlines.h", "innermost("), line_of("inlines.c", "middle(int"),
+        line_of("inlines.c", "outer(int")]
+
+
 def test_best_alias_with_and_without_symtab(library, stripped):
     with symbolizer() as asked:
         for path in library, stripped:
@@ -99,6 +138,7 @@ LONG = "x" * 2000
 # Each back reference doubles the name.
 EXPLOSIVE = "_ZN1aI1bIS_S_E" + "".join(
     f"S0_IS{n}_S{n}_E" for n in "123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ") + "E1fEv"
+EXPLOSIVE_20 = EXPLOSIVE.replace("E1fEv", "E1fITk1CiEEvv")
 MANGLED = {
     "_ZN3geo3BoxIlE4areaEi": "geo::Box<long>::area",
     "_ZN3geo5scaleEi.isra.0": "geo::scale",
@@ -112,6 +152,18 @@ MANGLED = {
     "_Z_not_mangled": "_Z_not_mangled",
     "i": "i",
     EXPLOSIVE: EXPLOSIVE,
+    # C++20, as clang 18 and later mangle it.
+    "_Z4sortITk8SortableiEvT_": "sort<int>",
+    "_ZN3geo4growIiQ5SmallIT_EEEvS1_": "geo::grow<int>",
+    "_Z4fillITnDaLi7EEvv.cold": "fill<7>",
+    "_ZZ4sortITk8SortableiEvT_ENKUlvE_clEv":
+        "void sort<int>(int)::'lambda'()::operator()",
+    EXPLOSIVE_20: EXPLOSIVE_20,
+}
+PARAMETERS = {
+    "_ZN3geo3BoxIlE4areaEi": "(int)", "_ZN3geo5scaleEi.isra.0": "(int)",
+    "_Z4sortITk8SortableiEvT_": "(int)", "i": None,
+    "_ZN5shape4Ring4area17h0123456789abcdefE": None,
 }
 
 
@@ -124,6 +176,10 @@ def test_demangling():
     with symbolizer() as asked:
         assert [asked.function(path, first + n)
                 for n in range(len(MANGLED))] == list(MANGLED.values())
+        for name, parameters in PARAMETERS.items():
+            assert asked.ask("describe", asked.get(path)["handle"],
+                             first + list(MANGLED).index(name)) \
+                == {"details": [[parameters, 0]]}
 
 
 def jump_target(path, offset, arm64):
