@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0
-USER_LIBS += -lncursesw -ltinfo
+USER_LIBS += -lcapstone -lncursesw -ltinfo

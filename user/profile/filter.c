@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "profile/pattern.h"
+#include "profile/time_range.h"
 
 static urs_match_fn *const matchers[URS_FILTER_FIELDS] = {
 	[URS_FILTER_COMM] = urs_match_name,
@@ -13,9 +14,7 @@ static urs_match_fn *const matchers[URS_FILTER_FIELDS] = {
 	[URS_FILTER_UNIT] = urs_match_unit,
 	[URS_FILTER_CONTAINER] = urs_match_prefix,
 	[URS_FILTER_DSO] = urs_match_path,
-	[URS_FILTER_SYMBOL] = urs_match_symbol,
 	[URS_FILTER_STACK_DSO] = urs_match_path,
-	[URS_FILTER_STACK_SYMBOL] = urs_match_symbol,
 };
 
 /* Sets of fields are masks, with bit N for field N. */
@@ -39,8 +38,6 @@ struct selection {
 	const struct urs_filter *filter;
 	struct urs_profile *profile;
 	struct matches set; /* the fields that have a list */
-	u64 from; /* on the samples' clock */
-	u64 to;
 };
 
 static void free_list(struct urs_filter_list *list)
@@ -112,6 +109,33 @@ static void match_text(const struct selection *selection,
 		matches->excluded |= BIT_ULL(field);
 }
 
+static bool list_has_function(const struct urs_filter_list *list,
+			      const struct urs_profile *profile,
+			      const struct urs_function *function)
+{
+	urs_vec_for_each(pattern, &list->patterns.list)
+		if (urs_match_function(
+			    *pattern, urs_profile_text(profile, function->name),
+			    urs_profile_text(profile, function->parameters)))
+			return true;
+	return false;
+}
+
+static void match_function(const struct selection *selection,
+			   enum urs_filter_field field,
+			   const struct urs_function *function,
+			   struct matches *matches)
+{
+	const struct urs_filter *filter = selection->filter;
+
+	if (list_has_function(&filter->include[field], selection->profile,
+			      function))
+		matches->included |= BIT_ULL(field);
+	if (list_has_function(&filter->exclude[field], selection->profile,
+			      function))
+		matches->excluded |= BIT_ULL(field);
+}
+
 static bool id_passes(const struct selection *selection,
 		      enum urs_filter_field field, u32 id)
 {
@@ -164,10 +188,10 @@ static struct matches *match_functions(const struct selection *selection)
 
 		match_text(selection, URS_FILTER_DSO, path, &matches[id]);
 		match_text(selection, URS_FILTER_STACK_DSO, path, &matches[id]);
-		match_text(selection, URS_FILTER_SYMBOL, function->name,
-			   &matches[id]);
-		match_text(selection, URS_FILTER_STACK_SYMBOL, function->name,
-			   &matches[id]);
+		match_function(selection, URS_FILTER_SYMBOL, function,
+			       &matches[id]);
+		match_function(selection, URS_FILTER_STACK_SYMBOL, function,
+			       &matches[id]);
 	}
 	return matches;
 }
@@ -213,28 +237,6 @@ static bool mode_passes(const struct selection *selection, u32 stack)
 	return mode == URS_FILTER_USER;
 }
 
-static u64 add_saturating(u64 a, u64 b)
-{
-	return a + b < a ? UINT64_MAX : a + b;
-}
-
-/* Cuts a wait to the part of it that is in the range. */
-static bool time_passes(const struct selection *selection,
-			struct urs_profile_sample *sample)
-{
-	u64 end = add_saturating(sample->time, sample->weight);
-
-	if (urs_profile_event(selection->profile, sample->event)->unit !=
-		    URS_UNIT_OFF_CPU_NS ||
-	    !sample->weight)
-		return sample->time >= selection->from &&
-		       sample->time < selection->to;
-	sample->time = urs_max(sample->time, selection->from);
-	end = urs_min(end, selection->to);
-	sample->weight = end - sample->time;
-	return end > sample->time;
-}
-
 static u64 time_of_date(const struct urs_profile *profile, u64 date)
 {
 	u64 time = date - profile->wall_offset;
@@ -252,23 +254,20 @@ static u64 origin_of_range(const struct urs_filter *filter,
 	return profile->start_time;
 }
 
-static void resolve_time_range(struct selection *selection)
+static void select_times(const struct urs_filter *filter, struct urs_profile *profile)
 {
-	const struct urs_filter *filter = selection->filter;
-	struct urs_profile *profile = selection->profile;
 	u64 origin = origin_of_range(filter, profile);
 	u64 from = 0, to = UINT64_MAX;
 
 	if (filter->from)
-		from = add_saturating(origin, filter->from);
+		from = urs_add_saturating(origin, filter->from);
 	if (filter->to)
-		to = add_saturating(origin, filter->to);
+		to = urs_add_saturating(origin, filter->to);
 	if (filter->since)
 		from = urs_max(from, time_of_date(profile, filter->since));
 	if (filter->until)
 		to = urs_min(to, time_of_date(profile, filter->until));
-	selection->from = from;
-	selection->to = to;
+	urs_profile_keep_times(profile, from, to);
 	profile->start_time = urs_max(profile->start_time, from);
 	profile->end_time =
 		urs_max(profile->start_time, urs_min(profile->end_time, to));
@@ -381,8 +380,7 @@ static void select_samples(const struct selection *selection)
 		    (!stacks || passes(selection, LEAF_FIELDS | STACK_FIELDS,
 				       stacks[sample->stack])) &&
 		    id_passes(selection, URS_FILTER_CPU, sample->cpu) &&
-		    mode_passes(selection, sample->stack) &&
-		    time_passes(selection, sample))
+		    mode_passes(selection, sample->stack))
 			profile->samples.items[kept++] = *sample;
 	profile->samples.count = kept;
 }
@@ -400,10 +398,11 @@ int urs_filter_apply(const struct urs_filter *filter,
 
 	if (error)
 		return error;
-	resolve_time_range(&selection);
+	if (urs_filter_needs_times(filter))
+		select_times(filter, profile);
 	if (uses(&selection, BIT_ULL(URS_FILTER_EVENT)))
 		select_events(&selection);
-	if (urs_filter_is_set(filter))
+	if (uses(&selection, ~0ULL) || filter->mode)
 		select_samples(&selection);
 	return 0;
 }

@@ -86,6 +86,19 @@ bool urs_match_symbol(const char *pattern, const char *name)
 	return false;
 }
 
+bool urs_match_function(const char *pattern, const char *name,
+			const char *parameters)
+{
+	urs_autofree char *whole = NULL;
+
+	if (urs_match_symbol(pattern, name))
+		return true;
+	if (!*parameters || !strchr(pattern, '('))
+		return false;
+	whole = urs_format("%s%s", name, parameters);
+	return urs_match_name(pattern, whole);
+}
+
 bool urs_match_event(const char *pattern, const char *name)
 {
 	char next = *after(pattern, name);

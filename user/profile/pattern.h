@@ -22,6 +22,10 @@ urs_match_fn urs_match_unit;
 /* Also matches the start of the name. */
 urs_match_fn urs_match_prefix;
 
+/* Like urs_match_symbol(), and also matches the name with its @parameters. */
+bool urs_match_function(const char *pattern, const char *name,
+			const char *parameters);
+
 /* The length of @name without the suffixes that compilers give to clones. */
 size_t urs_symbol_stem(const char *name);
 

@@ -23,6 +23,8 @@ class Frame(NamedTuple):
     start: int = 0
     source: str = ""
     line: int = 0
+    offset: int = 0
+    parameters: str = ""
 
 
 class Task(NamedTuple):

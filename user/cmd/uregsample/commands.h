@@ -13,6 +13,7 @@
 int urs_cmd_record(int argc, char **argv);
 int urs_cmd_report(int argc, char **argv);
 int urs_cmd_script(int argc, char **argv);
+int urs_cmd_annotate(int argc, char **argv);
 int urs_cmd_diff(int argc, char **argv);
 int urs_cmd_top(int argc, char **argv);
 int urs_cmd_list(int argc, char **argv);

@@ -15,6 +15,8 @@ static const struct command {
 	{ "record", urs_cmd_record,
 	  "sample a command, a process or the system" },
 	{ "report", urs_cmd_report, "show a profile, or a perf.data file" },
+	{ "annotate", urs_cmd_annotate,
+	  "show the samples of a function's lines and instructions" },
 	{ "script", urs_cmd_script, "print every sample with its stack" },
 	{ "diff", urs_cmd_diff, "show what got slower between two profiles" },
 	{ "top", urs_cmd_top, "show the busiest functions, live" },

@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "format/model/frames.h"
 
+#include <errno.h>
+
+#include "base/error.h"
 #include "base/text.h"
 #include "format/model/sort.h"
+#include "profile/pattern.h"
 
 #define PID_LIMIT (1 << 22)
 #define CALL_FLAGS (URS_LOCATION_INLINED | URS_LOCATION_GUESSED)
@@ -19,6 +23,7 @@ void urs_frames_init(struct urs_frames *frames,
 		.naming = naming,
 		.of_location = urs_alloc(profile->locations.count, sizeof(u32)),
 	};
+	urs_overloads_add(&frames->overloads, profile);
 	urs_strings_init(&frames->text);
 	urs_table_init(&frames->table, sizeof(struct urs_shown_frame));
 }
@@ -28,6 +33,7 @@ void urs_frames_free(struct urs_frames *frames)
 	urs_strings_free(&frames->text);
 	urs_table_free(&frames->table);
 	urs_map_free(&frames->of_function);
+	urs_overloads_free(&frames->overloads);
 	free(frames->of_location);
 }
 
@@ -77,6 +83,30 @@ char *urs_function_name(const struct urs_profile *profile, u32 id, bool offset)
 	if (!strncmp(file, "jit]", 4) && function->start < PID_LIMIT)
 		return urs_format("[jit pid %llu]", function->start);
 	return urs_format("[%.*s+0x%llx]", length, file, function->start);
+}
+
+bool urs_function_matches(const struct urs_profile *profile, u32 id,
+			  const char *pattern)
+{
+	u32 parameters = urs_profile_function(profile, id)->parameters;
+	urs_autofree char *name = urs_function_name(profile, id, true);
+	urs_autofree char *shown = urs_text_printable(name);
+
+	return urs_match_function(pattern, shown,
+				  urs_profile_text(profile, parameters));
+}
+
+int urs_check_function(const struct urs_profile *profile, const char *pattern)
+{
+	if (!pattern)
+		return 0;
+	for (u32 id = 1; id < profile->functions.count; id++)
+		if (urs_function_matches(profile, id, pattern))
+			return 0;
+	return urs_fail(
+		-ENOENT,
+		"no sampled function is named \"%s\": uregsample report lists them, and patterns such as \"*name*\" work",
+		pattern);
 }
 
 /* flamegraph.pl recognises only the last suffix, so "_[g]" comes first. */
@@ -137,8 +167,11 @@ static u32 add_sort_keys(struct urs_frames *frames, const char *name,
 static u32 add_function(struct urs_frames *frames, u32 id, u32 flags)
 {
 	const struct urs_profile *profile = frames->profile;
-	urs_autofree char *name = urs_function_name(
+	urs_autofree char *bare = urs_function_name(
 		profile, id, frames->naming != URS_NAMING_FOLDED);
+	urs_autofree char *name = urs_format(
+		"%s%s", bare,
+		urs_overloads_suffix(&frames->overloads, profile, id));
 	u32 file = urs_profile_function(profile, id)->file;
 	const char *path = urs_profile_text(
 		profile, urs_profile_file(profile, file)->path);

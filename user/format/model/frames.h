@@ -3,6 +3,7 @@
 #define URS_FORMAT_MODEL_FRAMES_H
 
 #include "base/map.h"
+#include "profile/overloads.h"
 #include "profile/profile.h"
 
 /* These extend enum urs_location_flags, for frames that are not code. */
@@ -42,6 +43,7 @@ struct urs_frames {
 	struct urs_table table;
 	u32 *of_location;
 	struct urs_map of_function;
+	struct urs_overloads overloads;
 };
 
 /*
@@ -49,6 +51,12 @@ struct urs_frames {
  * is "[libc.so.6]", or with @offset "[libc.so.6+0x27a40]".
  */
 char *urs_function_name(const struct urs_profile *profile, u32 id, bool offset);
+
+/* Whether a user's pattern selects the function, by any form of its name. */
+bool urs_function_matches(const struct urs_profile *profile, u32 id,
+			  const char *pattern);
+/* Fails unless @pattern is NULL or selects a function of @profile. */
+int urs_check_function(const struct urs_profile *profile, const char *pattern);
 
 /* The profile must not grow until @frames is freed. */
 void urs_frames_init(struct urs_frames *frames,

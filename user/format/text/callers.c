@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
-
-#include "base/error.h"
 #include "base/text.h"
 #include "format/text/printer.h"
-#include "profile/pattern.h"
 
 #define DEFAULT_DEPTH 8
 
@@ -78,36 +74,46 @@ void urs_print_callers(const struct urs_printer *printer, u32 function)
 	print_chains(printer, function);
 }
 
+/* Returns the set of frames whose function @pattern selects. */
+static struct urs_map find_frames(const struct urs_printer *printer,
+				  const char *pattern)
+{
+	const struct urs_profile *profile = printer->profile;
+	struct urs_frames *frames = &printer->tree->frames;
+	urs_autofree bool *matches =
+		urs_alloc(profile->functions.count, sizeof(bool));
+	struct urs_map found = {};
+
+	for (u32 id = 1; id < profile->functions.count; id++)
+		matches[id] = !pattern ||
+			      urs_function_matches(profile, id, pattern);
+	for (u32 id = 1; id < profile->locations.count; id++)
+		if (matches[urs_profile_location(profile, id)->function])
+			urs_map_set(&found,
+				    urs_frame_function(
+					    frames,
+					    urs_frame_of_location(frames, id)),
+				    1);
+	return found;
+}
+
 static int print_matching(const struct urs_printer *printer)
 {
 	const char *wanted = printer->options->function;
 	u64 left = wanted ? printer->options->limit ?: UINT64_MAX : 1;
+	struct urs_map frames = find_frames(printer, wanted);
 	struct urs_sums functions = {};
 
 	urs_sums_of_functions(printer->tree, &functions);
 	urs_vec_for_each(sum, &functions.list) {
-		const char *name =
-			urs_frame_name(&printer->tree->frames, sum->frame);
-
-		if (!left || (wanted && !urs_match_symbol(wanted, name)))
+		if (!left || !urs_map_get(&frames, sum->frame))
 			continue;
 		urs_print_callers(printer, sum->frame);
 		left--;
 	}
 	urs_vec_free(&functions.list);
+	urs_map_free(&frames);
 	return 0;
-}
-
-static bool has_function(const struct urs_profile *profile, const char *wanted)
-{
-	for (u32 id = 1; id < profile->functions.count; id++) {
-		urs_autofree char *name = urs_function_name(profile, id, true);
-		urs_autofree char *shown = urs_text_printable(name);
-
-		if (urs_match_symbol(wanted, shown))
-			return true;
-	}
-	return false;
 }
 
 int urs_write_callers(const struct urs_profile *profile,
@@ -115,10 +121,6 @@ int urs_write_callers(const struct urs_profile *profile,
 {
 	const struct urs_layout layout = { .print = print_matching };
 
-	if (options->function && !has_function(profile, options->function))
-		return urs_fail(
-			-ENOENT,
-			"no sampled function is named \"%s\": --format top lists them, and patterns such as \"*name*\" work",
-			options->function);
-	return urs_print_report(profile, options, &layout, out);
+	return urs_check_function(profile, options->function) ?:
+		       urs_print_report(profile, options, &layout, out);
 }

@@ -46,8 +46,9 @@ static void add_node(void)
 	function.start = number();
 	location.source = text();
 	location.line = number();
+	location.address = function.start + number();
+	function.parameters = text();
 	function.file = urs_table_intern(&profile->files, &file);
-	location.address = function.start;
 	location.function = urs_table_intern(&profile->functions, &function);
 	node.location = urs_table_intern(&profile->locations, &location);
 	urs_table_intern(&profile->nodes, &node);

@@ -2,6 +2,7 @@
 #include "cmd/uregsample/top/recent.h"
 
 #include "profile/merge.h"
+#include "profile/time_range.h"
 
 /* Bounds memory: with more samples and nodes, the view covers less time. */
 #define GENERATION_RECORDS_MAX 500000
@@ -41,25 +42,6 @@ void urs_recent_rotate(struct urs_recent *recent,
 	urs_collector_restart(collector);
 }
 
-/* Drops older samples, and cuts a wait that began before @since. */
-static void drop_before(struct urs_profile *profile, u64 since)
-{
-	size_t kept = 0;
-
-	urs_vec_for_each(sample, &profile->samples) {
-		if (sample->time < since) {
-			if (urs_profile_event(profile, sample->event)->unit !=
-				    URS_UNIT_OFF_CPU_NS ||
-			    sample->weight <= since - sample->time)
-				continue;
-			sample->weight -= since - sample->time;
-			sample->time = since;
-		}
-		profile->samples.items[kept++] = *sample;
-	}
-	profile->samples.count = kept;
-}
-
 int urs_recent_snapshot(struct urs_recent *recent, u64 now,
 			struct urs_profile **snapshot)
 {
@@ -68,8 +50,8 @@ int urs_recent_snapshot(struct urs_recent *recent, u64 now,
 	struct urs_profile *merged = urs_profile_new();
 	int error;
 
-	drop_before(recent->older, since);
-	drop_before(recent->current, since);
+	urs_profile_keep_times(recent->older, since, UINT64_MAX);
+	urs_profile_keep_times(recent->current, since, UINT64_MAX);
 	error = urs_profile_merge(merged, recent->older, 0);
 	error = error ?: urs_profile_merge(merged, recent->current, 0);
 	if (error) {

@@ -211,6 +211,19 @@ def test_unnamed_jit_code_is_named_after_its_process():
     assert "  [jit pid 1234]\n" in report()
 
 
+def test_overloads_show_their_parameters():
+    made = MadeProfile()
+    made.add(["a", Frame("put", start=1, parameters="(int)")], 4)
+    made.add(["b", Frame("put", start=2, parameters="(char, int)")], 2)
+    made.add([Frame("get", start=3, parameters="(int)")], 1)
+    made.save("uregsample.urs")
+    assert folded() == {"app;a;put(int)": 4, "app;b;put(char, int)": 2,
+                        "app;get": 1}
+    assert [stats("-S", name)["samples"] for name in
+            ("put", "*ut", "put(char, int)", "get(int)")] == [6, 6, 2, 1]
+    assert report("--callers", "*ut").count("Callers of put(") == 2
+
+
 def test_waits_are_microseconds_and_told_apart():
     make_wall()
     assert folded() == {"app;main;lock": 10_000, "app;main;work": 20_000,
