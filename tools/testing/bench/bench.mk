@@ -11,4 +11,5 @@ bench:
 		/usr/bin/python3 -P -m bench.cli \
 		--build $(O) $(T)
 
-bench-programs: programs $(BENCHMARKS) $(O)/programs/lifetime $(O)/programs/tenant
+bench-programs: programs $(BENCHMARKS) $(O)/programs/lifetime $(O)/programs/tenant \
+	$(O)/suites/unit/make_profile

@@ -7,13 +7,14 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import daemon, emulated, gate, inner_loops, reading
+from . import daemon, emulated, folders, gate, inner_loops, reading
 from .figure import Figure
 
 PARTS: dict[str, Callable[[Path], Iterator[Figure]]] = {
     "report": reading.figures,
     "unwind": inner_loops.unwinder,
     "delta": inner_loops.deltas,
+    "folders": folders.figures,
     "daemon": daemon.figures,
     "gate": gate.figures,
     **{part: functools.partial(emulated.figures, part)
