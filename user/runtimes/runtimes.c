@@ -43,3 +43,11 @@ const char *urs_runtime_function_name(struct urs_object *object, u64 address,
 
 	return file ? file->runtime->find_function(file, address, start) : NULL;
 }
+
+u32 urs_runtime_find_lines(struct urs_object *object, u64 address,
+			   struct urs_source_line *lines, u32 max)
+{
+	const struct urs_runtime_file *file = file_of(object);
+
+	return file ? file->runtime->find_lines(file, address, lines, max) : 0;
+}

@@ -20,4 +20,11 @@ const struct uregsample_stack_op *urs_runtimes_stack_ops(u32 *count);
 const char *urs_runtime_function_name(struct urs_object *object, u64 address,
 				      u64 *start);
 
+/*
+ * The functions at an ELF address, with their lines, from the same tables:
+ * the innermost inlined one first, the real one last. Returns how many, or 0.
+ */
+u32 urs_runtime_find_lines(struct urs_object *object, u64 address,
+			   struct urs_source_line *lines, u32 max);
+
 #endif

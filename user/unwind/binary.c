@@ -30,8 +30,8 @@ struct urs_bytes urs_binary_segment(const struct urs_binary *binary,
 	return (struct urs_bytes){};
 }
 
-/* From @address to the end of its segment. */
-static struct urs_bytes bytes_from(const struct urs_binary *binary, u64 address)
+struct urs_bytes urs_binary_bytes_from(const struct urs_binary *binary,
+				       u64 address)
 {
 	struct urs_bytes segment = urs_binary_segment(binary, address);
 	const u8 *start = urs_bytes_at(&segment, address, 1);
@@ -57,15 +57,14 @@ static struct urs_bytes section_bytes(struct urs_elf *elf, const char *name)
 	return (struct urs_bytes){ data->d_buf, data->d_size, header.sh_addr };
 }
 
-static bool find_header(const struct urs_binary *binary,
-			struct urs_bytes *bytes)
+static bool find_segment(const struct urs_binary *binary, u32 type,
+			 struct urs_bytes *bytes)
 {
 	GElf_Phdr segment;
 
-	if (!urs_elf_segment(binary->elf, PT_GNU_EH_FRAME, &segment) ||
-	    !segment.p_filesz)
+	if (!urs_elf_segment(binary->elf, type, &segment) || !segment.p_filesz)
 		return false;
-	*bytes = bytes_from(binary, segment.p_vaddr);
+	*bytes = urs_binary_bytes_from(binary, segment.p_vaddr);
 	bytes->size = urs_min(bytes->size, segment.p_filesz);
 	return true;
 }
@@ -84,11 +83,11 @@ static void read_eh_frame(struct urs_binary *binary)
 	u64 address;
 
 	*cfi = (struct urs_cfi){ .arch = binary->arch, .is_eh_frame = true };
-	if (find_header(binary, &header)) {
+	if (find_segment(binary, PT_GNU_EH_FRAME, &header)) {
 		if (urs_cfi_read_header(cfi, &header, &address))
 			warn_of_section(binary, ".eh_frame_hdr");
 		else
-			cfi->section = bytes_from(binary, address);
+			cfi->section = urs_binary_bytes_from(binary, address);
 	}
 	if (cfi->count && cfi->section.size)
 		return;
@@ -98,6 +97,21 @@ static void read_eh_frame(struct urs_binary *binary)
 	urs_cfi_build_table(cfi, cfi->section.address);
 	if (cfi->damaged)
 		warn_of_section(binary, ".eh_frame");
+}
+
+static void read_sframe(struct urs_binary *binary)
+{
+	struct urs_bytes bytes;
+	int error;
+
+	if (!find_segment(binary, URS_PT_GNU_SFRAME, &bytes))
+		bytes = section_bytes(binary->elf, ".sframe");
+	error = bytes.size ?
+			urs_sframe_init(&binary->sframe, binary->arch, &bytes) :
+			0;
+	/* Beside .eh_frame it only repeats the rules. */
+	if (error == -EINVAL && !binary->eh_frame.count)
+		warn_of_section(binary, ".sframe");
 }
 
 static void read_debug_frame(struct urs_binary *binary)
@@ -152,6 +166,16 @@ urs_binary_runtime(struct urs_binary *binary,
 	return binary->runtime;
 }
 
+struct urs_range urs_binary_symbol(struct urs_binary *binary, u64 address)
+{
+	pthread_mutex_lock(&binary->lock);
+	if (!binary->symbols_read)
+		urs_symbol_bounds_read(binary->elf, &binary->symbols);
+	binary->symbols_read = true;
+	pthread_mutex_unlock(&binary->lock);
+	return urs_symbol_bounds_find(&binary->symbols, address);
+}
+
 static void destroy_binary(void *data)
 {
 	struct urs_binary *binary = data;
@@ -162,6 +186,7 @@ static void destroy_binary(void *data)
 		binary->runtime->runtime->close(binary->runtime);
 	urs_cfi_free(&binary->eh_frame);
 	urs_cfi_free(&binary->debug_frame);
+	urs_vec_free(&binary->symbols.list);
 	urs_vec_free(&binary->segments.list);
 	if (binary->debug_elf)
 		urs_elf_close(binary->debug_elf);
@@ -188,6 +213,7 @@ static void *create_binary(struct urs_object *object)
 		return NULL;
 	}
 	read_eh_frame(binary);
+	read_sframe(binary);
 	return binary;
 }
 

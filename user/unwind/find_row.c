@@ -5,88 +5,58 @@
 #include <dwarf.h>
 #include <errno.h>
 
-#include "unwind/binary.h"
+#include "unwind/analyze/patterns.h"
 #include "unwind/arch/stubs.h"
-#include "unwind/analyze/analyze.h"
+#include "unwind/binary.h"
 
-/* A code address, translated to the addresses of its ELF file. */
-struct location {
-	const struct urs_arch *arch;
-	struct urs_binary *binary;
-	struct urs_bytes code;
-	u64 ip;
-	bool is_return;
+struct found_fde {
+	int error; /* 0, -ENOENT or -EINVAL */
+	const struct urs_cfi *cfi;
+	struct urs_fde fde;
 };
 
-static u64 address_of(const struct location *location)
+/* A 64-bit program may run 32-bit code, of which its tables know nothing. */
+static bool has_tables(const struct urs_file_address *file)
 {
-	return location->ip - location->is_return;
+	return file->arch == file->binary->arch;
 }
 
-static bool locate(const struct urs_code_address *code,
-		   struct location *location)
+static bool find_fde(const struct urs_file_address *file,
+		     struct found_fde *found)
 {
-	const struct urs_mapping *mapping = code->mapping;
-	u64 offset = urs_mapping_offset(mapping, code->ip - code->is_return);
-	u64 address;
-
-	location->binary = mapping->object ? urs_binary_of(mapping->object) :
-					     NULL;
-	if (!location->binary ||
-	    !urs_segments_to_address(&location->binary->segments, offset,
-				     &address))
-		return false;
-	location->arch = code->arch;
-	location->code = urs_binary_segment(location->binary, address);
-	location->ip = address + code->is_return;
-	location->is_return = code->is_return;
-	return true;
+	found->error = has_tables(file) ?
+			       urs_binary_find_fde(file->binary,
+						   urs_file_instruction(file),
+						   &found->cfi, &found->fde) :
+			       -ENOENT;
+	return !found->error;
 }
 
-static enum urs_preceding preceding_of(const struct location *location)
+static bool find_stub(const struct urs_file_address *file, u64 address,
+		      struct urs_row *row)
 {
-	return location->arch->preceding(&location->code, location->ip);
+	return urs_stub_find_row(file->arch, &file->code, address, row);
 }
 
-/* A 64-bit program may run 32-bit code, of which its CFI knows nothing. */
-static int find_fde(const struct location *location, const struct urs_cfi **cfi,
-		    struct urs_fde *fde)
-{
-	if (location->arch != location->binary->arch)
-		return -ENOENT;
-	return urs_binary_find_fde(location->binary, address_of(location), cfi,
-				   fde);
-}
-
-static bool find_known_code(const struct location *location,
-			    struct urs_row *row)
-{
-	u64 entry = location->binary->elf->header.e_entry;
-
-	if (urs_stub_find_row(location->arch, &location->code,
-			      address_of(location), row))
-		return true;
-	if (!entry || address_of(location) - entry > 4 * KIB ||
-	    !urs_analyze_is_start_up(location->arch, &location->code, entry,
-				     address_of(location)))
-		return false;
-	urs_row_init(row, URS_ROW_ROOT);
-	return true;
-}
-
-static void find_without_cfi(const struct location *location,
+static void find_without_cfi(const struct urs_file_address *file,
 			     struct urs_row *row)
 {
-	bool after_call = location->is_return &&
-			  preceding_of(location) != URS_AFTER_SYSCALL;
+	u64 entry = file->binary->elf->header.e_entry;
+	struct urs_analysis analysis;
 	bool in_clone;
 
 	urs_row_init(row, URS_ROW_MISSING);
-	if (find_known_code(location, row) && row->kind != URS_ROW_MISSING)
+	if (find_stub(file, urs_file_instruction(file), row) &&
+	    row->kind != URS_ROW_MISSING)
 		return;
+	analysis = urs_file_analysis(file);
+	if ((entry && urs_code_is_start_up(&analysis, entry)) ||
+	    urs_code_starts_coroutine(&analysis)) {
+		urs_row_init(row, URS_ROW_ROOT);
+		return;
+	}
 	in_clone = row->in_clone;
-	urs_analyze_row(location->arch, &location->code, location->ip,
-			after_call, row);
+	urs_analyze_row(&analysis, row);
 	row->in_clone = in_clone;
 }
 
@@ -109,15 +79,15 @@ static bool is_frameless(const struct urs_fde *fde)
 	return !urs_cursor_left(program) || *program->at == DW_CFA_nop;
 }
 
-static void fix_cfi_row(const struct location *location,
-			const struct urs_cfi *cfi, const struct urs_fde *fde,
-			struct urs_row *row)
+static void fix_cfi_row(const struct urs_file_address *file,
+			const struct found_fde *found, struct urs_row *row)
 {
-	const struct urs_arch *arch = location->arch;
+	const struct urs_fde *fde = &found->fde;
+	const struct urs_arch *arch = file->arch;
 	struct urs_cfi_function function = {
-		.code = &location->code,
-		.ip = location->ip,
-		.is_return = location->is_return,
+		.code = &file->code,
+		.ip = file->ip,
+		.is_return = file->is_return,
 		.size = fde->size,
 		.is_frameless = is_frameless(fde),
 	};
@@ -125,97 +95,135 @@ static void fix_cfi_row(const struct location *location,
 
 	if (!arch->fix_cfi_row)
 		return;
-	if (address_of(location) == fde->start &&
-	    !urs_cfi_run(cfi, fde, fde->start + arch->entry_alignment, &second))
+	if (urs_file_instruction(file) == fde->start &&
+	    !urs_cfi_run(found->cfi, fde, fde->start + arch->entry_alignment,
+			 &second))
 		function.second_row = &second;
 	arch->fix_cfi_row(arch, &function, row);
 }
 
-/* @error, @cfi and @fde are the results of find_fde(). */
-static void make_row(const struct location *location, int error,
-		     const struct urs_cfi *cfi, const struct urs_fde *fde,
-		     struct urs_row *row)
+/* Only an exception unwinder saves the registers that a landing pad gets. */
+static bool installs_handler(const struct urs_file_address *file,
+			     const struct urs_fde *fde,
+			     const struct urs_row *row)
 {
-	if (!error) {
-		error = urs_cfi_run(cfi, fde, address_of(location), row);
-		if (error)
-			urs_binary_warn(location->binary, cfi, fde);
-		else
-			fix_cfi_row(location, cfi, fde, row);
-		if (!error && !is_impossible(location->arch, row))
-			return;
+	u64 data = file->arch->exception_data;
+	struct urs_analysis analysis = {
+		.arch = file->arch,
+		.code = &file->code,
+		.ip = file->ip,
+		.function = { fde->start, fde->start + fde->size },
+	};
+
+	return !row->is_signal_frame && (row->has_rule & data) == data &&
+	       urs_code_installs_handler(&analysis);
+}
+
+static bool run_fde(const struct urs_file_address *file,
+		    struct found_fde *found, struct urs_row *row)
+{
+	found->error = urs_cfi_run(found->cfi, &found->fde,
+				   urs_file_instruction(file), row);
+	if (found->error) {
+		urs_binary_warn(file->binary, found->cfi, &found->fde);
+		return false;
 	}
-	find_without_cfi(location, row);
-	if (error == -EINVAL)
-		row->end = URS_END_BAD_UNWIND_INFO;
+	fix_cfi_row(file, found, row);
+	if (installs_handler(file, &found->fde, row)) {
+		urs_row_init(row, URS_ROW_MISSING);
+		row->end = URS_END_EXCEPTION;
+	}
+	return !is_impossible(file->arch, row);
 }
 
 /*
- * The kernel and makecontext() push return addresses that follow no call. The
- * byte before such an address belongs to another function, so look up the
+ * The kernel and coroutine libraries push return addresses that follow no call.
+ * The byte before such an address belongs to another function, so look up the
  * address itself.
  */
-static bool find_trampoline(const struct location *returned_to,
+static bool find_trampoline(const struct urs_file_address *returned_to,
 			    struct urs_row *row)
 {
-	struct location location = *returned_to;
-	const struct urs_cfi *cfi;
-	struct urs_fde fde;
+	struct urs_file_address file = *returned_to;
+	struct urs_analysis analysis;
+	struct found_fde found;
+	bool has_fde, has_row;
 
-	location.is_return = false;
-	if (preceding_of(&location) != URS_AFTER_OTHER)
-		return false;
-	if (!urs_stub_find_row(location.arch, &location.code, location.ip,
-			       row) &&
-	    (find_fde(&location, &cfi, &fde) || fde.start != location.ip ||
-	     urs_cfi_run(cfi, &fde, location.ip, row)))
-		return false;
+	file.is_return = false;
+	if (find_stub(&file, file.ip, row))
+		return true;
+	has_fde = find_fde(&file, &found);
+	has_row = has_fde && !urs_cfi_run(found.cfi, &found.fde, file.ip, row);
+	if (has_row && (row->is_signal_frame || row->kind == URS_ROW_ROOT))
+		return true;
+
+	analysis = urs_file_analysis(&file);
+	if (has_fde)
+		analysis.function.end = found.fde.start + found.fde.size;
 	/* A function that is entered by a return has no caller in its link register. */
-	if (!row->is_signal_frame && row->kind == URS_ROW_RULES &&
-	    !urs_row_has(row, row->return_reg))
+	if ((has_row && found.fde.start == file.ip &&
+	     !urs_row_has(row, row->return_reg)) ||
+	    ((!has_fde || found.fde.start == file.ip ||
+	      is_frameless(&found.fde)) &&
+	     urs_code_never_returns(&analysis))) {
 		urs_row_init(row, URS_ROW_ROOT);
-	row->is_trampoline = true;
-	return true;
+		return true;
+	}
+	/* Wrong CFI leads to function pointers too, so this one stays in doubt. */
+	row->follows_no_call = true;
+	return has_row && found.fde.start == file.ip;
 }
 
 static bool find_runtime_row(const struct urs_runtime *const *runtimes,
-			     const struct location *location,
+			     const struct urs_file_address *file,
 			     struct urs_row *row)
 {
-	const struct urs_runtime_file *file =
-		urs_binary_runtime(location->binary, runtimes);
+	const struct urs_runtime_file *tables =
+		urs_binary_runtime(file->binary, runtimes);
 
-	return file && file->runtime->find_row(file, address_of(location), row);
+	if (!tables ||
+	    !tables->runtime->find_row(tables, file->ip, file->is_return, row))
+		return false;
+	/* A runtime's table lists its signal trampoline as a plain function. */
+	if (!file->is_return || urs_file_preceding(file) == URS_AFTER_OTHER) {
+		struct urs_row stub;
+
+		if (find_stub(file, file->ip, &stub) && stub.is_signal_frame)
+			*row = stub;
+	}
+	return true;
 }
 
-static void find_row(const struct urs_runtime *const *runtimes,
-		     const struct location *location, struct urs_row *row)
+static void find_row(const struct urs_file_address *file, struct urs_row *row)
 {
-	const struct urs_cfi *cfi = NULL;
-	struct urs_fde fde;
-	int error;
+	bool follows_no_call = file->is_return &&
+			       urs_file_preceding(file) == URS_AFTER_OTHER;
+	struct found_fde found;
 
-	if (find_runtime_row(runtimes, location, row)) {
-		/* A runtime's table lists its signal trampoline as a plain function. */
-		urs_stub_find_row(location->arch, &location->code, location->ip,
-				  row);
+	if (follows_no_call && find_trampoline(file, row)) {
+		row->is_trampoline = true;
 		return;
 	}
-	error = find_fde(location, &cfi, &fde);
-	if (location->is_return &&
-	    (error || location->ip == fde.start + fde.size) &&
-	    find_trampoline(location, row))
-		return;
-	make_row(location, error, cfi, &fde, row);
+	if (!(find_fde(file, &found) && run_fde(file, &found, row)) &&
+	    !(has_tables(file) &&
+	      urs_sframe_find_row(&file->binary->sframe,
+				  urs_file_instruction(file), row))) {
+		find_without_cfi(file, row);
+		if (found.error == -EINVAL)
+			row->end = URS_END_BAD_UNWIND_INFO;
+	}
+	row->follows_no_call = follows_no_call && !row->is_trampoline;
 }
 
-static bool locate_for_row(const struct urs_code_address *code,
-			   struct location *location, struct urs_row *row)
+static bool open_file(const struct urs_code_address *code,
+		      struct urs_file_address *file, struct urs_row *row)
 {
-	if (locate(code, location))
+	struct urs_object *object = code->mapping->object;
+
+	if (urs_code_address_in_file(code, file))
 		return true;
 	urs_row_init(row, URS_ROW_MISSING);
-	if (code->mapping->object && !location->binary)
+	if (object && !file->binary && !urs_object_is_jit(object))
 		row->end = URS_END_NO_FILE;
 	return false;
 }
@@ -223,36 +231,39 @@ static bool locate_for_row(const struct urs_code_address *code,
 void urs_find_row(const struct urs_runtime *const *runtimes,
 		  const struct urs_code_address *code, struct urs_row *row)
 {
-	struct location location;
+	struct urs_file_address file;
 
-	if (locate_for_row(code, &location, row))
-		find_row(runtimes, &location, row);
+	if (open_file(code, &file, row) &&
+	    !find_runtime_row(runtimes, &file, row))
+		find_row(&file, row);
 }
 
 void urs_find_row_by_analysis(const struct urs_code_address *code,
 			      struct urs_row *row)
 {
-	const struct urs_cfi *cfi;
-	struct urs_fde fde;
-	struct location location;
+	struct urs_file_address file;
+	struct found_fde found;
 
-	if (!locate_for_row(code, &location, row))
+	if (!open_file(code, &file, row))
 		return;
 	/* An entry point written in C has CFI that claims a caller. */
-	if (!find_fde(&location, &cfi, &fde) &&
-	    fde.start == location.binary->elf->header.e_entry)
+	if (find_fde(&file, &found) &&
+	    found.fde.start == file.binary->elf->header.e_entry)
 		urs_row_init(row, URS_ROW_ROOT);
 	else
-		find_without_cfi(&location, row);
+		find_without_cfi(&file, row);
 }
 
-bool urs_find_preceding(const struct urs_code_address *code,
-			enum urs_preceding *preceding)
+void urs_find_row_from_entry(const struct urs_code_address *code, u64 entry,
+			     struct urs_row *row)
 {
-	struct location location;
+	struct urs_analysis analysis;
+	struct urs_file_address file;
 
-	*preceding = URS_AFTER_OTHER;
-	if (locate(code, &location))
-		*preceding = preceding_of(&location);
-	return location.binary;
+	urs_row_init(row, URS_ROW_MISSING);
+	if (!open_file(code, &file, row))
+		return;
+	analysis = urs_file_analysis(&file);
+	analysis.function.start = file.ip + (entry - code->ip);
+	urs_analyze_from_entry(&analysis, row);
 }

@@ -6,6 +6,14 @@
 
 #include "model/end.h"
 #include "model/user_state.h"
+#include "unwind/arch/arch.h"
+
+/* One frame's registers, and the memory that was copied. */
+struct urs_frame_state {
+	const struct urs_arch *arch;
+	const struct urs_user_state *state;
+	struct urs_regs regs;
+};
 
 /* A part of a window without holes. */
 struct urs_span {

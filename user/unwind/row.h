@@ -7,6 +7,8 @@
 
 #define URS_NO_REG 0xff
 
+struct urs_runtime_file;
+
 /* Declares @reg, the number of each bit that is set in @mask. */
 #define urs_for_each_reg(reg, mask)                           \
 	for (u64 left_ = (mask), reg;                         \
@@ -37,6 +39,7 @@ enum urs_row_kind {
 	URS_ROW_MISSING,
 	URS_ROW_RULES,
 	URS_ROW_ROOT,
+	URS_ROW_RUNTIME, /* depends on the sample: ask the runtime */
 };
 
 /*
@@ -49,11 +52,17 @@ struct urs_row {
 	u8 return_reg;
 	bool is_signal_frame; /* the caller was interrupted and made no call */
 	bool is_trampoline; /* a return address that leads here follows no call */
-	bool guessed;
+	bool follows_no_call; /* so the address may be no return address at all */
+	bool guessed; /* from instruction analysis */
+	bool proved; /* the analysis rests on no assumption that could be false */
 	bool in_clone; /* after clone(), where a new thread has no caller */
+	const struct urs_runtime_file
+		*runtime; /* these two for URS_ROW_RUNTIME */
+	u64 address;
 	u32 section_size;
 	const u8 *section;
 	struct urs_rule cfa; /* by a register or an expression */
+	s32 cfa_addend; /* added to a CFA that is URS_RULE_AT_REGISTER */
 	u64 has_rule; /* the registers that have a rule: the rest are unchanged */
 	struct urs_rule rules[URS_REGS_MAX];
 };

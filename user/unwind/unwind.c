@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "unwind/libunwind_engine.h"
-#include "unwind/walk.h"
+#include "unwind/walk/walk.h"
 
 /* Only the first differences are printed, but all are counted. */
 #define MAX_REPORTS 10

@@ -2,7 +2,7 @@
 /*
  * Unwinds through an ELF file, on registers and a stack that are made from the
  * input's last bytes. An input that is not ELF is run as a CFI expression, and
- * read as Go's table of functions.
+ * read as Go's table of functions and as SFrame.
  */
 #include <assert.h>
 #include <elf.h>
@@ -11,9 +11,10 @@
 #include "base/alloc.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "runtimes/go/table.h"
+#include "runtimes/go/rows.h"
 #include "runtimes/runtimes.h"
 #include "unwind/cfi/expression.h"
+#include "unwind/cfi/sframe.h"
 #include "unwind/unwind.h"
 
 #define CODE 0x400000
@@ -134,23 +135,39 @@ static void try_elf(const u8 *data, size_t size, struct urs_user_state *state)
 	unlink(path);
 }
 
+static void try_go_table(const struct urs_arch *arch,
+			 const struct urs_bytes *bytes)
+{
+	struct urs_source_line lines[4];
+	struct urs_go_table table;
+	struct urs_row row;
+
+	if (urs_go_table_init(&table, arch, bytes))
+		return;
+	table.code = *bytes;
+	table.function_data = *bytes;
+	for (u64 ip = table.text; ip - table.text < GO_ADDRESSES; ip++)
+		if (urs_go_find_row(&table, ip, false, &row))
+			assert(urs_go_find_lines(&table, ip, lines,
+						 ARRAY_SIZE(lines)));
+}
+
 static void try_parts(const u8 *data, size_t size,
 		      const struct urs_user_state *state)
 {
 	const struct urs_arch *arch = urs_arch_of(state->regs.machine);
 	struct urs_frame_state frame = { arch, state, state->regs };
 	struct urs_bytes bytes = { data, size };
-	struct urs_go_table table = {};
+	struct urs_sframe sframe = {};
 	struct urs_row row;
 	u64 value = STACK;
 
 	assert(urs_expression_evaluate(&frame, urs_cursor_over(data, size),
 				       &value, &value) < URS_END_COUNT);
-	urs_go_table_init(&table, arch, &bytes);
-	for (u64 address = table.text; address - table.text < GO_ADDRESSES;
-	     address++)
-		if (urs_go_find_row(&table, address, &row))
-			assert(urs_go_find_name(&table, address, &value));
+	try_go_table(arch, &bytes);
+	if (!urs_sframe_init(&sframe, arch, &bytes) &&
+	    urs_sframe_find_row(&sframe, 0, &row))
+		assert(row.kind != URS_ROW_MISSING);
 }
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)

@@ -73,14 +73,26 @@ $(eval $(call stacks_flavour,signed,$(PROGRAM_CC),-mbranch-protection=pac-ret+le
 $(call stacks_add,signed,signed,)
 endif
 
-TEST_PROGRAMS += $(STACKS)/goroutine $(STACKS)/goroutine-stripped
-$(STACKS)/goroutine: $(TESTING)/programs/stacks/goroutine.go
-	$(say) GO $@
-	$(Q)CGO_ENABLED=0 GOARCH=$(if $(filter x86,$(TEST_ARCH)),amd64,arm64) \
-		GOCACHE=$(abspath $(O))/go-cache go build -o $@ $<
-$(STACKS)/goroutine-stripped: $(STACKS)/goroutine
-	$(say) STRIP $@
-	$(Q)$(CROSS_COMPILE)strip -o $@ $<
+$(O)/suites/unit/unwind_step_test: | $(filter $(STACKS)/%,$(TEST_PROGRAMS))
 
-$(O)/suites/unit/unwind_step_test: | $(filter-out %/goroutine %/goroutine-stripped, \
-	$(filter $(STACKS)/%,$(TEST_PROGRAMS)))
+# The program in stacks/go, in each way of linking it. The tests take every
+# build that they find, so GO_TOOLCHAINS="/opt/go1.26/bin/go ..." adds versions.
+GO_SOURCE := $(TESTING)/programs/stacks/go
+GO_ENV = GOARCH=$(if $(filter x86,$(TEST_ARCH)),amd64,arm64) GOFLAGS=-buildvcs=false \
+	GOCACHE=$(abspath $(O))/go-cache GOTOOLCHAIN=local CC=$(PROGRAM_CC)
+
+# $(call go_build,GO COMMAND,NAME,CGO_ENABLED,FLAGS)
+define go_build
+TEST_PROGRAMS += $(STACKS)/go/$(2)
+$(STACKS)/go/$(2): $(wildcard $(GO_SOURCE)/*)
+	$$(say) GO $$@
+	$$(Q)cd $(GO_SOURCE) && $$(GO_ENV) CGO_ENABLED=$(3) $(1) build $(4) -o $$(abspath $$@)
+endef
+
+go_builds = $(eval $(call go_build,$(1),$(2)plain,0,)) \
+	$(eval $(call go_build,$(1),$(2)stripped,0,-ldflags=-s)) \
+	$(eval $(call go_build,$(1),$(2)pie,0,-buildmode=pie -ldflags=-s)) \
+	$(eval $(call go_build,$(1),$(2)cgo-pie,1,-buildmode=pie -ldflags=-w))
+
+$(call go_builds,go,)
+$(foreach go,$(GO_TOOLCHAINS),$(call go_builds,$(go),$(shell $(go) env GOVERSION)-))

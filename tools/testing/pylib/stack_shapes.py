@@ -20,13 +20,15 @@ class Shape(NamedTuple):
 
 
 MAIN = "_start * * main"
+# Nothing proves a frame pointer, so all that rests on one is a guess.
+GUESSED_MAIN = "_start? *? *? main?"
 THREAD = "* * thread_main"
 HANDLED = "raises *+ handler work spin"
 DEEP = "deep recurse^10000 work spin"
 # musl has no CFI, so the callers of its functions are guessed.
 MUSL_MAIN = "_start? * main"
 MUSL_THREAD = "*? * thread_main"
-GOROUTINE = "runtime.goexit main.worker main.recurse^100 main.spin"
+GOROUTINE = "runtime.goexit main.worker main.plain main.recurse^100 main.spin"
 
 # What 64 KiB of stack without holes is enough for.
 SMALL = {
@@ -46,10 +48,10 @@ SMALL = {
                    "fault_at_once * fault_handler work spin"),
     "no-cfi": Shape("pie", "no-cfi",
                     f"{MAIN} has_no_cfi allocates? without_cfi work spin"),
-    "jit": Shape("pie", "jit-frame", f"{MAIN} in_jit_with_frame? * work spin"),
+    "jit": Shape("pie", "jit-frame", f"{GUESSED_MAIN} in_jit_with_frame? * work spin"),
     "coroutine": Shape("pie", "coroutine", "* coroutine_main work spin"),
-    "go": Shape("goroutine", "", GOROUTINE),
-    "go-stripped": Shape("goroutine-stripped", "", GOROUTINE),
+    "go": Shape("go/plain", "plain", GOROUTINE),
+    "go-stripped": Shape("go/stripped", "plain", GOROUTINE),
 }
 
 # What only the module can copy.
@@ -66,9 +68,6 @@ LARGE = {
 }
 
 if ARM64:
-    # The stack pointer above JIT code is a guess too.
-    SMALL["jit"] = SMALL["jit"]._replace(
-        stack=SMALL["jit"].stack.replace("main", "main?"))
     SMALL["signed"] = SMALL["signals"]._replace(build="signed")
 else:
     SMALL |= {

@@ -2,28 +2,22 @@
 #include "runtimes/go/go.h"
 
 #include "runtimes/go/find_stacks.h"
-#include "runtimes/go/table.h"
-#include "unwind/binary.h"
-
-struct go_file {
-	struct urs_runtime_file base;
-	struct urs_go_table table;
-};
+#include "runtimes/go/locate.h"
+#include "runtimes/go/rows.h"
 
 static const struct urs_go_table *table_of(const struct urs_runtime_file *file)
 {
-	return &((const struct go_file *)file)->table;
+	return (const struct urs_go_table *)file;
 }
 
 static struct urs_runtime_file *go_open(struct urs_binary *binary)
 {
-	struct urs_bytes bytes = urs_binary_section(binary, ".gopclntab");
-	struct go_file file = { .base.runtime = &urs_go_runtime };
+	struct urs_go_table table;
 
-	if (!bytes.size)
-		bytes = urs_binary_section(binary, ".data.rel.ro.gopclntab");
-	urs_go_table_init(&file.table, binary->arch, &bytes);
-	return file.table.nr_functions ? urs_memdup(&file, sizeof(file)) : NULL;
+	if (!urs_go_locate(binary, &table))
+		return NULL;
+	table.base.runtime = &urs_go_runtime;
+	return urs_memdup(&table, sizeof(table));
 }
 
 static void go_close(struct urs_runtime_file *file)
@@ -31,16 +25,33 @@ static void go_close(struct urs_runtime_file *file)
 	free(file);
 }
 
-static bool go_find_row(const struct urs_runtime_file *file, u64 address,
-			struct urs_row *row)
+static bool go_find_row(const struct urs_runtime_file *file, u64 ip,
+			bool is_return, struct urs_row *row)
 {
-	return urs_go_find_row(table_of(file), address, row);
+	return urs_go_find_row(table_of(file), ip, is_return, row);
+}
+
+static void go_switch_stack(const struct urs_runtime_file *file,
+			    struct urs_runtime_step *step)
+{
+	urs_go_switch_stack(table_of(file), step);
 }
 
 static const char *go_find_function(const struct urs_runtime_file *file,
 				    u64 address, u64 *start)
 {
-	return urs_go_find_name(table_of(file), address, start);
+	struct urs_go_function function;
+
+	if (!urs_go_find_function(table_of(file), address, &function))
+		return NULL;
+	*start = function.code.start;
+	return function.name;
+}
+
+static u32 go_find_lines(const struct urs_runtime_file *file, u64 address,
+			 struct urs_source_line *lines, u32 max)
+{
+	return urs_go_find_lines(table_of(file), address, lines, max);
 }
 
 const struct urs_runtime urs_go_runtime = {
@@ -48,5 +59,7 @@ const struct urs_runtime urs_go_runtime = {
 	.open = go_open,
 	.close = go_close,
 	.find_row = go_find_row,
+	.switch_stack = go_switch_stack,
 	.find_function = go_find_function,
+	.find_lines = go_find_lines,
 };

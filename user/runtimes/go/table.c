@@ -1,100 +1,141 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "runtimes/go/table.h"
 
+#include <errno.h>
+
 #include "base/cursor.h"
-#include "base/text.h"
 
 #define MAGIC_1_18 0xfffffff0
 #define MAGIC_1_20 0xfffffff1
 
-/* Offsets in a function's record. */
+/* Offsets in a function's record. Go 1.20 inserted the start line. */
 #define RECORD_NAME 4
 #define RECORD_FRAME_SIZES 16
-#define RECORD_FLAGS_1_18 37
-#define RECORD_FLAGS_1_20 41
+#define RECORD_FILES 20
+#define RECORD_LINES 24
+#define RECORD_NR_VALUE_TABLES 28
+#define RECORD_UNIT 32
+#define RECORD_START_LINE 36
+/* These count from the end of the fixed part, which two arrays follow. */
+#define RECORD_FLAGS (-3)
+#define RECORD_NR_DATA (-1)
 
-#define FLAG_OUTERMOST 1
-#define FLAG_WRITES_SP 2
+/* Indexes in those arrays. */
+#define VALUE_TABLE_INLINED_CALL 2
+#define DATA_INLINED_CALLS 3
+#define NO_DATA UINT32_MAX
 
-struct go_function {
-	u64 start;
-	const char *name;
-	u32 frame_sizes;
-	u8 flags;
-};
+#define MAX_INLINE_DEPTH 1000
 
-static struct urs_cursor cursor_at(const struct urs_go_table *table, u64 offset)
+/* Indexed by urs_go_table.is_1_20. */
+static const struct layout {
+	u8 record_size;
+	/* An inlined call. */
+	u8 call_size;
+	u8 call_name;
+	u8 call_parent_pc;
+	u8 call_start_line; /* 0 if it has none */
+} layouts[] = { { 40, 20, 12, 16 }, { 44, 16, 4, 8, 12 } };
+
+static struct urs_cursor cursor_at(const struct urs_bytes *bytes, u64 offset)
 {
-	struct urs_cursor cursor =
-		urs_cursor_over(table->bytes.start, table->bytes.size);
+	struct urs_cursor cursor = urs_cursor_over(bytes->start, bytes->size);
 
 	urs_cursor_take(&cursor, offset);
 	return cursor;
 }
 
-static u32 u32_at(const struct urs_go_table *table, u64 offset)
+/* These give 0 or "" outside the bytes. */
+static u32 u32_at(const struct urs_bytes *bytes, u64 offset)
 {
-	struct urs_cursor cursor = cursor_at(table, offset);
+	struct urs_cursor cursor = cursor_at(bytes, offset);
 
 	return urs_cursor_u32(&cursor);
 }
 
-void urs_go_table_init(struct urs_go_table *table, const struct urs_arch *arch,
-		       const struct urs_bytes *bytes)
+static u8 u8_at(const struct urs_bytes *bytes, u64 offset)
+{
+	return offset < bytes->size ? bytes->start[offset] : 0;
+}
+
+static const char *string_at(const struct urs_bytes *bytes, u64 offset)
+{
+	struct urs_cursor cursor = cursor_at(bytes, offset);
+
+	return urs_cursor_string(&cursor);
+}
+
+int urs_go_table_init(struct urs_go_table *table, const struct urs_arch *arch,
+		      const struct urs_bytes *bytes)
 {
 	enum {
 		COUNT,
-		FILES,
+		NR_FILES,
 		TEXT,
 		NAMES,
 		UNITS,
-		PATHS,
+		FILES,
 		VALUES,
 		FUNCTIONS,
 		WORDS
 	};
-	struct urs_cursor in = urs_cursor_over(bytes->start, bytes->size);
+	struct urs_cursor in = cursor_at(bytes, 0);
 	u32 magic = urs_cursor_u32(&in);
+	u16 padding = urs_cursor_u16(&in);
+	u8 quantum = urs_cursor_u8(&in);
+	u8 word_size = urs_cursor_u8(&in);
 	u64 words[WORDS] = {};
-	u8 quantum, word_size;
 
-	urs_cursor_u16(&in);
-	quantum = urs_cursor_u8(&in);
-	word_size = urs_cursor_u8(&in);
+	if (magic != MAGIC_1_18 && magic != MAGIC_1_20)
+		return -ENOTSUP;
 	for (int i = 0; i < WORDS; i++)
 		urs_cursor_read(&in, &words[i], arch->word_size);
-	if (in.failed || (magic != MAGIC_1_18 && magic != MAGIC_1_20) ||
-	    word_size != arch->word_size || !words[TEXT] ||
-	    words[COUNT] > bytes->size)
-		return;
+	if (in.failed || padding || !quantum || word_size != arch->word_size ||
+	    !words[COUNT] || words[COUNT] > bytes->size / 8 ||
+	    words[NAMES] > words[FUNCTIONS] || words[FUNCTIONS] > bytes->size)
+		return -EINVAL;
 	*table = (struct urs_go_table){
 		.arch = arch,
 		.bytes = *bytes,
-		.nr_functions = words[COUNT],
+		.is_1_20 = magic == MAGIC_1_20,
 		.quantum = quantum,
-		.flags_offset = magic == MAGIC_1_18 ? RECORD_FLAGS_1_18 :
-						      RECORD_FLAGS_1_20,
-		.text = words[TEXT],
+		.nr_functions = words[COUNT],
 		.names = words[NAMES],
+		.units = words[UNITS],
+		.files = words[FILES],
 		.values = words[VALUES],
 		.functions = words[FUNCTIONS],
+		.text = words[TEXT],
 	};
+	return 0;
 }
 
 /* The index has a start and a record for each function, and then the end. */
 static u64 function_start(const struct urs_go_table *table, u64 index)
 {
-	return table->text + u32_at(table, table->functions + index * 8);
+	return table->text +
+	       u32_at(&table->bytes, table->functions + index * 8);
 }
 
-static bool find_function(const struct urs_go_table *table, u64 address,
-			  struct go_function *function)
+u64 urs_go_text_end(const struct urs_go_table *table)
 {
-	u64 low = 0, high = table->nr_functions, record;
-	struct urs_cursor in;
+	return function_start(table, table->nr_functions);
+}
 
-	if (!high || address < function_start(table, low) ||
-	    address >= function_start(table, high))
+static u32 field_of(const struct urs_go_table *table,
+		    const struct urs_go_function *function, u64 offset)
+{
+	return u32_at(&table->bytes, function->record + offset);
+}
+
+bool urs_go_find_function(const struct urs_go_table *table, u64 address,
+			  struct urs_go_function *function)
+{
+	const struct urs_bytes *bytes = &table->bytes;
+	u64 low = 0, high = table->nr_functions;
+
+	if (address < function_start(table, low) ||
+	    address >= urs_go_text_end(table))
 		return false;
 	while (high - low > 1) {
 		u64 middle = (low + high) / 2;
@@ -104,109 +145,140 @@ static bool find_function(const struct urs_go_table *table, u64 address,
 		else
 			high = middle;
 	}
-	record = table->functions +
-		 u32_at(table, table->functions + low * 8 + 4);
-	function->start = function_start(table, low);
-	function->frame_sizes = u32_at(table, record + RECORD_FRAME_SIZES);
-	in = cursor_at(table,
-		       table->names + u32_at(table, record + RECORD_NAME));
-	function->name = urs_cursor_string(&in);
-	in = cursor_at(table, record + table->flags_offset);
-	function->flags = urs_cursor_u8(&in);
-	return !in.failed && function->frame_sizes;
+	function->code.start = function_start(table, low);
+	function->code.end = function_start(table, high);
+	function->record = table->functions +
+			   u32_at(bytes, table->functions + low * 8 + 4);
+	function->name = string_at(
+		bytes, table->names + field_of(table, function, RECORD_NAME));
+	function->flags = u8_at(
+		bytes, function->record + layouts[table->is_1_20].record_size +
+			       RECORD_FLAGS);
+	/* C functions that Go's linker has linked are listed without tables. */
+	return field_of(table, function, RECORD_FRAME_SIZES);
 }
 
-/* The table has pairs: a zigzag-coded change of size, and a length of code. */
-static s32 frame_size_at(const struct urs_go_table *table,
-			 const struct go_function *function, u64 address)
+/*
+ * A value table has pairs: a zigzag-coded change of the value, which starts at
+ * -1, and the length of the code that it holds for. False where it is negative.
+ */
+static bool find_value(const struct urs_go_table *table,
+		       const struct urs_go_function *function, u32 offset,
+		       u64 address, u32 *value)
 {
-	struct urs_cursor in =
-		cursor_at(table, table->values + function->frame_sizes);
-	u64 end = function->start;
-	u32 size = UINT32_MAX, change;
+	struct urs_cursor in = cursor_at(&table->bytes, table->values + offset);
+	u64 end = function->code.start;
 
-	while ((change = urs_cursor_uleb(&in))) {
-		size += -(change & 1) ^ (change >> 1);
+	*value = UINT32_MAX;
+	for (bool is_first = true; offset && !in.failed; is_first = false) {
+		u32 change = urs_cursor_uleb(&in);
+
+		if (!change && !is_first)
+			break;
+		*value += -(change & 1) ^ (change >> 1);
 		end += urs_cursor_uleb(&in) * table->quantum;
 		if (address < end)
-			return size < INT32_MAX / 2 ? (s32)size : -1;
+			return *value <= INT32_MAX;
 	}
-	return -1;
+	return false;
 }
 
-static bool is_root(const struct go_function *function)
+bool urs_go_frame_size(const struct urs_go_table *table,
+		       const struct urs_go_function *function, u64 address,
+		       s32 *size)
 {
-	/* The scheduler starts afresh on its own stack, and never returns. */
-	if (!strcmp(function->name, "runtime.mcall"))
-		return true;
-	/* Outermost for Go, but the kernel's signal frame lies above it. */
-	return (function->flags & FLAG_OUTERMOST) &&
-	       !urs_text_starts_with(function->name, "runtime.sigtramp");
-}
+	u32 value;
 
-static void set_frame(const struct urs_arch *arch, s32 size,
-		      struct urs_row *row)
-{
-	if (arch->link == URS_NO_REG) {
-		row->return_reg = arch->ip;
-		row->cfa = urs_rule_register(arch->sp, size + arch->word_size);
-		urs_row_set(row, arch->ip, URS_RULE_SAVED, -arch->word_size);
-		return;
-	}
-	row->return_reg = arch->link;
-	row->cfa = urs_rule_register(arch->sp, size);
-	if (size)
-		urs_row_set(row, arch->link, URS_RULE_SAVED, -size);
-}
-
-/* A signal handler fakes a call of this function, to preempt a goroutine. */
-static void set_preemption(const struct urs_arch *arch, s32 size,
-			   struct urs_row *row)
-{
-	row->is_signal_frame = true;
-	if (arch->link == URS_NO_REG)
-		return;
-	/* It has also pushed the link register, in 16 bytes of its own. */
-	row->return_reg = arch->ip;
-	row->cfa.value += 16;
-	urs_row_set(row, arch->link, URS_RULE_SAVED, -16);
-	urs_row_set(row, arch->ip, URS_RULE_SAVED, -16 - size);
-	if (!size)
-		row->rules[arch->ip] = urs_rule_register(arch->link, 0);
-}
-
-bool urs_go_find_row(const struct urs_go_table *table, u64 address,
-		     struct urs_row *row)
-{
-	struct go_function function;
-	s32 size;
-
-	if (!find_function(table, address, &function))
+	if (!find_value(table, function,
+			field_of(table, function, RECORD_FRAME_SIZES), address,
+			&value) ||
+	    value > INT32_MAX / 2)
 		return false;
-	size = frame_size_at(table, &function, address);
-	if (size < 0)
-		return false;
-	if (is_root(&function)) {
-		urs_row_init(row, URS_ROW_ROOT);
-	} else if (function.flags & FLAG_WRITES_SP) {
-		urs_row_init(row, URS_ROW_MISSING);
-		row->end = URS_END_OTHER_STACK;
-	} else {
-		urs_row_init(row, URS_ROW_RULES);
-		set_frame(table->arch, size, row);
-		if (!strcmp(function.name, "runtime.asyncPreempt"))
-			set_preemption(table->arch, size, row);
-	}
+	*size = (s32)value;
 	return true;
 }
 
-const char *urs_go_find_name(const struct urs_go_table *table, u64 address,
-			     u64 *start)
+static void set_position(const struct urs_go_table *table,
+			 const struct urs_go_function *function, u64 address,
+			 struct urs_source_line *line)
 {
-	struct go_function function;
+	u64 unit = field_of(table, function, RECORD_UNIT);
+	u32 file, name;
 
-	if (!find_function(table, address, &function))
-		return NULL;
-	*start = function.start;
-	return function.name;
+	line->file = NULL;
+	if (!find_value(table, function,
+			field_of(table, function, RECORD_LINES), address,
+			&line->line))
+		line->line = 0;
+	if (!find_value(table, function,
+			field_of(table, function, RECORD_FILES), address,
+			&file))
+		return;
+	name = u32_at(&table->bytes, table->units + (unit + file) * 4);
+	if (name != NO_DATA)
+		line->file = string_at(&table->bytes, table->files + name);
+}
+
+/* Finds the offset in function_data of the inlined call that @address is in. */
+static bool find_inlined_call(const struct urs_go_table *table,
+			      const struct urs_go_function *function,
+			      u64 address, u64 *call)
+{
+	const struct layout *layout = &layouts[table->is_1_20];
+	u64 nr_tables = field_of(table, function, RECORD_NR_VALUE_TABLES);
+	u8 nr_data =
+		u8_at(&table->bytes,
+		      function->record + layout->record_size + RECORD_NR_DATA);
+	u32 indexes, calls, index;
+
+	if (nr_tables <= VALUE_TABLE_INLINED_CALL ||
+	    nr_data <= DATA_INLINED_CALLS)
+		return false;
+	indexes = field_of(table, function,
+			   layout->record_size + VALUE_TABLE_INLINED_CALL * 4);
+	calls = field_of(table, function,
+			 layout->record_size +
+				 (nr_tables + DATA_INLINED_CALLS) * 4);
+	if (calls == NO_DATA ||
+	    !find_value(table, function, indexes, address, &index))
+		return false;
+	*call = calls + (u64)index * layout->call_size;
+	return *call + layout->call_size <= table->function_data.size;
+}
+
+u32 urs_go_find_lines(const struct urs_go_table *table, u64 address,
+		      struct urs_source_line *lines, u32 max)
+{
+	const struct layout *layout = &layouts[table->is_1_20];
+	const struct urs_bytes *data = &table->function_data;
+	struct urs_go_function function;
+	u32 count = 0;
+	u64 call;
+
+	if (!max || !urs_go_find_function(table, address, &function))
+		return 0;
+	/* Each call names an instruction that has the position of its call site. */
+	for (int i = 0; i < MAX_INLINE_DEPTH &&
+			find_inlined_call(table, &function, address, &call);
+	     i++) {
+		struct urs_source_line *line = &lines[count];
+
+		line->function = string_at(
+			&table->bytes,
+			table->names + u32_at(data, call + layout->call_name));
+		line->start_line =
+			layout->call_start_line ?
+				u32_at(data, call + layout->call_start_line) :
+				0;
+		set_position(table, &function, address, line);
+		address = function.code.start +
+			  u32_at(data, call + layout->call_parent_pc);
+		count += count + 1 < max;
+	}
+	lines[count].function = function.name;
+	lines[count].start_line =
+		table->is_1_20 ? field_of(table, &function, RECORD_START_LINE) :
+				 0;
+	set_position(table, &function, address, &lines[count]);
+	return count + 1;
 }

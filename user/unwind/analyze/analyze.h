@@ -2,22 +2,34 @@
 #ifndef URS_UNWIND_ANALYZE_ANALYZE_H
 #define URS_UNWIND_ANALYZE_ANALYZE_H
 
+#include "model/user_state.h"
 #include "unwind/arch/arch.h"
 
-#define URS_ANALYZE_MAX_INSTRUCTIONS 4096
+#define URS_ANALYZE_MAX_INSTRUCTIONS 32768
 #define URS_ANALYZE_MAX_LOOK_BACK (8 * KIB)
 
-/*
- * Derives a row from the instructions on a path from @ip to a return, or else
- * from the function's entry to @ip. False if no such path is found.
- * @after_call says that @ip is a return address.
- */
-bool urs_analyze_row(const struct urs_arch *arch, const struct urs_bytes *code,
-		     u64 ip, bool after_call, struct urs_row *row);
+/* An address whose row is to be derived from the instructions around it. */
+struct urs_analysis {
+	const struct urs_arch *arch;
+	const struct urs_bytes *code;
+	u64 ip;
+	bool after_call; /* @ip is a return address */
+	struct urs_range function; /* either bound is 0 if unknown */
+	bool prefers_sp; /* as the base of the CFA, to a frame pointer */
+};
 
-/* Whether @address is in the start-up code at @entry, which has no caller. */
-bool urs_analyze_is_start_up(const struct urs_arch *arch,
-			     const struct urs_bytes *code, u64 entry,
-			     u64 address);
+/* Each returns false, and leaves @row unchanged, if it finds no path. */
+
+/* By a path from the address to a return. */
+bool urs_analyze_to_return(const struct urs_analysis *analysis,
+			   struct urs_row *row);
+/* By a path from the function's start, which must be known, to the address. */
+bool urs_analyze_from_entry(const struct urs_analysis *analysis,
+			    struct urs_row *row);
+/*
+ * By the better of the two, with a search for the start if need be. The row is
+ * proved if both agree, or if the path to the return assumes nothing.
+ */
+bool urs_analyze_row(const struct urs_analysis *analysis, struct urs_row *row);
 
 #endif

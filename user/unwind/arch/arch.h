@@ -32,9 +32,11 @@ struct urs_arch {
 	u8 result; /* where a system call leaves its result */
 	u8 clone_stack; /* keeps clone()'s stack argument, or URS_NO_REG */
 	u64 preserved; /* the registers that survive a call */
+	u64 exception_data; /* the registers that a landing pad gets data in */
 	u8 nr_columns;
 	const u8 *columns; /* the register for each DWARF number */
 
+	u8 direct_call_size;
 	u8 stack_alignment; /* of the stack pointer at a call */
 	u8 entry_alignment; /* of a function's first instruction, usually */
 	bool signs_addresses; /* return addresses may carry a signature */

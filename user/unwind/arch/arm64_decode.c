@@ -59,7 +59,7 @@ static enum urs_flow decode_flow(u32 word, u64 address, u64 *target)
 		return URS_FLOW_RETURN;
 	/* br: PLTs and veneers use x16 and x17. */
 	if (matches(word, 0xfefff000, 0xd61f0000))
-		return field(word, 6, 4) == 8 ? URS_FLOW_RETURN :
+		return field(word, 6, 4) == 8 ? URS_FLOW_TAIL_CALL :
 						URS_FLOW_COMPUTED;
 	if (word >> 16 == 0 || matches(word, 0xffe0001f, 0xd4200000))
 		return URS_FLOW_STOP; /* udf, brk */

@@ -44,8 +44,10 @@ const struct urs_arch urs_arch_i386 = {
 	.clone_stack = URS_NO_REG,
 	.preserved = BIT_ULL(URS_X86_BX) |
 		     URS_REG_RANGE(URS_X86_SI, URS_X86_SP),
+	.exception_data = BIT_ULL(URS_X86_AX) | BIT_ULL(URS_X86_DX),
 	.nr_columns = ARRAY_SIZE(columns),
 	.columns = columns,
+	.direct_call_size = 5,
 	.stack_alignment = 4,
 	.entry_alignment = 16,
 	.signal_context = signal_context,

@@ -11,7 +11,9 @@ enum urs_flow {
 	URS_FLOW_BRANCH, /* to the target, or to the next instruction */
 	URS_FLOW_JUMP,
 	URS_FLOW_CALL, /* the target is 0 if it is computed */
-	URS_FLOW_RETURN, /* also a jump through the GOT, which is a tail call */
+	URS_FLOW_RETURN,
+	URS_FLOW_TAIL_CALL, /* a jump through the GOT */
+	URS_FLOW_POINTER_JUMP, /* through other memory: usually a tail call */
 	URS_FLOW_COMPUTED, /* a switch or a tail call */
 	URS_FLOW_STOP, /* also what cannot be decoded */
 };

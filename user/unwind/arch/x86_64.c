@@ -71,8 +71,10 @@ const struct urs_arch urs_arch_x86_64 = {
 	.preserved = BIT_ULL(URS_X86_BX) |
 		     URS_REG_RANGE(URS_X86_BP, URS_X86_SP) |
 		     URS_REG_RANGE(URS_X86_R12, URS_X86_R15),
+	.exception_data = BIT_ULL(URS_X86_AX) | BIT_ULL(URS_X86_DX),
 	.nr_columns = ARRAY_SIZE(columns),
 	.columns = columns,
+	.direct_call_size = 5,
 	.stack_alignment = 16,
 	.entry_alignment = 16,
 	.signal_context = signal_context,

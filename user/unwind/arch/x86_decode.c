@@ -216,7 +216,11 @@ static enum urs_flow decode_jump(struct decoding *in)
 	if (before && before[0] == GROUP_5 &&
 	    (before[1] == 0x35 || before[1] == 0xb3))
 		move_sp(in, 2LL * in->arch->word_size);
-	return URS_FLOW_RETURN;
+	/* 32-bit code keeps the GOT's address in ebx. */
+	if (memory_base(in, 0) == URS_NO_REG ||
+	    operand->mem.base == ZYDIS_REGISTER_EBX)
+		return URS_FLOW_TAIL_CALL;
+	return URS_FLOW_POINTER_JUMP;
 }
 
 static enum urs_flow decode_flow(struct decoding *in)

@@ -50,8 +50,12 @@ static enum urs_end find_cfa(const struct urs_row *row,
 
 	if (row->cfa.kind == URS_RULE_EXPRESSION)
 		return evaluate(row, frame, row->cfa.value, NULL, cfa);
-	if (row->cfa.kind == URS_RULE_AT_REGISTER)
-		return load_at_register(frame, &row->cfa, cfa);
+	if (row->cfa.kind == URS_RULE_AT_REGISTER) {
+		enum urs_end end = load_at_register(frame, &row->cfa, cfa);
+
+		*cfa = (*cfa + row->cfa_addend) & arch->word_mask;
+		return end;
+	}
 	/*
 	 * On arm64 a step by frame pointer leaves the stack pointer unknown.
 	 * The frame pointer points to where this row saves it, which gives the CFA.

@@ -58,6 +58,15 @@ u64 urs_cfi_read_pointer(const struct urs_cfi *cfi, struct urs_cursor *cursor,
 	return read_pointer(cfi->arch, &cfi->section, cursor, encoding);
 }
 
+/* Some linkers and binary rewriters leave the table out of order. */
+static bool is_sorted(const struct urs_cfi *cfi)
+{
+	for (u32 i = 1; i < cfi->count; i++)
+		if (cfi->table[i - 1].code >= cfi->table[i].code)
+			return false;
+	return true;
+}
+
 int urs_cfi_read_header(struct urs_cfi *cfi, const struct urs_bytes *header,
 			u64 *eh_frame)
 {
@@ -77,6 +86,8 @@ int urs_cfi_read_header(struct urs_cfi *cfi, const struct urs_bytes *header,
 	count = read_pointer(cfi->arch, header, &in, count_encoding);
 	cfi->table = urs_cursor_take_array(&in, count, sizeof(*cfi->table));
 	cfi->count = in.failed ? 0 : urs_min(count, UINT32_MAX);
+	if (!is_sorted(cfi))
+		cfi->count = 0;
 	cfi->code_base = header->address;
 	cfi->fde_base = header->address;
 	return in.failed ? -EINVAL : 0;

@@ -3,18 +3,10 @@
 #define URS_UNWIND_CFI_EXPRESSION_H
 
 #include "base/cursor.h"
-#include "unwind/arch/arch.h"
 #include "unwind/memory.h"
 
 #define URS_EXPRESSION_MAX_STEPS 1000
 #define URS_EXPRESSION_MAX_DEPTH 64
-
-/* One frame's registers, and the memory that was copied. */
-struct urs_frame_state {
-	const struct urs_arch *arch;
-	const struct urs_user_state *state;
-	struct urs_regs regs;
-};
 
 /* Runs a DWARF expression, with *@first on its stack unless that is NULL. */
 enum urs_end urs_expression_evaluate(const struct urs_frame_state *frame,

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef URS_UNWIND_CACHE_H
-#define URS_UNWIND_CACHE_H
+#ifndef URS_UNWIND_WALK_CACHE_H
+#define URS_UNWIND_WALK_CACHE_H
 
 #include "base/map.h"
+#include "unwind/call_site.h"
 #include "unwind/find_row.h"
 
 /* When a cache holds so many entries, it is emptied. */
@@ -44,7 +45,9 @@ struct urs_cache {
 	/* Return addresses are fewer and hotter, so they are kept apart. */
 	struct urs_map steps[2];
 	struct urs_map rows;
-	struct urs_row uncached;
+	struct urs_map call_sites;
+	struct urs_row uncached_row;
+	struct urs_call_site uncached_site;
 };
 
 /* A key is an object's id, these bits, and the ip's offset in the file. */
@@ -66,12 +69,20 @@ static inline struct urs_map *urs_cache_steps(struct urs_cache *cache, u64 key)
 union urs_step urs_cache_add_step(struct urs_cache *cache,
 				  const struct urs_code_address *code, u64 key);
 
-/* Cached urs_find_row() and urs_find_row_by_analysis(). Valid until the next call. */
+/* Cached forms of the functions in find_row.h. A row is valid until the next call. */
 const struct urs_row *urs_cache_row(struct urs_cache *cache,
 				    const struct urs_code_address *code);
 const struct urs_row *
 urs_cache_analyzed_row(struct urs_cache *cache,
 		       const struct urs_code_address *code);
+const struct urs_row *
+urs_cache_row_from_entry(struct urs_cache *cache,
+			 const struct urs_code_address *code, u64 entry);
+
+/* Valid until the next call. With @wants_reach, a direct call has its reach. */
+const struct urs_call_site *
+urs_cache_call_site(struct urs_cache *cache,
+		    const struct urs_code_address *code, bool wants_reach);
 
 void urs_cache_free(struct urs_cache *cache);
 

@@ -3,7 +3,7 @@
  * The hot loop. It only ever adds a frame that a row would have given too: at
  * anything unusual it stops, and leaves the diagnosis to walk.c.
  */
-#include "unwind/walk.h"
+#include "unwind/walk/walk.h"
 
 /* Stands for a frame pointer that is not known. No stack is near it. */
 #define UNKNOWN_FP 0x8badf00d8badf00dULL
@@ -192,6 +192,7 @@ static __always_inline void leave_loop(struct urs_walker *walker,
 	regs->valid = BIT_ULL(arch->ip) | BIT_ULL(arch->sp) |
 		      (loop->fp == UNKNOWN_FP ? 0 : BIT_ULL(arch->fp));
 	walker->min_sp = loop->sp;
+	walker->switched_from = 0;
 	walker->dropped_registers = true;
 }
 

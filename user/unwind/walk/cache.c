@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "unwind/cache.h"
+#include "unwind/walk/cache.h"
 
 #include "base/alloc.h"
 
@@ -33,8 +33,8 @@ static u16 depth_of(const struct urs_arch *arch, const struct urs_row *row,
 static bool is_plain(const struct urs_arch *arch, const struct urs_row *row)
 {
 	return row->kind == URS_ROW_RULES && !row->is_signal_frame &&
-	       !row->guessed && !row->is_trampoline && !row->in_clone &&
-	       !urs_row_has(row, arch->sp) &&
+	       !row->guessed && !row->is_trampoline && !row->follows_no_call &&
+	       !row->in_clone && !urs_row_has(row, arch->sp) &&
 	       row->cfa.kind == URS_RULE_REGISTER &&
 	       (row->cfa.reg == arch->sp || row->cfa.reg == arch->fp) &&
 	       row->cfa.value >= 0 && row->cfa.value < CFA_OFFSET_LIMIT;
@@ -46,7 +46,8 @@ static union urs_step reduce(const struct urs_arch *arch,
 	const union urs_step needs_row = { .flags = URS_STEP_NEEDS_ROW };
 	union urs_step step = {};
 
-	if (row->kind == URS_ROW_ROOT && !row->is_trampoline)
+	if (row->kind == URS_ROW_ROOT && !row->is_trampoline &&
+	    !row->follows_no_call)
 		return (union urs_step){ .flags = URS_STEP_ROOT };
 	if (!is_plain(arch, row))
 		return needs_row;
@@ -71,21 +72,21 @@ static union urs_step reduce(const struct urs_arch *arch,
 	return step.return_depth && step.fp_depth ? step : needs_row;
 }
 
-static void free_rows(struct urs_cache *cache)
+static void free_entries(struct urs_map *map)
 {
-	urs_map_for_each(slot, &cache->rows)
+	urs_map_for_each(slot, map)
 		free(slot->pointer);
-	urs_map_free(&cache->rows);
+	urs_map_free(map);
 }
 
-static const struct urs_row *keep_row(struct urs_cache *cache, u64 key,
-				      const struct urs_row *row)
+/* Returns the copy of @entry that is now in @map. */
+static void *keep(struct urs_map *map, u64 key, const void *entry, size_t size)
 {
-	struct urs_row *copy = urs_memdup(row, sizeof(*row));
+	void *copy = urs_memdup(entry, size);
 
-	if (cache->rows.count >= URS_CACHE_MAX_ROWS)
-		free_rows(cache);
-	urs_map_set_pointer(&cache->rows, key, copy);
+	if (map->count >= URS_CACHE_MAX_ROWS)
+		free_entries(map);
+	urs_map_set_pointer(map, key, copy);
 	return copy;
 }
 
@@ -100,49 +101,98 @@ union urs_step urs_cache_add_step(struct urs_cache *cache,
 	step = reduce(code->arch, &row);
 	if (step.flags & URS_STEP_NEEDS_ROW &&
 	    !urs_map_get_pointer(&cache->rows, key))
-		keep_row(cache, key, &row);
+		keep(&cache->rows, key, &row, sizeof(row));
 	if (steps->count >= URS_CACHE_MAX_STEPS)
 		urs_map_free(steps);
 	urs_map_set(steps, key, step.bits);
 	return step;
 }
 
-static const struct urs_row *get_row(struct urs_cache *cache,
-				     const struct urs_code_address *code,
-				     bool analyzed)
+/* 0 for an address that cannot be cached. */
+static u64 key_of(const struct urs_code_address *code, u64 flags)
 {
 	u64 base = urs_cache_key(code->arch, code->mapping);
-	u64 key = (base + code->ip - code->mapping->start) |
-		  (code->is_return ? 0 : URS_KEY_INTERRUPTED) |
-		  (analyzed ? URS_KEY_ANALYZED : 0);
-	const struct urs_row *row;
 
-	row = base ? urs_map_get_pointer(&cache->rows, key) : NULL;
-	if (row)
-		return row;
-	if (analyzed)
-		urs_find_row_by_analysis(code, &cache->uncached);
-	else
-		urs_find_row(cache->runtimes, code, &cache->uncached);
-	return base ? keep_row(cache, key, &cache->uncached) : &cache->uncached;
+	if (!base)
+		return 0;
+	return (base + code->ip - code->mapping->start) | flags |
+	       (code->is_return ? 0 : URS_KEY_INTERRUPTED);
+}
+
+static const struct urs_row *keep_new_row(struct urs_cache *cache, u64 key)
+{
+	const struct urs_row *row = &cache->uncached_row;
+
+	return key ? keep(&cache->rows, key, row, sizeof(*row)) : row;
 }
 
 const struct urs_row *urs_cache_row(struct urs_cache *cache,
 				    const struct urs_code_address *code)
 {
-	return get_row(cache, code, false);
+	u64 key = key_of(code, 0);
+	const struct urs_row *row = urs_map_get_pointer(&cache->rows, key);
+
+	if (row)
+		return row;
+	urs_find_row(cache->runtimes, code, &cache->uncached_row);
+	return keep_new_row(cache, key);
 }
 
 const struct urs_row *
 urs_cache_analyzed_row(struct urs_cache *cache,
 		       const struct urs_code_address *code)
 {
-	return get_row(cache, code, true);
+	u64 key = key_of(code, URS_KEY_ANALYZED);
+	const struct urs_row *row = urs_map_get_pointer(&cache->rows, key);
+
+	if (row)
+		return row;
+	urs_find_row_by_analysis(code, &cache->uncached_row);
+	return keep_new_row(cache, key);
+}
+
+const struct urs_row *
+urs_cache_row_from_entry(struct urs_cache *cache,
+			 const struct urs_code_address *code, u64 entry)
+{
+	u64 key = key_of(code, URS_KEY_ANALYZED);
+	const struct urs_row *row;
+
+	/* The entry does not fit in the key, so the key is a hash of both. */
+	if (key)
+		key = urs_hash_u64(urs_hash_u64(key) + entry - code->ip);
+	row = urs_map_get_pointer(&cache->rows, key);
+	if (row)
+		return row;
+	urs_find_row_from_entry(code, entry, &cache->uncached_row);
+	return keep_new_row(cache, key);
+}
+
+const struct urs_call_site *
+urs_cache_call_site(struct urs_cache *cache,
+		    const struct urs_code_address *code, bool wants_reach)
+{
+	u64 key = key_of(code, 0);
+	struct urs_call_site *site =
+		urs_map_get_pointer(&cache->call_sites, key);
+
+	if (!site) {
+		site = &cache->uncached_site;
+		urs_call_site_read(code, site);
+		if (key)
+			site = keep(&cache->call_sites, key, site,
+				    sizeof(*site));
+	}
+	if (wants_reach && !site->has_reach &&
+	    site->preceding == URS_AFTER_DIRECT_CALL)
+		urs_call_site_find_reach(code, site);
+	return site;
 }
 
 void urs_cache_free(struct urs_cache *cache)
 {
-	free_rows(cache);
+	free_entries(&cache->rows);
+	free_entries(&cache->call_sites);
 	urs_map_free(&cache->steps[0]);
 	urs_map_free(&cache->steps[1]);
 }

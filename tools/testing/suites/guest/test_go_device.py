@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Go's stacks through the module, across the runtime's changes of stack."""
+
+import pytest
+
+from go_stacks import (ACROSS_STACKS, BUILDS, ON_ONE_STACK, WITH_CGO,
+                       assert_callers, record_go)
+
+QUICK = {"stripped": ACROSS_STACKS, "cgo-pie": WITH_CGO}
+
+
+def check(build, shapes, folder):
+    stacks = record_go(build, shapes, folder, "--source", "device", "-F", 499,
+                       milliseconds=400)
+    for name, expected in shapes.items():
+        assert_callers(expected, stacks[name])
+    counts = [(stack, count) for name in shapes
+              for stack, count in stacks[name].items()]
+    cut = [each for each in counts if each[0].startswith("[truncated")]
+    assert sum(count for _, count in cut) <= 2 + sum(
+        count for _, count in counts) / 200, cut
+
+
+@pytest.mark.parametrize("build", QUICK)
+def test_stacks_go_on_to_the_goroutine(build, tmp_path):
+    check(build, QUICK[build], tmp_path)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("build", BUILDS)
+def test_every_shape_in_every_build(build, tmp_path):
+    check(build, ON_ONE_STACK | ACROSS_STACKS |
+          (WITH_CGO if "cgo" in build else {}), tmp_path)
