@@ -25,7 +25,8 @@ static ssize_t fill_from_fd(void *context, void *buffer, size_t size)
 
 		if (poll(ready, ARRAY_SIZE(ready), -1) < 0)
 			continue;
-		if (ready[1].revents)
+		stream->stopped = ready[1].revents;
+		if (stream->stopped)
 			return 0;
 		count = read(stream->fd, buffer, size);
 		if (count >= 0)

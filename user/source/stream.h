@@ -26,6 +26,7 @@ struct urs_stream_block {
 struct urs_stream {
 	u64 position;
 	int error; /* of the fill function, once it has failed */
+	bool stopped; /* the data only seems to have ended: see stop_fd */
 	/* The whole file if it is mapped; otherwise NULL and 0. */
 	const u8 *mapping;
 	u64 size;

@@ -21,9 +21,9 @@ struct urs_perf_deferred {
 void urs_perf_deferred_add_sample(struct urs_perf_deferred *deferred,
 				  u64 cookie, struct urs_perf_entry sample,
 				  struct urs_perf_queue *queue);
-/* Queues the samples that waited for @chain. Returns 0 or -EBADMSG. */
+/* Queues the samples that waited for the chain in @entry. */
 int urs_perf_deferred_add_chain(struct urs_perf_deferred *deferred,
-				const struct urs_perf_entry *chain,
+				const struct urs_perf_entry *entry,
 				struct urs_perf_queue *queue);
 void urs_perf_deferred_end_pass(struct urs_perf_deferred *deferred);
 /* Queues the samples that still wait, without a chain, and frees the rest. */

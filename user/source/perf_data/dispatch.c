@@ -58,8 +58,8 @@ static void end_pass(struct urs_perf_dispatcher *dispatcher)
 	urs_perf_deferred_end_pass(&dispatcher->deferred);
 }
 
-int urs_perf_dispatch_user(struct urs_perf_dispatcher *dispatcher,
-			   const struct perf_event_header *record)
+static int dispatch_user(struct urs_perf_dispatcher *dispatcher,
+			 const struct perf_event_header *record)
 {
 	switch (record->type) {
 	case URS_PERF_FINISHED_ROUND:
@@ -99,6 +99,16 @@ int urs_perf_dispatch_user(struct urs_perf_dispatcher *dispatcher,
 		warn_unknown_type(dispatcher, record->type);
 		return 0;
 	}
+}
+
+int urs_perf_dispatch_user(struct urs_perf_dispatcher *dispatcher,
+			   const struct perf_event_header *record)
+{
+	int error = dispatch_user(dispatcher, record);
+
+	if (error)
+		urs_set_error("%s: %s", dispatcher->name, urs_error_text());
+	return error;
 }
 
 static void read_kernel_mapping(struct urs_perf_dispatcher *dispatcher,

@@ -18,8 +18,8 @@ int urs_perf_parts_open(const char *path, struct urs_perf_parts *parts)
 			return 0;
 		if (fd < 0)
 			return urs_fail_errno(
-				"only the header of a folder from 'perf record --threads': %s",
-				name);
+				"%s: only the header of a folder from 'perf record --threads': %s",
+				path, name);
 		part = urs_new(struct urs_perf_part);
 		part->path = urs_strdup(name);
 		urs_stream_open(&part->stream, fd, part->path, NULL, 0, -1);

@@ -127,8 +127,9 @@ static int skip_payload(struct urs_perf_reader *reader,
 	return 0;
 }
 
-int urs_perf_reader_next(struct urs_perf_reader *reader,
-			 const struct perf_event_header **record)
+/* Returns -EBADMSG if the file is damaged or cut short. */
+static int read_next(struct urs_perf_reader *reader,
+		     const struct perf_event_header **record)
 {
 	for (;;) {
 		int result = 0;
@@ -154,6 +155,21 @@ int urs_perf_reader_next(struct urs_perf_reader *reader,
 	}
 }
 
+int urs_perf_reader_next(struct urs_perf_reader *reader,
+			 const struct perf_event_header **record)
+{
+	int result = read_next(reader, record);
+
+	if (likely(result != -EBADMSG))
+		return result;
+	result = urs_stream_check(reader->file);
+	if (!result && !reader->file->stopped)
+		urs_warn("%s: %s at byte %llu; showing what comes before",
+			 reader->file->name, urs_error_text(),
+			 reader->file->position);
+	return result;
+}
+
 struct urs_perf_position
 urs_perf_reader_position(const struct urs_perf_reader *reader)
 {
@@ -163,6 +179,15 @@ urs_perf_reader_position(const struct urs_perf_reader *reader)
 		decompressing ? reader->compressed_at : reader->file->position,
 		reader->decompressed.position,
 	};
+}
+
+u64 urs_perf_reader_held(const struct urs_perf_reader *reader,
+			 struct urs_perf_position first)
+{
+	struct urs_perf_position last = urs_perf_reader_position(reader);
+
+	return last.in_decompressed - first.in_decompressed +
+	       (reader->file->mapping ? 0 : last.in_file - first.in_file);
 }
 
 void urs_perf_reader_release(struct urs_perf_reader *reader,

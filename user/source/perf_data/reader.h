@@ -7,6 +7,9 @@
 #include "source/perf/layout.h"
 #include "source/stream.h"
 
+/* The most memory that records may take while they wait for their turn. */
+#define URS_PERF_HELD_BYTES_MAX (1024 * MIB)
+
 /* An aligned copy of a record that is misaligned in the file. */
 struct urs_perf_copy {
 	void *bytes;
@@ -36,8 +39,8 @@ void urs_perf_reader_init(struct urs_perf_reader *reader,
 void urs_perf_reader_free(struct urs_perf_reader *reader);
 
 /*
- * Returns 1 and the next record, 0 after the last one, or -EBADMSG if the file
- * is damaged or cut short. The record is aligned to 8 bytes, and stays valid
+ * Returns 1 and the next record, 0 after the last one, or -errno. Damage ends
+ * the file, with a warning. The record is aligned to 8 bytes, and stays valid
  * until a later position is released.
  */
 int urs_perf_reader_next(struct urs_perf_reader *reader,
@@ -45,6 +48,9 @@ int urs_perf_reader_next(struct urs_perf_reader *reader,
 
 struct urs_perf_position
 urs_perf_reader_position(const struct urs_perf_reader *reader);
+/* The memory that the records since @first take. A mapped file takes none. */
+u64 urs_perf_reader_held(const struct urs_perf_reader *reader,
+			 struct urs_perf_position first);
 void urs_perf_reader_release(struct urs_perf_reader *reader,
 			     struct urs_perf_position position);
 

@@ -3,13 +3,12 @@
  * A perf.data file as a source. The reader gives its records, the dispatcher
  * queues them, and each round decodes some of the entries that are ready.
  */
-#include <errno.h>
 #include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/error.h"
 #include "source/perf_data/decode.h"
-#include "source/perf_data/parts.h"
+#include "source/perf_data/preamble.h"
 #include "source/perf_data/types.h"
 #include "source/recording.h"
 
@@ -18,15 +17,14 @@
 #define PREFETCHED_BYTES 768
 /* A round is handed out early once this much data is buffered. */
 #define ROUND_BYTES (4 * MIB)
-/* Beyond these limits samples stop waiting: some files mark no passes. */
-#define HELD_BYTES_MAX (1024 * MIB)
+/* Beyond this many, samples stop waiting: some files mark no passes. */
 #define HELD_RECORDS_MAX (2 << 20)
 
 struct partition {
 	u32 next;
 	struct urs_perf_scratch scratch;
-	/* The wait that was given last, if its switch-in is still to come. */
-	bool owes_switch_in;
+	/* After a wait comes a switch-in with the same CPU, task and time. */
+	bool switch_in_is_next;
 	u32 cpu, pid, tid;
 	u64 time;
 };
@@ -42,44 +40,9 @@ struct perf_data {
 	bool ended;
 };
 
-/* The kernel's records that are read before the file's description is whole. */
-struct preamble {
-	URS_VEC(struct early_record {
-		const struct perf_event_header *record;
-		u64 time;
-		size_t index;
-	})
-	records;
-	bool has_sample;
-	bool is_described;
-};
-
 static struct perf_data *perf_data_of(struct urs_source *source)
 {
 	return container_of(source, struct perf_data, recording.source);
-}
-
-/* Returns 1, 0 at the end or -errno. Damage ends a file, with a warning. */
-static int read_record(struct perf_data *data, struct urs_perf_reader *reader,
-		       const struct perf_event_header **record)
-{
-	int found = urs_perf_reader_next(reader, record);
-
-	if (found != -EBADMSG)
-		return found;
-	found = urs_stream_check(reader->file);
-	if (!found && !urs_source_is_stopping(&data->recording.source))
-		urs_warn("%s: %s at byte %llu; showing what comes before",
-			 reader->file->name, urs_error_text(),
-			 reader->file->position);
-	return found;
-}
-
-static int name_file(const struct perf_data *data, int error)
-{
-	return error ? urs_fail(error, "%s: %s", data->recording.name,
-				urs_error_text()) :
-		       0;
 }
 
 static int dispatch_next(struct perf_data *data)
@@ -87,7 +50,7 @@ static int dispatch_next(struct perf_data *data)
 	struct urs_perf_position position =
 		urs_perf_reader_position(&data->reader);
 	const struct perf_event_header *record;
-	int found = read_record(data, &data->reader, &record);
+	int found = urs_perf_reader_next(&data->reader, &record);
 
 	if (found <= 0) {
 		data->ended = true;
@@ -95,8 +58,7 @@ static int dispatch_next(struct perf_data *data)
 		return found;
 	}
 	if (record->type >= URS_PERF_USER_FIRST)
-		return name_file(data, urs_perf_dispatch_user(&data->dispatcher,
-							      record));
+		return urs_perf_dispatch_user(&data->dispatcher, record);
 	urs_perf_dispatch(&data->dispatcher, record, position);
 	return 0;
 }
@@ -111,27 +73,17 @@ static struct urs_perf_position first_needed(const struct perf_data *data)
 		       urs_perf_reader_position(&data->reader);
 }
 
-/* The memory that the records since @first take. A mapped file takes none. */
-static u64 bytes_held(const struct urs_perf_reader *reader,
-		      struct urs_perf_position first)
-{
-	struct urs_perf_position last = urs_perf_reader_position(reader);
-
-	return last.in_decompressed - first.in_decompressed +
-	       (reader->file->mapping ? 0 : last.in_file - first.in_file);
-}
-
 static bool round_is_due(struct perf_data *data)
 {
 	struct urs_perf_dispatcher *dispatcher = &data->dispatcher;
 	size_t ready = urs_perf_queue_ready(&dispatcher->queue);
 	size_t count = urs_perf_queue_count(&dispatcher->queue);
-	u64 held = bytes_held(&data->reader, first_needed(data));
+	u64 held = urs_perf_reader_held(&data->reader, first_needed(data));
 
 	if (data->ended || ready >= ROUND_RECORDS ||
 	    (ready && held >= ROUND_BYTES))
 		return true;
-	if (held < HELD_BYTES_MAX && count < HELD_RECORDS_MAX)
+	if (held < URS_PERF_HELD_BYTES_MAX && count < HELD_RECORDS_MAX)
 		return false;
 	count = (count + 1) / 2;
 	urs_perf_queue_force(&dispatcher->queue, count, dispatcher->newest);
@@ -199,7 +151,7 @@ static void expect_switch_in(const struct urs_source *source,
 	if (record->type != URS_RECORD_SAMPLE ||
 	    source->info.events[record->sample.event].kind != URS_EVENT_OFF_CPU)
 		return;
-	partition->owes_switch_in = true;
+	partition->switch_in_is_next = true;
 	partition->cpu = record->cpu;
 	partition->pid = record->pid;
 	partition->tid = record->tid;
@@ -215,8 +167,8 @@ static int next_record(struct urs_source *source, u32 index,
 	size_t end =
 		urs_min((index + 1ULL) * PARTITION_RECORDS, data->round_size);
 
-	if (partition->owes_switch_in) {
-		partition->owes_switch_in = false;
+	if (partition->switch_in_is_next) {
+		partition->switch_in_is_next = false;
 		*record = (struct urs_record){ .type = URS_RECORD_SWITCH_IN,
 					       .cpu = partition->cpu,
 					       .pid = partition->pid,
@@ -255,123 +207,6 @@ static void free_source(struct urs_source *source)
 	urs_recording_free(&data->recording);
 }
 
-/* --overwrite writes the newest record first, and --threads marks no passes. */
-static bool needs_sorting(const struct perf_data *data)
-{
-	urs_vec_for_each(layout, &data->header.events.layouts)
-		if (layout->attr.write_backward)
-			return true;
-	return data->header.has_parts;
-}
-
-static u64 bytes_in_preamble(const struct perf_data *data)
-{
-	const struct urs_perf_position start = {};
-	u64 bytes = bytes_held(&data->reader, start);
-
-	urs_vec_for_each(part, &data->parts.list)
-		bytes += bytes_held(&(*part)->reader, start);
-	return bytes;
-}
-
-/*
- * perf describes the kernel and the running processes, and last the CPUs, before
- * the first sample. With --tail-synthesize it does so after the last.
- * Returns 1 once enough is read, 0 at the end of the file, or -errno.
- */
-static int read_preamble(struct perf_data *data, struct urs_perf_reader *reader,
-			 struct preamble *preamble)
-{
-	const struct perf_event_header *record;
-	int found;
-
-	while ((found = read_record(data, reader, &record)) > 0) {
-		if (record->type >= URS_PERF_USER_FIRST) {
-			int error = urs_perf_dispatch_user(&data->dispatcher,
-							   record);
-
-			if (error)
-				return name_file(data, error);
-		} else {
-			struct early_record early = {
-				record, .index = preamble->records.count
-			};
-
-			*urs_vec_push(&preamble->records) = early;
-		}
-		preamble->has_sample |= record->type == PERF_RECORD_SAMPLE;
-		preamble->is_described |= record->type == URS_PERF_CPU_MAP;
-		if (bytes_in_preamble(data) >= HELD_BYTES_MAX)
-			return needs_sorting(data) ?
-				       urs_fail(
-					       -EFBIG,
-					       "%s: is compressed or piped, and more than 1 GiB of it would have to be sorted in memory",
-					       data->recording.name) :
-				       1;
-		if (preamble->has_sample && preamble->is_described &&
-		    !needs_sorting(data))
-			return 1;
-	}
-	return found;
-}
-
-static int compare_early(const void *left, const void *right)
-{
-	const struct early_record *a = left, *b = right;
-
-	return urs_compare(a->time, b->time) ?: urs_compare(a->index, b->index);
-}
-
-static void dispatch_preamble(struct perf_data *data, struct preamble *preamble)
-{
-	const struct urs_perf_events *events = &data->header.events;
-
-	urs_vec_for_each(layout, &events->layouts)
-		data->dispatcher.has_waits |=
-			urs_perf_events_is_off_cpu(events, layout);
-	if (needs_sorting(data)) {
-		urs_vec_for_each(early, &preamble->records) {
-			const struct urs_perf_layout *layout =
-				urs_perf_events_of_record(events,
-							  early->record);
-
-			if (layout)
-				early->time = urs_perf_record_time(
-					layout, early->record);
-		}
-		urs_vec_sort(&preamble->records, compare_early);
-	}
-	urs_vec_for_each(early, &preamble->records)
-		urs_perf_dispatch(&data->dispatcher, early->record,
-				  (struct urs_perf_position){});
-	if (data->ended)
-		urs_perf_dispatch_end(&data->dispatcher,
-				      (struct urs_perf_position){});
-}
-
-static int read_start(struct perf_data *data, struct preamble *preamble)
-{
-	int result = read_preamble(data, &data->reader, preamble);
-
-	data->ended = !result;
-	if (data->ended && data->header.has_parts)
-		result = name_file(data,
-				   urs_perf_parts_open(data->recording.name,
-						       &data->parts));
-	urs_vec_for_each(part, &data->parts.list)
-		result =
-			result ?:
-				 read_preamble(data, &(*part)->reader, preamble);
-	if (result < 0)
-		return result;
-	if (!data->header.events.layouts.count)
-		return urs_fail(-EINVAL, "%s: it names no event",
-				data->recording.name);
-	urs_perf_events_finish(&data->header.events, data->recording.name);
-	dispatch_preamble(data, preamble);
-	return 0;
-}
-
 /* A binary that changed after this time is not the one that was recorded. */
 static u64 time_of_writing(const struct urs_stream *stream)
 {
@@ -388,7 +223,6 @@ static int open_perf_data(struct urs_recording *recording)
 	struct urs_source_info *info = &recording->source.info;
 	int error =
 		urs_perf_header_read(&data->header, &recording->stream, info);
-	struct preamble preamble = {};
 
 	info->name = "perf.data";
 	info->kernel.recorded = true;
@@ -398,15 +232,16 @@ static int open_perf_data(struct urs_recording *recording)
 	data->dispatcher.name = recording->name;
 	data->dispatcher.header = &data->header;
 	if (error)
-		return name_file(data, error);
+		return urs_fail(error, "%s: %s", recording->name,
+				urs_error_text());
 	if (data->header.lacks_features)
 		urs_warn(
 			"%s: its machine, event names and build IDs are at its end, too far for a pipe: give the file by name",
 			recording->name);
-	error = read_start(data, &preamble);
-	data->dispatcher.opened = true;
-	urs_vec_free(&preamble.records);
-	return error;
+	error = urs_perf_read_preamble(&data->dispatcher, &data->reader,
+				       &data->parts);
+	data->ended = error <= 0;
+	return data->ended ? error : 0;
 }
 
 static const struct urs_source_ops perf_data_ops = {

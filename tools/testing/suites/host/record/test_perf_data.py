@@ -196,8 +196,9 @@ def test_kernel_has_names_when_perf_describes_it_last(option):
     assert len(ours & theirs) > len(theirs) / 2
 
 
-@pytest.mark.parametrize("options", [["--overwrite"], ["--overwrite", "-o", "-"],
-                                     ["--threads"], ["--threads", "-z"]])
+@pytest.mark.parametrize("options", [
+    ["--overwrite"], ["--overwrite", "-o", "-"], ["--threads"],
+    ["--threads", "-z"]])
 def test_records_in_another_order(options):
     output = perf_record("--call-graph", "dwarf,4096", "-m", 256, *options,
                          *FORKS, text=False).stdout

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The records and fields of perf.data that Debian 12's perf cannot write here."""
+"""Records and fields of perf.data that need a newer perf, BPF or a PMU."""
 
 import json
 import os
@@ -255,6 +255,29 @@ def test_mapping_that_comes_after_a_long_pass_is_waited_for():
     made.data += made.data[start:] * 99_999
     made.start().save()
     assert stacks() == {"app;burn": 100_000}
+
+
+@pytest.mark.slow
+def test_mapping_that_comes_after_millions_of_samples_is_named():
+    made = MadePerfData().event()
+    made.record(74, struct.pack("HHH2x", 0, 1, 0))
+    start = len(made.data)
+    made.sample(address("burn"), SECOND)
+    made.data += made.data[start:] * 2_200_000
+    assert "too far out of order" in messages(made.start())
+
+
+@pytest.mark.slow
+def test_memory_for_sorting_is_limited():
+    made = MadePerfData().event(flags=1 << 27)  # write_backward
+    made.record(64, made.events[0][1] + words(1))
+    Path("start").write_bytes(b"PERFILE2" + words(16) + made.data)
+    made.data = b""
+    made.record(20, bytes(65000))
+    Path("more").write_bytes(made.data * 100)
+    assert "more than 1 GiB" in run(
+        "sh", "-c", 'cat start $(yes more | head -n 200) | "$0" report -i -',
+        UREGSAMPLE, status=1).stderr
 
 
 @pytest.mark.threads
