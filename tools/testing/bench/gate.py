@@ -17,7 +17,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from .figure import Figure
-from .measure import cost, json_lines, words
+from .measure import cost, stats, words
 
 COMPARISONS = 100
 RUNS = 30
@@ -69,9 +69,8 @@ def failures(uregsample: Path, folder: Path, side: str) -> tuple[int, str]:
 
 def times(uregsample: Path, folder: Path, side: str) -> list[float]:
     """The CPU time of each run, in ms."""
-    return [json_lines([uregsample, "report", "--format", "stats", "-i",
-                        folder / f"{side}-{index}.urs"])[0]["events"][0]["weight"]
-            / 1e6 for index in range(ROUNDS)]
+    return [stats(uregsample, folder / f"{side}-{index}.urs")
+            ["events"][0]["weight"] / 1e6 for index in range(ROUNDS)]
 
 
 def compare(uregsample: Path, folder: Path) -> Iterator[Figure]:

@@ -14,7 +14,7 @@ struct urs_diff_builder;
 int urs_diff_builder_new(const struct urs_profile *before,
 			 const struct urs_profile *after,
 			 enum urs_diff_scale scale,
-			 struct urs_diff_builder **builder);
+			 struct urs_diff_builder **result);
 void urs_diff_builder_free(struct urs_diff_builder *builder);
 
 /* Fails if @run did not record the side's event. */

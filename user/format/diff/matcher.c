@@ -33,12 +33,26 @@ void urs_matcher_init(struct urs_matcher *matcher, struct urs_profile *into,
 			urs_map_set(&matcher->shared_builds, build, true);
 	}
 	urs_map_free(&of_before);
+	urs_overloads_add(&matcher->overloads_before, before);
+	urs_overloads_add(&matcher->overloads_after, after);
 }
 
 void urs_matcher_free(struct urs_matcher *matcher)
 {
 	urs_map_free(&matcher->shared_builds);
 	urs_map_free(&matcher->function_of_name);
+	urs_overloads_free(&matcher->overloads_before);
+	urs_overloads_free(&matcher->overloads_after);
+}
+
+static const char *overload_suffix(const struct urs_matcher *matcher, u32 id)
+{
+	const char *suffix = urs_overloads_suffix(&matcher->overloads_before,
+						  matcher->from, id);
+
+	return *suffix ? suffix :
+			 urs_overloads_suffix(&matcher->overloads_after,
+					      matcher->from, id);
 }
 
 /* Without a symbol, an offset means the same only in the same build. */
@@ -49,7 +63,8 @@ static char *stable_name(struct urs_matcher *matcher, u32 id)
 	const char *name = urs_profile_text(from, function->name);
 
 	if (*name)
-		return urs_need(strndup(name, urs_symbol_stem(name)));
+		return urs_format("%.*s%s", (int)urs_symbol_stem(name), name,
+				  overload_suffix(matcher, id));
 	if (urs_map_get(&matcher->shared_builds,
 			build_of(matcher, function->file)))
 		return NULL;

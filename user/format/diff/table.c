@@ -98,8 +98,7 @@ static void print_totals(const struct urs_diff *diff, const char *line_end,
 			100 * whole->margin / whole->weight[URS_DIFF_BEFORE],
 			line_end);
 	if (lost)
-		fprintf(out, "%llu samples were lost, and are not counted%s",
-			lost, line_end);
+		fprintf(out, "%llu samples were lost%s", lost, line_end);
 	fputc('\n', out);
 }
 
@@ -230,8 +229,7 @@ void urs_write_diff_markdown(const struct urs_ranking *ranking, FILE *out)
 		fputc('\n', out);
 	}
 	print_code(ranking->diff->sides[URS_DIFF_AFTER].name, false, out);
-	/* Two blanks at its end break a line. */
-	print_totals(ranking->diff, "  \n", out);
+	print_totals(ranking->diff, "<br>\n", out);
 	if (!ranking->rows.count) {
 		fputs("No function changed.\n", out);
 		return;

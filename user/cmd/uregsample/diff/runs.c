@@ -8,6 +8,7 @@
 #include "cmd/common/progress.h"
 #include "cmd/uregsample/report/folder.h"
 #include "format/diff/builder.h"
+#include "format/model/markers.h"
 
 struct side {
 	const char *path;
@@ -31,6 +32,16 @@ static const char *path_of_run(const struct side *side, size_t index)
 					side->path;
 }
 
+static void add_markers(struct urs_profile **run)
+{
+	struct urs_profile *marked = urs_profile_with_markers(*run);
+
+	if (marked) {
+		urs_profile_free(*run);
+		*run = marked;
+	}
+}
+
 /* A bad file in a folder costs only its own run, and gives no profile. */
 static int load_run(struct side *side, size_t index, bool warn,
 		    struct urs_profile **run)
@@ -38,6 +49,8 @@ static int load_run(struct side *side, size_t index, bool warn,
 	int error =
 		urs_input_load(path_of_run(side, index), &side->options, run);
 
+	if (!error)
+		add_markers(run);
 	if (!error || !side->files.list.count)
 		return error;
 	/* The daemon deletes old files at any time. */

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from made_profile import CYCLES, INLINED, KERNEL, MS, Frame, MadeProfile
+from made_profile import CYCLES, INLINED, JIT, KERNEL, MS, Frame, MadeProfile
 from urstest import UREGSAMPLE, program, run
 
 
@@ -90,6 +90,24 @@ def test_different_functions_stay_apart():
     assert [name for name, _ in rows(diff(before, after))] == [
         "[app+0x20]", "main.coldStart", "memcpy",
         "[app+0x10]", "main.part.Read", "memcpy"]
+
+
+def test_overloads_stay_apart_but_a_new_signature_changes_nothing():
+    before, after = MadeProfile(), MadeProfile()
+    before.add([Frame("f", start=16, parameters="(int)")], 300)
+    after.add([Frame("f", start=16, parameters="(int)")], 100)
+    after.add([Frame("f", start=32, parameters="(char)")], 200)
+    before.add([Frame("g", parameters="(int)")], 100)
+    after.add([Frame("g", parameters="(long)")], 100)
+    assert rows(diff(before, after)) == [("f(char)", "+200.0 ms"),
+                                         ("f(int)", "-200.0 ms")]
+
+
+def test_unnamed_jit_code_matches_whatever_its_pid():
+    before, after = MadeProfile(), MadeProfile()
+    before.add([Frame("", JIT, "[jit]", start=100)], 100)
+    after.add([Frame("", JIT, "[jit]", start=200)], 100)
+    assert "No function changed." in diff(before, after).stdout
 
 
 def test_recursion_counts_once_in_a_total():

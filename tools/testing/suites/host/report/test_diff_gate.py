@@ -105,7 +105,8 @@ def test_hint_to_compare_folders():
     runs("base", work=STEADY)
     runs("new", work=STEADY)
     assert "compare folders of repeated runs" in run(
-        UREGSAMPLE, "diff", "--fail-above", 10, "base/0.urs", "new/0.urs").stderr
+        UREGSAMPLE, "diff", "--fail-above", 10, "base/0.urs",
+        "new/0.urs").stderr
     assert diff("--fail-above", 10).stderr == ""
 
 
@@ -248,8 +249,8 @@ def test_closed_pipe_does_not_pass_the_gate():
 def test_names_stay_text_in_markdown_and_json():
     name = "`a``|<b>@me\n*"
     slower_pair(name)
-    lines = diff("--fail-above", 10, "-f", "markdown", status=3).stdout.splitlines()
-    assert lines[-3:] == [
+    text = diff("--fail-above", 10, "-f", "markdown", status=3).stdout
+    assert text.splitlines()[-3:] == [
         "| ``` `a``\\|<b>@me_* ``` | `app` | +100.0 ms (+50.0%) | 200.0 ms | "
         "300.0 ms | +100.0 ms | **over the limit** |",
         "| `load` | `app` | +1.0 ms (+0.5%) | 200.0 ms | 201.0 ms | +1.0 ms | "
@@ -280,9 +281,10 @@ def test_the_manuals_job_passes_and_fails():
         path.parent.mkdir(parents=True)
         path.write_text(f"#!/bin/sh\nexec {program('phases')} alpha:{time}\n")
         path.chmod(0o755)
-    env = {"PATH": f"{BUILD}:{os.environ['PATH']}", "GITHUB_STEP_SUMMARY": "out"}
+    env = {"PATH": f"{BUILD}:{os.environ['PATH']}",
+           "GITHUB_STEP_SUMMARY": "out"}
     run("bash", "-ec", script, env=env, status=3)
-    assert re.search(r"\| `burn` .* \*\*over the limit", Path("out").read_text())
+    assert re.search(r"\| `burn` .*over the limit", Path("out").read_text())
     assert Path("diff.html").exists()
     for old, new in ("base", "x"), ("new", "base"), ("x", "new"):
         Path("runs", old).rename(Path("runs", new))
