@@ -152,6 +152,8 @@ static void add_site(struct site_cache *cache, u64 key,
 		     struct urs_profile *profile,
 		     const struct urs_symbol *symbol, u32 file, u32 flags)
 {
+	if (symbol->guessed)
+		flags |= URS_LOCATION_GUESSED;
 	*urs_vec_push(&cache->words) = symbol->nr_names;
 	urs_map_set(&cache->first_word, key, cache->words.count);
 	for (u32 i = symbol->nr_names; i--; flags |= URS_LOCATION_INLINED) {
@@ -322,8 +324,7 @@ static struct urs_site anonymous_site(struct urs_namer *namer,
 	urs_symbol_init(&symbol, "[unknown]", urs_frame_address(frame), &name);
 	if (frame->kind == URS_FRAME_JIT) {
 		name_jit_code(namer, sample, &symbol);
-		flags |= URS_LOCATION_JIT |
-			 (symbol.guessed ? URS_LOCATION_GUESSED : 0);
+		flags |= URS_LOCATION_JIT;
 	}
 	namer->scratch.words.count = 0;
 	add_site(&namer->scratch, 0, profile, &symbol,

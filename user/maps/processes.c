@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "maps/processes.h"
 
+#include <unistd.h>
+
 #include "base/clock.h"
 #include "base/map.h"
 #include "maps/moved_text.h"
 
 /* How long old state is kept, since records can arrive a round late. */
 #define HISTORY NSEC_PER_SEC
+#define ANCESTORS_MAX 16
 
 /* A period in which mappings were added, but none was replaced. */
 struct epoch {
@@ -29,6 +32,7 @@ struct thread {
 struct process {
 	URS_VEC(struct epoch) epochs;
 	struct urs_map threads;
+	u32 parent; /* 0 if the fork was not seen */
 	u64 exec_time; /* 0 after the search for text that was moved earlier */
 };
 
@@ -255,6 +259,42 @@ static void add_anonymous(struct urs_processes *processes,
 	urs_moved_text_free(&moved);
 }
 
+static bool has_root(u32 pid)
+{
+	urs_autofree char *link = urs_format("/proc/%u/root", pid);
+	char first;
+
+	return readlink(link, &first, 1) > 0;
+}
+
+/*
+ * A process in a container may exit before its mappings are read. The nearest
+ * ancestor that still runs is likely to see the same files.
+ */
+static struct urs_object *get_object(struct urs_processes *processes,
+				     const struct process *process,
+				     const struct urs_file_ref *file,
+				     u64 *offset)
+{
+	struct urs_object *object =
+		urs_objects_get_mapped(processes->objects, file, offset);
+	struct urs_file_ref inherited = *file;
+
+	if (!file->pid || !urs_object_is_missing(object) || has_root(file->pid))
+		return object;
+	for (int i = 0; process && process->parent && i < ANCESTORS_MAX; i++) {
+		inherited.pid = process->parent;
+		if (has_root(inherited.pid)) {
+			urs_object_unref(object);
+			return urs_objects_get_mapped(processes->objects,
+						      &inherited, offset);
+		}
+		process =
+			urs_map_get_pointer(&processes->by_pid, inherited.pid);
+	}
+	return object;
+}
+
 static void map(struct urs_processes *processes, struct process *process,
 		const struct urs_change *change)
 {
@@ -265,8 +305,8 @@ static void map(struct urs_processes *processes, struct process *process,
 
 	running_thread(process, change->tid);
 	if (file->path)
-		mapping.object = urs_objects_get_mapped(processes->objects,
-							file, &mapping.offset);
+		mapping.object =
+			get_object(processes, process, file, &mapping.offset);
 	if (urs_mapping_is_file(&mapping))
 		add_mapping(process, change->time, &mapping);
 	else
@@ -295,9 +335,11 @@ static void apply(struct urs_processes *processes,
 	case URS_CHANGE_FORK:
 		urs_processes_find(processes, change->parent.pid,
 				   change->parent.tid, UINT64_MAX, &parent);
-		if (change->pid == change->tid)
+		if (change->pid == change->tid) {
 			replace_process(processes, change->pid, change->time,
 					&parent);
+			process->parent = change->parent.pid;
+		}
 		name_thread(process, change, parent.comm);
 		break;
 	case URS_CHANGE_EXEC:

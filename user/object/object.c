@@ -89,6 +89,11 @@ const char *urs_object_path(const struct urs_object *object)
 	return object->file.path;
 }
 
+bool urs_object_is_missing(const struct urs_object *object)
+{
+	return object->error;
+}
+
 bool urs_object_is_jit(const struct urs_object *object)
 {
 	return object->is_jit;

@@ -47,6 +47,9 @@ const char *urs_object_path(const struct urs_object *object);
 
 /* Whether the object is memory that a JIT has filled, such as a memfd. */
 bool urs_object_is_jit(const struct urs_object *object);
+/* Whether the search for its file has failed. */
+bool urs_object_is_missing(const struct urs_object *object);
+/* Whether @path is that of memory, such as a memfd, and not of a disk file. */
 bool urs_path_is_shared_memory(const char *path);
 
 #endif

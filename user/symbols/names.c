@@ -5,22 +5,13 @@
 #include "object/content.h"
 #include "object/find/debuginfod.h"
 #include "runtimes/runtimes.h"
-#include "symbols/alias.h"
 #include "symbols/demangle.h"
 #include "symbols/dwarf/dwarf.h"
 #include "symbols/elf/extent.h"
+#include "symbols/elf/function.h"
 #include "symbols/elf/mini_debug.h"
 #include "symbols/elf/plt.h"
 #include "unwind/function.h"
-
-/* What the symbols say of the code that starts at one address. */
-struct function {
-	char *name; /* demangled; NULL if it has none */
-	char *parameters;
-	/* The symbols of the functions that share the code, if several do. */
-	struct urs_symbol_names folded;
-	u64 extent; /* 1 + urs_function_extent(), once that is known */
-};
 
 struct urs_names {
 	/* Any of these may be NULL. */
@@ -31,8 +22,9 @@ struct urs_names {
 	struct urs_dwarf *dwarf;
 
 	struct urs_symtab symtab;
-	struct urs_map by_start; /* struct function */
-	struct function chosen; /* the last of the folded functions asked for */
+	struct urs_map by_start; /* struct urs_elf_function */
+	struct urs_elf_function
+		chosen; /* the last of the folded functions asked for */
 	bool no_inline;
 	bool tried_dwarf;
 	size_t memory;
@@ -103,28 +95,13 @@ struct urs_names *urs_names_new(struct urs_object *object, bool no_inline)
 	return names;
 }
 
-static void free_symbols(struct urs_symbol_names *symbols)
-{
-	urs_vec_for_each(symbol, &symbols->list)
-		free(*symbol);
-	urs_vec_free(&symbols->list);
-}
-
-static void clear_function(struct function *function)
-{
-	free(function->name);
-	free(function->parameters);
-	free_symbols(&function->folded);
-	*function = (struct function){};
-}
-
 void urs_names_free(struct urs_names *names)
 {
 	urs_map_for_each(slot, &names->by_start) {
-		clear_function(slot->pointer);
+		urs_elf_function_clear(slot->pointer);
 		free(slot->pointer);
 	}
-	clear_function(&names->chosen);
+	urs_elf_function_clear(&names->chosen);
 	urs_map_free(&names->by_start);
 	urs_symtab_free(&names->symtab);
 	urs_dwarf_free(names->dwarf);
@@ -164,61 +141,9 @@ enum origin {
 	FROM_RUNTIME,
 };
 
-static void set_name(struct function *function, const char *symbol)
-{
-	function->name = urs_demangle(symbol);
-	function->parameters = urs_demangle_parameters(symbol);
-}
-
-static bool is_same_text(const char *a, const char *b)
-{
-	return !strcmp(a ?: "", b ?: "");
-}
-
-/* A constructor has several symbols, which are one function all the same. */
-static bool is_same_function(const char *a, const char *b)
-{
-	struct function first = {}, second = {};
-	bool same;
-
-	set_name(&first, a);
-	set_name(&second, b);
-	same = !strcmp(first.name, second.name) &&
-	       is_same_text(first.parameters, second.parameters);
-	clear_function(&first);
-	clear_function(&second);
-	return same;
-}
-
-/* Renames @function to "a | b" if its code is that of several functions. */
-static void add_folded_names(struct urs_names *names, u64 start,
-			     struct function *function)
-{
-	struct urs_alternatives alternatives = {};
-	bool differ = false;
-
-	urs_symtab_folded(&names->symtab, start, &function->folded);
-	urs_vec_for_each(symbol, &function->folded.list)
-		differ = differ ||
-			 !is_same_function(*symbol,
-					   function->folded.list.items[0]);
-	if (!differ) {
-		free_symbols(&function->folded);
-		return;
-	}
-	urs_alternatives_add(&alternatives, function->name);
-	urs_vec_for_each(symbol, &function->folded.list) {
-		urs_alternatives_add(&alternatives, urs_demangle(*symbol));
-		names->memory += strlen(*symbol);
-	}
-	function->name = urs_alternatives_join(&alternatives);
-	free(function->parameters);
-	function->parameters = NULL;
-}
-
 static void read_function(struct urs_names *names, struct urs_object *object,
 			  u64 start, enum origin origin,
-			  struct function *function)
+			  struct urs_elf_function *function)
 {
 	urs_autofree char *symbol = NULL;
 	urs_autofree char *plain = NULL;
@@ -238,32 +163,29 @@ static void read_function(struct urs_names *names, struct urs_object *object,
 		function->name = urs_format("%s@plt", plain);
 		return;
 	}
-	set_name(function, symbol);
-	add_folded_names(names, start, function);
+	urs_elf_function_init(function, &names->symtab, start, symbol);
 }
 
-static struct function *function_at(struct urs_names *names,
-				    struct urs_object *object, u64 start,
-				    enum origin origin)
+static struct urs_elf_function *function_at(struct urs_names *names,
+					    struct urs_object *object,
+					    u64 start, enum origin origin)
 {
-	struct function *function =
+	struct urs_elf_function *function =
 		urs_map_get_pointer(&names->by_start, start);
 
 	if (function)
 		return function;
-	function = urs_new(struct function);
+	function = urs_new(struct urs_elf_function);
 	read_function(names, object, start, origin, function);
 	urs_map_set_pointer(&names->by_start, start, function);
-	names->memory += strlen(function->name ?: "") +
-			 strlen(function->parameters ?: "") +
-			 2 * sizeof(*function);
+	names->memory += urs_elf_function_memory(function);
 	return function;
 }
 
 static u64 extent_of(struct urs_names *names, struct urs_object *object,
 		     const struct urs_code_range *label)
 {
-	struct function *function =
+	struct urs_elf_function *function =
 		function_at(names, object, label->start, FROM_SYMBOLS);
 
 	if (!function->extent)
@@ -298,11 +220,11 @@ static bool find_unsized(struct urs_names *names, struct urs_object *object,
 	return true;
 }
 
-static const struct function *find_function(struct urs_names *names,
-					    struct urs_object *object,
-					    u64 address, u64 *start)
+static const struct urs_elf_function *find_function(struct urs_names *names,
+						    struct urs_object *object,
+						    u64 address, u64 *start)
 {
-	static const struct function nameless;
+	static const struct urs_elf_function nameless;
 	const struct urs_code_range *range =
 		urs_ranges_find(&names->symtab.functions, address);
 
@@ -313,21 +235,6 @@ static const struct function *find_function(struct urs_names *names,
 	else if (!find_unsized(names, object, address, start))
 		return &nameless;
 	return function_at(names, object, *start, FROM_SYMBOLS);
-}
-
-/* Returns the one of the folded functions that is @callee, or NULL. */
-static const struct function *choose_folded(struct urs_names *names,
-					    const struct function *function,
-					    const char *callee)
-{
-	urs_vec_for_each(symbol, &function->folded.list) {
-		if (callee && is_same_function(*symbol, callee)) {
-			clear_function(&names->chosen);
-			set_name(&names->chosen, *symbol);
-			return &names->chosen;
-		}
-	}
-	return NULL;
 }
 
 static u32 find_lines(struct urs_names *names, struct urs_object *object,
@@ -355,7 +262,7 @@ void urs_names_lookup(struct urs_names *names, struct urs_object *object,
 		      struct urs_name found[URS_INLINE_DEPTH_MAX],
 		      struct urs_symbol *symbol)
 {
-	const struct function *function;
+	const struct urs_elf_function *function;
 	struct urs_name *outermost;
 	u64 start;
 
@@ -370,14 +277,15 @@ void urs_names_lookup(struct urs_names *names, struct urs_object *object,
 	function =
 		find_function(names, object, symbol->address, &symbol->start);
 	symbol->folded = function->folded.list.count;
-	function = choose_folded(names, function, callee) ?: function;
+	if (callee && urs_elf_function_choose(function, callee, &names->chosen))
+		function = &names->chosen;
 	start = symbol->start;
 	symbol->nr_names =
 		find_lines(names, object, symbol->address, found, &start);
 	outermost = &found[symbol->nr_names - 1];
 	/* The lines of folded code are those of just one of its functions. */
 	if (symbol->folded &&
-	    !is_same_text(outermost->function, function->name)) {
+	    strcmp(outermost->function ?: "", function->name) != 0) {
 		symbol->nr_names = 1;
 		outermost = found;
 		*outermost = (struct urs_name){};

@@ -25,6 +25,7 @@ struct file {
 
 struct urs_symbolizer {
 	bool no_inline;
+	bool recorded;
 	struct urs_kernel *kernel;
 	struct urs_jit *jit;
 	struct urs_map files; /* by object id */
@@ -42,6 +43,7 @@ urs_symbolizer_new(const struct urs_symbolizer_options *options)
 	struct urs_symbolizer *symbolizer = urs_new(struct urs_symbolizer);
 
 	symbolizer->no_inline = options->no_inline;
+	symbolizer->recorded = options->kernel.recorded;
 	symbolizer->kernel = urs_kernel_new(&options->kernel);
 	symbolizer->jit =
 		urs_jit_new(options->kernel.recorded, options->jit_rate);
@@ -181,6 +183,9 @@ void urs_symbolize_kernel(struct urs_symbolizer *symbolizer, u64 address,
 	if (*found.module)
 		symbol->file = found.module;
 	symbol->start = found.start;
+	/* Another BPF program may have had the address during a past recording. */
+	symbol->guessed = symbolizer->recorded &&
+			  !strcmp(found.module, "[bpf]");
 	symbolizer->text = urs_demangle(found.name);
 	symbolizer->names[0].function = symbolizer->text;
 }

@@ -5,6 +5,7 @@
 
 #include "base/map.h"
 #include "symbols/demangle.h"
+#include "symbols/dwarf/cxx_name.h"
 #include "symbols/dwarf/line_table.h"
 #include "symbols/dwarf/unit.h"
 
@@ -24,7 +25,8 @@ struct urs_dwarf {
 	struct urs_die_context context;
 	struct urs_ranges ranges; /* to @units */
 	URS_VEC(struct unit) units;
-	struct urs_map names; /* urs_dwarf_name, by the address of the symbol */
+	struct urs_map
+		names; /* urs_dwarf_name, by the address of the declaration */
 	size_t memory;
 };
 
@@ -159,22 +161,36 @@ static const char *symbol_of(Dwarf_Die *die)
 	return name && *name ? name : NULL;
 }
 
+/* For a function without a mangled name: main(), or one that is extern "C". */
+static bool has_c_linkage(Dwarf_Die *declaration)
+{
+	return dwarf_hasattr(declaration, DW_AT_external) &&
+	       !dwarf_hasattr(declaration, DW_AT_object_pointer);
+}
+
 static const struct urs_dwarf_name *read_name(struct urs_dwarf *dwarf,
 					      Dwarf_Die *die)
 {
 	static const struct urs_dwarf_name nameless;
 	const char *symbol = symbol_of(die);
+	Dwarf_Die declaration = urs_die_declaration(die);
 	struct urs_dwarf_name *name;
 
 	if (!symbol)
 		return &nameless;
-	name = urs_map_get_pointer(&dwarf->names, (uintptr_t)symbol);
+	name = urs_map_get_pointer(&dwarf->names, (uintptr_t)declaration.addr);
 	if (name)
 		return name;
 	name = urs_new(struct urs_dwarf_name);
-	name->function = urs_demangle(symbol);
-	name->parameters = urs_demangle_parameters(symbol);
-	urs_map_set_pointer(&dwarf->names, (uintptr_t)symbol, name);
+	if (!urs_is_mangled(symbol) && urs_die_is_cxx(&declaration) &&
+	    !has_c_linkage(&declaration)) {
+		name->function = urs_die_qualified_name(&declaration);
+		name->parameters = urs_die_parameters(&declaration);
+	} else {
+		name->function = urs_demangle(symbol);
+		name->parameters = urs_demangle_parameters(symbol);
+	}
+	urs_map_set_pointer(&dwarf->names, (uintptr_t)declaration.addr, name);
 	dwarf->memory += strlen(name->function) +
 			 strlen(name->parameters ?: "") +
 			 6 * sizeof(struct urs_map_slot);

@@ -4,12 +4,15 @@
 #include <errno.h>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "object/find/debug_file.h"
 #include "object/find/debuginfod.h"
 #include "object/io/path.h"
 #include "symbols/demangle.h"
 #include "symbols/elf/mini_debug.h"
 #include "symbols/elf/symbols.h"
+#include "symbols/text_file.h"
+#include "unwind/function.h"
 
 /* Of several symbols with the name, the kind that is listed last wins. */
 enum match {
@@ -25,6 +28,7 @@ enum match {
 struct query {
 	const char *name;
 	const char *version; /* or NULL */
+	u64 address; /* if @name is one, else 0 */
 	bool saw_symtab;
 
 	enum match match;
@@ -32,26 +36,35 @@ struct query {
 	/* Two of the names, if the match is not the only one of its kind. */
 	char *first;
 	char *second;
+	u64 second_address;
 };
 
 /* Ignores the parts that a compiler splits off, such as "_Z1fv.cold". */
 static bool demangles_to(const char *name, const char *wanted)
 {
+	urs_autofree char *parameters = NULL;
 	urs_autofree char *plain = NULL;
 
 	if (!urs_is_mangled(name) || strstr(name, ".cold") ||
 	    strstr(name, ".part."))
 		return false;
 	plain = urs_demangle(name);
-	return !strcmp(plain, wanted);
+	if (!urs_text_starts_with(wanted, plain))
+		return false;
+	wanted += strlen(plain);
+	parameters = *wanted ? urs_demangle_parameters(name) : NULL;
+	return !strcmp(parameters ?: "", wanted);
 }
 
 static enum match classify(const struct query *query,
 			   const struct urs_elf_symbols *table, u32 index,
 			   const GElf_Sym *symbol, const char *name)
 {
-	bool exact = !strcmp(name, query->name);
 	int type = GELF_ST_TYPE(symbol->st_info);
+	bool exact = query->address ?
+			     type == STT_FUNC &&
+				     symbol->st_value == query->address :
+			     !strcmp(name, query->name);
 
 	if (type == STT_FILE || (!exact && !demangles_to(name, query->name)))
 		return MATCH_NONE;
@@ -97,6 +110,7 @@ static void consider(struct query *query, const struct urs_elf_symbols *table,
 	} else if (match && match == query->match && !query->second &&
 		   symbol.st_value != query->symbol.st_value) {
 		query->second = full_name(table, index, name);
+		query->second_address = symbol.st_value;
 	}
 }
 
@@ -139,8 +153,25 @@ static void search(struct query *query, struct urs_elf *elf, const char *path)
 	urs_elf_close(debug);
 }
 
+/* In a stripped file, only unwind information shows where functions start. */
+static bool starts_function(const char *path, u64 address)
+{
+	struct urs_objects *objects = urs_objects_new();
+	struct urs_file_ref file = { .path = path };
+	struct urs_object *object = urs_objects_get(objects, &file);
+	u64 start, size;
+	bool found = urs_find_function_bounds(object, address, &start, &size);
+
+	urs_object_unref(object);
+	urs_objects_free(objects);
+	return found && start == address;
+}
+
 static int check(const struct query *query, const char *symbol)
 {
+	/* A probe inside an instruction would corrupt the program. */
+	if (query->match == MATCH_NONE && query->address)
+		return urs_fail(-ENOENT, "no function starts at %s", symbol);
 	if (query->match == MATCH_NONE)
 		return urs_fail(
 			-ENOENT, "no function %s%s", symbol,
@@ -157,8 +188,9 @@ static int check(const struct query *query, const char *symbol)
 	if (query->second && !strcmp(query->first, query->second))
 		return urs_fail(
 			-ENOTUNIQ,
-			"several static functions are called %s: probe one that calls it",
-			symbol);
+			"several static functions are called %s: give the address of one, such as 0x%llx or 0x%llx",
+			symbol, (u64)query->symbol.st_value,
+			query->second_address);
 	if (query->second)
 		return urs_fail(
 			-ENOTUNIQ,
@@ -167,7 +199,7 @@ static int check(const struct query *query, const char *symbol)
 	if (GELF_ST_TYPE(query->symbol.st_info) == STT_GNU_IFUNC)
 		return urs_fail(
 			-EINVAL,
-			"%s is an IFUNC, which only chooses an implementation when the program starts: probe that one, by the name that a profile shows",
+			"%s is an IFUNC, which only chooses an implementation when the program starts: probe that one, by the name or the address that a profile shows",
 			symbol);
 	return 0;
 }
@@ -196,6 +228,7 @@ static int look_up(struct urs_elf *elf, const char *path, const char *symbol,
 	urs_autofree char *name = urs_strdup(symbol);
 	struct query query = { .name = name };
 	char *at = strchr(name, '@');
+	const char *rest = name;
 	int error;
 
 	if (at) {
@@ -204,7 +237,15 @@ static int look_up(struct urs_elf *elf, const char *path, const char *symbol,
 	}
 	if (!*name)
 		return urs_fail(-EINVAL, "the function's name is empty");
+	if (urs_text_starts_with(name, "0x") &&
+	    urs_scan_hex(&rest, &query.address) && *rest)
+		query.address = 0;
 	search(&query, elf, path);
+	if (query.address && !query.match &&
+	    starts_function(path, query.address)) {
+		query.match = MATCH_LOCAL;
+		query.symbol.st_value = query.address;
+	}
 	error = check(&query, symbol);
 	free(query.first);
 	free(query.second);

@@ -186,11 +186,11 @@ static char *read_symbol(const struct urs_symtab *symtab, u32 value,
 
 /*
  * ELF does not tell a folded function from an alias. C++ and Rust have hardly
- * any aliases. In C they are mostly weak or start with an underscore, and the
+ * any aliases. In C they are mostly weak or come with a @reserved name, and the
  * compiler folds only local functions.
  */
 static bool may_be_folded(const struct urs_symtab *symtab, const char *name,
-			  const GElf_Sym *symbol)
+			  const GElf_Sym *symbol, bool reserved)
 {
 	int binding = GELF_ST_BIND(symbol->st_info);
 
@@ -198,9 +198,25 @@ static bool may_be_folded(const struct urs_symtab *symtab, const char *name,
 		return false;
 	if (urs_is_mangled(name))
 		return true;
-	return name[0] != '_' && !strstr(name, ".localalias") &&
+	return !reserved && !strstr(name, ".localalias") &&
 	       (binding == STB_LOCAL ||
 		(binding == STB_GLOBAL && symtab->linker_folds));
+}
+
+/* A library's internal name for the code, such as __mmap, suggests aliases. */
+static bool has_reserved_name(const struct urs_symtab *symtab, size_t at,
+			      size_t end)
+{
+	for (; at < end; at++) {
+		GElf_Sym symbol;
+		urs_autofree char *name = read_symbol(
+			symtab, symtab->functions.list.items[at].value,
+			&symbol);
+
+		if (name[0] == '_' && !urs_is_mangled(name))
+			return true;
+	}
+	return false;
 }
 
 void urs_symtab_folded(const struct urs_symtab *symtab, u64 start,
@@ -209,15 +225,17 @@ void urs_symtab_folded(const struct urs_symtab *symtab, u64 start,
 	const struct urs_ranges *ranges = &symtab->functions;
 	size_t at = start ? urs_ranges_rank(ranges, start - 1) : 0;
 	size_t end = urs_min(at + ALIASES_MAX, urs_ranges_rank(ranges, start));
+	bool reserved;
 
 	if (end - at < 2)
 		return;
+	reserved = has_reserved_name(symtab, at, end);
 	for (; at < end; at++) {
 		u32 value = ranges->list.items[at].value;
 		GElf_Sym symbol;
 		char *name = read_symbol(symtab, value, &symbol);
 
-		if (may_be_folded(symtab, name, &symbol) &&
+		if (may_be_folded(symtab, name, &symbol, reserved) &&
 		    !urs_elf_symbols_is_obsolete(
 			    &symtab->tables[value / URS_SYMBOLS_MAX],
 			    value % URS_SYMBOLS_MAX))

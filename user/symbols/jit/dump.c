@@ -13,6 +13,12 @@
 
 #define MAGIC 0x4a695444
 #define FLAG_ARCH_TIMESTAMP 1 /* times are the CPU's counter, not a clock's */
+/*
+ * V8 signs the padding of the file's header. Some versions add the size of an
+ * ELF header to the addresses of lines, for the sake of old perf inject.
+ */
+#define V8_PADDING 0xdeadbeef
+#define V8_LINE_BIAS 64
 #define LINES_SIZE_MAX MIB
 #define CANDIDATES_MAX 64
 
@@ -60,6 +66,7 @@ struct urs_jit_dump {
 	int fd;
 	u64 offset; /* of the next record; 0 before the header has been read */
 	bool has_times;
+	bool is_v8;
 	bool behind; /* a record is known to be missing, or partly written */
 	u64 last_time;
 	u64 pending_lines; /* the offset of the last DEBUG_INFO record */
@@ -174,6 +181,7 @@ void urs_jit_dump_update(struct urs_jit_dump *dump, u64 limit)
 		    header.size > status.st_size)
 			return;
 		dump->offset = header.size;
+		dump->is_v8 = header.padding == V8_PADDING;
 		dump->has_times = !(header.flags & FLAG_ARCH_TIMESTAMP);
 	}
 	for (; limit && dump->offset < (u64)status.st_size; limit--) {
@@ -203,9 +211,12 @@ static char *read_name(const struct urs_jit_dump *dump,
 
 /* An entry holds up to the next one. The file "\xff" repeats the last. */
 static void find_line(struct urs_jit_dump *dump, u64 lines_offset,
-		      u64 offset_in_code, struct urs_jit_code *code)
+		      u64 offset_in_code, u64 code_size,
+		      struct urs_jit_code *code)
 {
+	struct urs_jit_code found = *code;
 	const char *source = NULL;
+	u64 bias = 0;
 	struct urs_cursor entries;
 	struct record record;
 
@@ -217,20 +228,26 @@ static void find_line(struct urs_jit_dump *dump, u64 lines_offset,
 	entries = urs_cursor_over(dump->lines, record.size);
 	urs_cursor_take(&entries, LINES_HEADER_SIZE);
 	for (u64 i = 0; i < record.lines.count; i++) {
-		u64 address = urs_cursor_u64(&entries);
+		u64 offset = urs_cursor_u64(&entries) - record.lines.start;
 		u32 line = urs_cursor_u32(&entries);
 		const char *name;
 
 		urs_cursor_u32(&entries); /* column */
 		name = urs_cursor_string(&entries);
-		if (entries.failed ||
-		    address > record.lines.start + offset_in_code)
-			break;
+		if (!i && dump->is_v8 && offset >= V8_LINE_BIAS)
+			bias = V8_LINE_BIAS;
+		offset -= bias;
+		/* Node.js writes some tables with garbage for a file's name. */
+		if (entries.failed || offset > code_size)
+			return;
 		if (strcmp(name, "\xff") != 0)
 			source = *name ? name : NULL;
-		code->source = source;
-		code->line = source ? line : 0;
+		if (offset <= offset_in_code) {
+			found.source = source;
+			found.line = source ? line : 0;
+		}
 	}
+	*code = found;
 }
 
 bool urs_jit_dump_find(struct urs_jit_dump *dump,
@@ -265,7 +282,8 @@ bool urs_jit_dump_find(struct urs_jit_dump *dump,
 	};
 	if (end - first == 1 && functions[ranges[first].value].lines_offset)
 		find_line(dump, functions[ranges[first].value].lines_offset,
-			  query->address - code->start, code);
+			  query->address - code->start, ranges[first].size,
+			  code);
 	return *dump->name;
 }
 

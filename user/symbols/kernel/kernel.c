@@ -189,8 +189,11 @@ static const char *describe_error(int error)
 	case -ENODATA:
 		return "the recording does not say where it was";
 	default:
-		return "/proc/kallsyms hides their addresses: run as root, or lower the sysctls kernel.kptr_restrict and kernel.perf_event_paranoid";
+		break;
 	}
+	if (urs_read_number("/proc/sys/kernel/kptr_restrict", 0) >= 2)
+		return "/proc/kallsyms hides their addresses even from root: run 'sysctl kernel.kptr_restrict=1', and then this as root";
+	return "/proc/kallsyms hides their addresses: run as root, or run 'sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1'";
 }
 
 bool urs_kernel_find(struct urs_kernel *kernel, u64 address,

@@ -4,6 +4,7 @@
 import contextlib
 import ctypes
 import os
+import re
 import shutil
 import struct
 import time
@@ -73,17 +74,24 @@ def test_kernel_modules_and_new_bpf_programs(schedule, in_module):
         assert found["names"][0][0].endswith("_latecomer")
 
 
-def test_kptr_restrict(schedule):
-    setting = Path("/proc/sys/kernel/kptr_restrict")
-    before = setting.read_text()
-    setting.write_text("2")
+@pytest.mark.parametrize("level, user", [(2, 0), (1, 65534)])
+def test_hint_about_hidden_kernel_addresses(schedule, level, user):
+    settings = [Path("/proc/sys/kernel", name)
+                for name in ("kptr_restrict", "perf_event_paranoid")]
+    before = [setting.read_text() for setting in settings]
+    prefix = "setpriv", f"--reuid={user}"
+    settings[0].write_text(str(level))
     try:
-        with symbolizer() as asked:
+        with symbolizer(*prefix) as asked:
             assert [asked.kernel(schedule), asked.kernel(8)] == [None, None]
             [warning] = asked.warnings()
+        for name, value in re.findall(r"kernel\.(\w+)=(\d)", warning):
+            Path("/proc/sys/kernel", name).write_text(value)
+        with symbolizer(*prefix) as asked:
+            assert asked.kernel(schedule) == "schedule"
     finally:
-        setting.write_text(before)
-    assert "kptr_restrict" in warning
+        for setting, text in zip(settings, before):
+            setting.write_text(text)
 
 
 def test_recording_without_build_id(text, schedule, in_module):
@@ -141,6 +149,15 @@ def test_overlay_and_another_file_at_the_same_path():
     for comm, function in ("lower", "outer"), ("upper", "other"):
         assert any(line.startswith(comm) and f";main;{function} " in line
                    for line in lines)
+
+
+def test_process_in_a_container_that_is_gone_before_it_is_seen():
+    """The profiler is stopped while the process runs. Its parent stays."""
+    os.mkdir("private")
+    _, done = record("unshare", "--mount", "sh", "-c", f"""
+        mount -t tmpfs private private && cp {program("names-outer")} private
+        kill -STOP $PPID; private/names-outer 300; kill -CONT $PPID; sleep 3""")
+    assert ";main;outer " in Path("p.folded").read_text(), done.stderr
 
 
 def test_jit_map_in_a_container():

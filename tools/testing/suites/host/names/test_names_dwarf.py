@@ -68,6 +68,23 @@ def test_cpp(cc, lambda_name):
         [lambda_name, *location_of("shapes.cpp", "(in_lambda)")]]
 
 
+def test_inlined_functions_without_mangled_names():
+    path = build("internal.so", "internal.cpp", "-shared", "-fPIC", cc="g++")
+    with symbolizer() as asked:
+        def innermost(label):
+            file, offset = asked.get(path), offset_of(path, label)
+            return asked.names(file, offset)[0][0] + asked.ask(
+                "describe", file["handle"], offset)["details"][0][0]
+
+        assert innermost("in_static") \
+            == "net::send(net::Packet const*, unsigned long)"
+        assert innermost("in_method") == "net::(anonymous namespace)::" \
+            "Queue::push(net::Packet&&, void*) const"
+        line = location_of("internal.cpp", "auto retry")[1]
+        assert innermost("in_lambda") \
+            == f"net::run::{{line {line}}}::operator()() const"
+
+
 def build_split(cc, version, *flags):
     for name in "main", "inlines":
         build(name + ".o", name + ".c", "-c", "-gsplit-dwarf",
@@ -220,4 +237,5 @@ def test_dead_debuginfod_is_warned_of_once():
         assert asked.names(path, probe) == BARE
         assert asked.function(other, probe) == "other"
         [warning] = asked.warnings()
-    assert "DEBUGINFOD_URLS" in warning
+    assert "DEBUGINFOD_URLS, or unset it" in warning
+    assert names_at(path, probe) == BARE

@@ -127,16 +127,18 @@ def dump_load(moment, start, name):
                        + bytes(17))
 
 
-def test_jitdump():
+@pytest.mark.parametrize("padding, bias", [(0, 0), (0xdeadbeef, 64)],
+                         ids=["plain", "v8"])
+def test_jitdump(padding, bias):
     def found(address, moment):
         answer = asked.ask("jit", PID, address, moment, dump)
         return [*answer["names"][0], answer.get("guessed", False)]
 
     lines = struct.pack("<QQ", 0x1000, 2) \
-        + struct.pack("<QI4x", 0x1000, 7) + b"a.js\0" \
-        + struct.pack("<QI4x", 0x1008, 9) + b"\xff\0"
+        + struct.pack("<QI4x", 0x1000 + bias, 7) + b"a.js\0" \
+        + struct.pack("<QI4x", 0x1008 + bias, 9) + b"\xff\0"
     dump = Path("jit-1.dump").resolve()
-    content = struct.pack("<3I28x", 0x4a695444, 1, 40) \
+    content = struct.pack("<5I20x", 0x4a695444, 1, 40, 0, padding) \
         + dump_record(2, 10, lines) + dump_load(10, 0x1000, b"first") \
         + dump_record(1, 20, struct.pack("<16x3Q8x", 0x1000, 0x2000, 16)) \
         + dump_record(99, 25, b"") + dump_load(30, 0x1000, b"second")

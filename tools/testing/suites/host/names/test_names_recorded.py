@@ -130,3 +130,17 @@ def test_unnamed_jit_code_is_one_row_for_each_process(jit_reuse):
     rows = re.findall(r"\[jit[^]]+\]", report("-i", "p.urs", "--format", "top"))
     assert sorted(rows) == sorted(f"[jit pid {pid}]"
                                   for pid in done.stdout.split())
+
+
+def test_overloads_show_parameters_only_where_names_would_clash():
+    path = build("prog", "overloads.cpp", cc="g++")
+    os.mkdir("runs")
+    for half in "ab":
+        run(*RECORD, f"runs/{half}.urs", path, half)
+    assert set(stacks_of("-i", "runs/a.urs")) \
+        == {"put", "Table::scan_[i]", "single"}
+    assert set(stacks_of("-i", "runs")) == {
+        "put(int)", "put(double, char)", "Table::scan()_[i]",
+        "Table::scan() const_[i]", "single"}
+    assert set(stacks_of("-i", "runs", "--symbols", "put")) \
+        == {"put(int)", "put(double, char)"}

@@ -134,6 +134,18 @@ def test_libc_has_its_everyday_names():
             assert asked.function(libc, offset_of(libc, exports[name])) == name
 
 
+def test_aliases_in_the_dynamic_linker_are_not_taken_as_folded():
+    """It has local aliases such as mmap and mmap64."""
+    path = Path("/lib64/ld-linux-x86-64.so.2").resolve()
+    with symbolizer(no_inline=True) as asked:
+        file = asked.get(path)
+        names = {asked.function(file, offset)
+                 for offset in range(0, path.stat().st_size, 64)}
+    if "mmap" not in str(names):
+        pytest.skip("libc6-dbg is not installed")
+    assert "mmap" in names
+
+
 LONG = "x" * 2000
 # Each back reference doubles the name.
 EXPLOSIVE = "_ZN1aI1bIS_S_E" + "".join(
@@ -258,3 +270,39 @@ def test_lookup_of_cpp_names():
         == offset_of(path, "_ZN3geo11with_lambdaEi")
     error = lookup(path, "geo::scale")
     assert "ambiguous" in error and "_ZN3geo5scaleEd" in error
+    assert lookup(path, "_ZN3geo5scaleEd") \
+        == lookup(path, "geo::scale(double)") \
+        == offset_of(path, "_ZN3geo5scaleEd")
+
+
+def test_lookup_follows_the_hint_about_a_debug_file(library, stripped):
+    assert "install its debug file" in lookup(stripped, "hidden_one")
+    run("objcopy", "--only-keep-debug", library, "library.debug")
+    run("objcopy", "--add-gnu-debuglink=library.debug", stripped)
+    assert lookup(stripped, "hidden_one") == offset_of(library, "hidden_one")
+
+
+def test_lookup_follows_the_hint_about_imports():
+    path = build("prog", "main.c", "inlines.c")
+    libc = run("gcc", "-print-file-name=libc.so.6").stdout.strip()
+    assert "name the library that defines it" in lookup(path, "abort")
+    assert isinstance(lookup(libc, "abort"), int)
+
+
+def test_lookup_follows_the_hint_about_static_functions():
+    for name in "ab":
+        Path(name + ".s").write_text(".type f, @function\nf: ret\n.size f, 1\n")
+    path = build("f.so", "a.s", "b.s", "-shared", "-z", "noexecstack")
+    addresses = re.findall(r"0x\w+", lookup(path, "f"))
+    assert len(set(addresses)) == 2
+    for address in addresses:
+        assert lookup(path, address) == offset_of(path, int(address, 16))
+
+
+def test_lookup_of_the_address_that_a_profile_shows(library, stripped):
+    """That is how to follow the hint about an IFUNC in a stripped library."""
+    offset = offset_of(library, "hidden_one")
+    with symbolizer() as asked:
+        start = asked.at(stripped, offset + 5)["start"]
+    assert lookup(stripped, hex(start)) == offset
+    assert "no function starts at" in lookup(stripped, hex(start + 1))
