@@ -3,11 +3,15 @@
 
 #include <zlib.h>
 
+#include "base/clock.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "object/content.h"
 #include "symbols/jit/dump.h"
 #include "symbols/symbolizer.h"
+
+/* A clock that is this close to the date is not CLOCK_MONOTONIC. */
+#define DATE_CLOCK_OFFSET_MAX (s64)(3600 * NSEC_PER_SEC)
 
 /* Caches the locations of each address: a count, then that many ids. */
 struct site_cache {
@@ -52,8 +56,9 @@ struct urs_namer *urs_namer_new(const struct urs_source_info *info,
 
 	namer->symbolizer = urs_symbolizer_new(&options);
 	namer->live = info->live;
-	/* perf records the offset only if it was told which clock to use. */
-	namer->has_monotonic_times = info->live || info->wall_offset;
+	/* perf records the offset only if -k has chosen a clock. */
+	namer->has_monotonic_times = info->live ||
+				     info->wall_offset > DATE_CLOCK_OFFSET_MAX;
 	return namer;
 }
 

@@ -237,12 +237,35 @@ static const struct urs_elf_function *find_function(struct urs_names *names,
 	return function_at(names, object, *start, FROM_SYMBOLS);
 }
 
+/* Returns how many names the runtime's own tables give, which may be none. */
+static u32 find_runtime_lines(struct urs_object *object, u64 address,
+			      struct urs_name found[URS_INLINE_DEPTH_MAX])
+{
+	struct urs_source_line lines[URS_INLINE_DEPTH_MAX];
+	u32 count = urs_runtime_find_lines(object, address, lines,
+					   ARRAY_SIZE(lines));
+
+	for (u32 i = 0; i < count; i++)
+		found[i] = (struct urs_name){
+			.function = lines[i].function,
+			.source = lines[i].file,
+			.line = lines[i].line,
+			.start_line = lines[i].start_line,
+		};
+	return count;
+}
+
 static u32 find_lines(struct urs_names *names, struct urs_object *object,
 		      u64 address, struct urs_name found[URS_INLINE_DEPTH_MAX],
 		      u64 *start)
 {
-	if (!get_dwarf(names, object) || !is_intact(names, object))
+	u32 count;
+
+	if (names->no_inline || !is_intact(names, object))
 		return 1;
+	count = find_runtime_lines(object, address, found);
+	if (count || !get_dwarf(names, object))
+		return count ?: 1;
 	return urs_dwarf_lookup(names->dwarf, address, found, start);
 }
 

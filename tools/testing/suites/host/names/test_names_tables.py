@@ -10,7 +10,7 @@ import pytest
 
 from naming import (address_of, build, build_id_of, line_of, offset_of,
                     symbolizer)
-from urstest import run
+from urstest import BUILD, run
 
 
 @pytest.fixture(scope="module")
@@ -231,6 +231,33 @@ def test_stripped_go_program():
         file, first = asked.get(go), offset_of(go, text)
         names = {asked.function(file, first + n * 512) for n in range(1000)}
     assert {"runtime.mallocgc", "runtime.findRunnable"} <= names
+
+
+def test_go_has_inlines_and_start_lines_without_dwarf():
+    Path("m.go").write_text("""package main
+var n int
+func step() {
+    n = n*n + 1
+}
+func main() {
+    for n != 7 {
+        step()
+    }
+}
+""")
+    env = {"GOCACHE": str(BUILD / "go-cache"), "GO111MODULE": "off"}
+    run("go", "build", "-ldflags=-w", "-o", "m", "m.go", env=env)
+    first = offset_of("m", "main.main")
+    with symbolizer() as asked:
+        file = asked.get("m")
+        [offset, *_] = [at for at in range(first, first + 64)
+                        if len(asked.names(file, at)) == 2]
+        assert [(name, Path(source).name, line)
+                for name, source, line in asked.names(file, offset)] \
+            == [("main.step", "m.go", 4), ("main.main", "m.go", 8)]
+        # Go records them from 1.20 on.
+        assert asked.ask("describe", file["handle"], offset)["details"] \
+            in ([[None, 3], [None, 6]], [[None, 0], [None, 0]])
 
 
 def lookup(path, symbol):
