@@ -73,6 +73,16 @@ size_t urs_text_fit(const char *text, size_t columns)
 	return at - (const u8 *)text;
 }
 
+void urs_text_truncate(char *text, size_t size)
+{
+	const u8 *partial;
+
+	if (strlen(text) <= size)
+		return;
+	partial = u8_check((const u8 *)text, size);
+	text[partial ? (size_t)(partial - (const u8 *)text) : size] = '\0';
+}
+
 char *urs_text_trim(char *text)
 {
 	char *end = text + strlen(text);

@@ -19,6 +19,8 @@ size_t urs_text_width(const char *text);
 /* The length in bytes of the longest start of @text that fits in @columns. */
 size_t urs_text_fit(const char *text, size_t columns);
 
+/* Cuts UTF-8 @text to at most @size bytes, between two characters. */
+void urs_text_truncate(char *text, size_t size);
 /* Cuts trailing white space off @text, and returns it without the leading. */
 char *urs_text_trim(char *text);
 

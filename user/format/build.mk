@@ -2,8 +2,8 @@
 PROTOC_C ?= protoc-c
 
 USER_LIBS += -lprotobuf-c -lresolv -lz
-USER_SOURCES += $(O)/gen/pprof.pb-c.c
-USER_GENERATED += $(O)/gen/pprof.pb-c.h
+USER_SOURCES += $(O)/gen/otlp.pb-c.c $(O)/gen/pprof.pb-c.c
+USER_GENERATED += $(O)/gen/otlp.pb-c.h $(O)/gen/pprof.pb-c.h
 
 $(O)/gen/%.pb-c.c $(O)/gen/%.pb-c.h: user/format/export/%.proto
 	$(say) PROTOC $<

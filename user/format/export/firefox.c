@@ -1,19 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * The Gecko format of the Firefox Profiler. Its samples have no weight: each
- * stands for one interval. So a long wait becomes many samples, and what is
- * left of an interval is carried over to the thread's next sample.
- */
+/* The Gecko format of the Firefox Profiler: a track for each measure and thread. */
 #include "base/clock.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "format/export/firefox_samples.h"
 #include "format/format.h"
-#include "format/model/timeline.h"
 
 #define GECKO_VERSION 24
-/* The interval grows if it would add more samples than this. */
-#define EXTRA_SAMPLES_MAX 1000000
 #define OFF_CPU_FRAME UINT32_MAX
+#define RUNNABLE_FRAME (UINT32_MAX - 1)
 
 enum category {
 	OTHER,
@@ -21,6 +16,7 @@ enum category {
 	KERNEL,
 	JIT,
 	OFF_CPU,
+	RUNNABLE,
 	NR_CATEGORIES
 };
 
@@ -28,18 +24,24 @@ static const struct {
 	const char *name;
 	const char *colour;
 } categories[NR_CATEGORIES] = {
-	[OTHER] = { "Other", "grey" },	   [USER] = { "User", "yellow" },
-	[KERNEL] = { "Kernel", "orange" }, [JIT] = { "JIT", "green" },
+	[OTHER] = { "Other", "grey" },
+	[USER] = { "User", "yellow" },
+	[KERNEL] = { "Kernel", "orange" },
+	[JIT] = { "JIT", "green" },
 	[OFF_CPU] = { "Off-CPU", "blue" },
+	[RUNNABLE] = { "Runnable", "purple" },
 };
 
 struct gecko {
 	const struct urs_profile *profile;
 	struct urs_json *json;
+	struct urs_measures measures;
+	struct urs_gecko_clock clock;
+	struct urs_map main_threads; /* by pid */
+
+	/* Of the measure being written. */
+	const struct urs_measure *measure;
 	struct urs_timeline timeline;
-	u64 step; /* the weight of a sample */
-	double interval; /* ms */
-	u64 origin;
 
 	/* Of the thread being written. Indexes are stored plus one. */
 	struct urs_map stack_of_call;
@@ -118,39 +120,27 @@ static u32 stack_of(struct gecko *gecko, const struct urs_timeline_entry *entry)
 		stack = add_stack(gecko, stack, calls[call].frame);
 		urs_map_set(&gecko->stack_of_call, call, stack);
 	}
-	return entry->blocked ? add_stack(gecko, stack, OFF_CPU_FRAME) : stack;
+	if (!entry->blocked)
+		return stack;
+	return add_stack(gecko, stack,
+			 entry->sample->flags & URS_SAMPLE_RUNNABLE ?
+				 RUNNABLE_FRAME :
+				 OFF_CPU_FRAME);
 }
 
 static void put_samples(struct gecko *gecko,
 			const struct urs_timeline_entry *entries, size_t count)
 {
-	const struct urs_measure *measure = &gecko->timeline.tree->measure;
-	struct urs_json *json = gecko->json;
-	u64 carried = gecko->step / 2;
-	double time = 0;
+	struct urs_gecko_samples samples;
 
-	OPEN_TABLE(json, "samples", "stack", "time", "responsiveness");
-	for (const struct urs_timeline_entry *at = entries;
-	     at < entries + count; at++) {
-		double start = (double)(at->sample->time - gecko->origin) /
-			       NSEC_PER_MSEC;
-		u32 stack = stack_of(gecko, at);
-
-		carried += urs_measure_weigh(measure, at->sample);
-		for (u64 i = 0; carried >= gecko->step;
-		     carried -= gecko->step, i++) {
-			double due = start + (double)(at->blocked ? i : 0) *
-						     gecko->interval;
-
-			time = due > time ? due : time;
-			urs_json_open_array(json, NULL);
-			put_index(json, stack);
-			urs_json_double(json, NULL, time);
-			urs_json_u64(json, NULL, 0);
-			urs_json_close_array(json);
-		}
-	}
-	close_table(json);
+	urs_gecko_samples_init(&samples, &gecko->clock, gecko->measure,
+			       gecko->json);
+	OPEN_TABLE(gecko->json, "samples", "stack", "time", "responsiveness",
+		   "threadCPUDelta");
+	for (size_t i = 0; i < count; i++)
+		urs_gecko_samples_add(&samples, &entries[i],
+				      stack_of(gecko, &entries[i]));
+	close_table(gecko->json);
 }
 
 static enum category category_of(const struct gecko *gecko, u32 frame)
@@ -159,6 +149,8 @@ static enum category category_of(const struct gecko *gecko, u32 frame)
 
 	if (frame == OFF_CPU_FRAME)
 		return OFF_CPU;
+	if (frame == RUNNABLE_FRAME)
+		return RUNNABLE;
 	flags = urs_frame_get(&gecko->timeline.tree->frames, frame)->flags;
 	if (flags & URS_FRAME_TRUNCATED)
 		return OTHER;
@@ -197,6 +189,8 @@ static char *location_of(const struct urs_frames *frames, u32 frame)
 
 	if (frame == OFF_CPU_FRAME)
 		return urs_strdup(URS_OFF_CPU_FRAME);
+	if (frame == RUNNABLE_FRAME)
+		return urs_strdup(URS_RUNNABLE_FRAME);
 	label = urs_frame_label(frames, frame);
 	file = urs_text_basename(urs_frame_file(frames, frame));
 	return *file ? urs_format("%s (in %s)", label, file) :
@@ -232,17 +226,38 @@ static void put_tables(const struct gecko *gecko)
 	urs_json_close_array(json);
 }
 
+/* The last name of the process's main thread, or else that of its program. */
+static const char *process_name(const struct gecko *gecko,
+				const struct urs_thread *thread)
+{
+	const struct urs_profile *profile = gecko->profile;
+	u32 main_thread = urs_map_get(&gecko->main_threads, thread->pid);
+	u32 path = urs_profile_file(profile, thread->executable)->path;
+
+	if (main_thread)
+		return urs_profile_text(
+			profile,
+			urs_profile_thread(profile, main_thread)->comm);
+	return path ? urs_text_basename(urs_profile_text(profile, path)) :
+		      urs_profile_text(profile, thread->comm);
+}
+
 static void put_thread(struct gecko *gecko,
 		       const struct urs_timeline_entry *entries, size_t count)
 {
 	const struct urs_thread *thread =
 		urs_profile_thread(gecko->profile, entries->sample->thread);
+	const char *comm = urs_profile_text(gecko->profile, thread->comm);
+	urs_autofree char *name =
+		gecko->measures.list.count > 1 ?
+			urs_format("%s (%s)", comm, gecko->measure->name) :
+			urs_strdup(comm);
 	struct urs_json *json = gecko->json;
 
 	urs_table_init(&gecko->stacks, sizeof(struct urs_node));
 	urs_json_open_object(json, NULL);
-	urs_json_string(json, "name",
-			urs_profile_text(gecko->profile, thread->comm));
+	urs_json_string(json, "name", name);
+	urs_json_string(json, "processName", process_name(gecko, thread));
 	urs_json_string(json, "processType", "default");
 	urs_json_u64(json, "pid", thread->pid);
 	urs_json_u64(json, "tid", thread->tid);
@@ -272,16 +287,33 @@ static void put_categories(struct urs_json *json)
 	urs_json_close_array(json);
 }
 
+static void put_units(const struct gecko *gecko)
+{
+	const struct urs_measure *cpu = gecko->clock.cpu;
+	struct urs_json *json = gecko->json;
+
+	urs_json_open_object(json, "sampleUnits");
+	urs_json_string(json, "time", "ms");
+	urs_json_string(json, "eventDelay", "ms");
+	urs_json_string(json, "threadCPUDelta",
+			cpu && !urs_measure_is_time(cpu) ?
+				"variable CPU cycles" :
+				"ns");
+	urs_json_close_object(json);
+}
+
 static void put_meta(const struct gecko *gecko, const char *title)
 {
 	struct urs_json *json = gecko->json;
 
 	urs_json_open_object(json, "meta");
 	urs_json_u64(json, "version", GECKO_VERSION);
-	urs_json_double(json, "interval", gecko->interval);
-	urs_json_double(json, "startTime",
-			(double)(gecko->origin + gecko->profile->wall_offset) /
-				NSEC_PER_MSEC);
+	urs_json_double(json, "interval",
+			(double)gecko->clock.interval / NSEC_PER_MSEC);
+	urs_json_double(
+		json, "startTime",
+		(double)(gecko->clock.origin + gecko->profile->wall_offset) /
+			NSEC_PER_MSEC);
 	put_null(json, "shutdownTime");
 	urs_json_string(json, "product", title);
 	urs_json_u64(json, "processType", 0);
@@ -290,36 +322,22 @@ static void put_meta(const struct gecko *gecko, const char *title)
 	urs_json_u64(json, "gcpoison", 0);
 	urs_json_u64(json, "asyncstack", 0);
 	urs_json_bool(json, "presymbolicated", true);
+	put_units(gecko);
 	put_categories(json);
 	put_empty(json, "markerSchema");
 	urs_json_close_object(json);
 }
 
-/* The step is the weight of a sample on the CPU, where there are any. */
-static void choose_step(struct gecko *gecko)
+static void put_measure(struct gecko *gecko, const struct urs_measure *measure)
 {
-	const struct urs_measure *measure = &gecko->timeline.tree->measure;
-	u64 total = 0, running = 0, nr_running = 0;
+	struct urs_timeline *timeline = &gecko->timeline;
 
-	gecko->origin = gecko->profile->start_time ?: UINT64_MAX;
-	urs_vec_for_each(entry, &gecko->timeline.entries) {
-		u64 weight = urs_measure_weigh(measure, entry->sample);
-
-		gecko->origin = urs_min(gecko->origin, entry->sample->time);
-		total = urs_max(total + weight, urs_max(total, weight));
-		if (!entry->blocked) {
-			running += weight;
-			nr_running += entry->sample->count ?: 1;
-		}
-	}
-	gecko->step = nr_running ? running / nr_running : NSEC_PER_MSEC;
-	gecko->step =
-		urs_max(gecko->step, total / (gecko->timeline.entries.count +
-					      EXTRA_SAMPLES_MAX) +
-					     1);
-	gecko->interval = urs_measure_is_time(measure) ?
-				  (double)gecko->step / NSEC_PER_MSEC :
-				  1;
+	gecko->measure = measure;
+	urs_timeline_init(timeline, gecko->profile, measure);
+	for (size_t at = 0, count;
+	     (count = urs_timeline_thread_length(timeline, at)); at += count)
+		put_thread(gecko, &timeline->entries.items[at], count);
+	urs_timeline_free(timeline);
 }
 
 int urs_write_firefox(const struct urs_profile *profile,
@@ -327,27 +345,31 @@ int urs_write_firefox(const struct urs_profile *profile,
 {
 	struct urs_json *json = urs_json_new(out, 0);
 	struct gecko gecko = { .profile = profile, .json = json };
-	struct urs_timeline *timeline = &gecko.timeline;
-	struct urs_measure measure;
 
-	urs_measure_main(profile, true, &measure);
-	urs_timeline_init(timeline, profile, &measure);
-	choose_step(&gecko);
+	for (u32 id = 1; id < profile->threads.count; id++) {
+		const struct urs_thread *thread =
+			urs_profile_thread(profile, id);
+
+		if (thread->tid == thread->pid)
+			urs_map_set(&gecko.main_threads, thread->pid, id);
+	}
+	urs_measures_find(profile, &gecko.measures);
+	urs_gecko_clock_init(&gecko.clock, profile, &gecko.measures);
 	urs_json_open_object(json, NULL);
 	put_meta(&gecko, urs_format_title(profile, options));
 	put_empty(json, "libs");
 	put_empty(json, "processes");
 	put_empty(json, "pausedRanges");
 	urs_json_open_array(json, "threads");
-	for (size_t at = 0, count;
-	     (count = urs_timeline_thread_length(timeline, at)); at += count)
-		put_thread(&gecko, &timeline->entries.items[at], count);
+	urs_vec_for_each(measure, &gecko.measures.list)
+		put_measure(&gecko, measure);
 	urs_json_close_array(json);
 	urs_json_close_object(json);
 	urs_json_end_line(json);
 	urs_json_free(json);
+	urs_vec_free(&gecko.measures.list);
+	urs_map_free(&gecko.main_threads);
 	urs_vec_free(&gecko.frames);
 	urs_vec_free(&gecko.path);
-	urs_timeline_free(timeline);
 	return 0;
 }

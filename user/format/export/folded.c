@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "base/text.h"
 #include "format/format.h"
 #include "format/model/call_tree.h"
 
@@ -50,7 +51,7 @@ static void put_call(struct folded *folded, const struct urs_walk *walk)
 	const struct urs_call_tree *tree = folded->tree;
 	const struct urs_call *call = &tree->calls.items[walk->call];
 	const struct name *name = &folded->names[call->frame];
-	u64 blocked = tree->measure.wall ? call->off_cpu : 0;
+	u64 blocked = tree->measure.wall ? call->off_cpu - call->runnable : 0;
 
 	folded->lengths.count = walk->depth;
 	folded->stack.count = *urs_vec_last(&folded->lengths);
@@ -58,27 +59,29 @@ static void put_call(struct folded *folded, const struct urs_walk *walk)
 	memcpy(urs_vec_extend(&folded->stack, name->length), name->text,
 	       name->length);
 	*urs_vec_push(&folded->lengths) = folded->stack.count;
-	if (call->self > blocked)
-		put_line(folded, "", call->self - blocked);
+	if (call->self > blocked + call->runnable)
+		put_line(folded, "", call->self - blocked - call->runnable);
 	if (blocked)
 		put_line(folded, ";" URS_OFF_CPU_FRAME, blocked);
+	if (call->runnable)
+		put_line(folded, ";" URS_RUNNABLE_FRAME, call->runnable);
 }
 
-int urs_write_folded(const struct urs_profile *profile,
-		     const struct urs_format_options *options, FILE *out)
+static void push_event(struct folded *folded, const char *name)
 {
-	struct folded folded = { .out = out };
-	struct urs_call_tree *tree;
-	struct urs_measure measure;
+	urs_autofree char *clean = urs_text_printable(name);
+
+	*urs_vec_push(&folded->stack) = ';';
+	for (const char *at = clean; *at; at++)
+		*urs_vec_push(&folded->stack) = strchr("; ", *at) ? '_' : *at;
+}
+
+static void put_tree(struct urs_call_tree *tree, bool with_event, FILE *out)
+{
+	struct folded folded = { tree, out };
 	struct urs_walk walk = {};
 
-	urs_measure_main(profile, true, &measure);
-	tree = urs_call_tree_new(profile, &measure,
-				 options->offsets ? URS_NAMING_FOLDED_OFFSETS :
-						    URS_NAMING_FOLDED,
-				 URS_GROUP_BY_COMM);
 	urs_call_tree_sort(tree, URS_ORDER_BY_NAME);
-	folded.tree = tree;
 	folded.names =
 		urs_alloc(tree->frames.table.count, sizeof(*folded.names));
 	for (u32 id = 0; id < tree->frames.table.count; id++) {
@@ -86,7 +89,9 @@ int urs_write_folded(const struct urs_profile *profile,
 
 		folded.names[id] = (struct name){ text, strlen(text) };
 	}
-	*urs_vec_push(&folded.lengths) = 0;
+	if (with_event)
+		push_event(&folded, tree->measure.name);
+	*urs_vec_push(&folded.lengths) = folded.stack.count;
 	while (!ferror_unlocked(out) && urs_call_tree_walk(tree, &walk, true))
 		put_call(&folded, &walk);
 	write_block(&folded);
@@ -94,6 +99,24 @@ int urs_write_folded(const struct urs_profile *profile,
 	urs_vec_free(&folded.stack);
 	urs_vec_free(&folded.lengths);
 	urs_vec_free(&folded.block);
-	urs_call_tree_free(tree);
+}
+
+/* With several measures, each line starts with the name of its own. */
+int urs_write_folded(const struct urs_profile *profile,
+		     const struct urs_format_options *options, FILE *out)
+{
+	enum urs_naming naming = options->offsets ? URS_NAMING_FOLDED_OFFSETS :
+						    URS_NAMING_FOLDED;
+	struct urs_measures measures;
+
+	urs_measures_find(profile, &measures);
+	urs_vec_for_each(measure, &measures.list) {
+		struct urs_call_tree *tree = urs_call_tree_new(
+			profile, measure, naming, URS_GROUP_BY_COMM);
+
+		put_tree(tree, measures.list.count > 1, out);
+		urs_call_tree_free(tree);
+	}
+	urs_vec_free(&measures.list);
 	return 0;
 }

@@ -1,255 +1,337 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "format/export/pprof_stacks.h"
+/*
+ * Protobuf merges messages that follow each other, so each entry is written as
+ * a Profile of its own, and the whole is never in memory.
+ */
+#include "format/export/pprof.h"
+
+#include <pprof.pb-c.h>
+
+#include "base/text.h"
+#include "format/export/dictionary.h"
+#include "format/export/gzip.h"
+#include "format/export/protobuf.h"
 #include "format/format.h"
-#include "format/model/measure.h"
+#include "profile/pod.h"
 
-enum label {
-	COMM,
-	EXECUTABLE,
-	CGROUP,
-	UNIT,
-	CONTAINER,
-	PID,
-	TID,
-	NR_LABELS
-};
-
-static const char *const label_names[NR_LABELS] = {
-	"comm", "executable", "cgroup", "unit", "container", "pid", "tid",
-};
-
-/* Strings of the pprof profile; 0 for a label that is left out. */
-struct labels {
-	u32 text[NR_LABELS];
-};
-
-/* Samples with the same key are added up into one. */
-struct key {
-	u32 stack;
-	u32 end;
-	u32 labels;
-};
+#define LABELS_MAX 10
 
 /* One of the values of every sample. */
 struct column {
-	const struct urs_measure *measure;
-	const char *type;
-	const char *unit;
+	u32 type;
+	u32 unit;
+	u32 first_event;
+	u32 last_event;
 	bool counts; /* it counts samples, and ignores their weight */
-	u32 left_out; /* bit N: the events of enum urs_unit N */
 };
 
 struct pprof {
-	const struct urs_profile *profile;
-	const struct urs_format_options *options;
-	struct urs_pprof_stream *stream;
+	const struct urs_totals *totals;
+	struct urs_dictionary dictionary;
+	FILE *out;
 	URS_VEC(struct column) columns;
-	size_t main_column;
-	struct urs_table labels;
-	struct urs_table keys;
-	URS_VEC(u64) values; /* by key, then column */
+	bool for_server;
+	size_t max_labels;
+
+	/* Of the last row. */
+	const struct urs_total *labelled;
+	Pprof__Label labels[LABELS_MAX];
+	size_t nr_labels;
+	u64 label_bytes;
+	URS_VEC(uint64_t) ids;
 };
 
-static void add_column(struct pprof *pprof, struct column column)
+/* Writes one @item, a pointer, of a repeated @field. */
+#define WRITE_ENTRY(pprof, field, item)                           \
+	do {                                                      \
+		Pprof__Profile profile_ = PPROF__PROFILE__INIT;   \
+		typeof(item) item_ = (item);                      \
+		profile_.n_##field = 1;                           \
+		profile_.field = &item_;                          \
+		urs_protobuf_write(&profile_.base, (pprof)->out); \
+	} while (0)
+
+static void add_column(struct pprof *pprof, const char *type, const char *unit,
+		       struct column column)
 {
-	urs_vec_for_each(other, &pprof->columns)
-		if (!strcmp(other->type, column.type))
-			column.type = column.measure->name;
+	column.type = urs_dictionary_string(&pprof->dictionary, type);
+	column.unit = urs_dictionary_string(&pprof->dictionary, unit);
 	*urs_vec_push(&pprof->columns) = column;
 }
 
-static void add_weight_columns(struct pprof *pprof,
-			       const struct urs_measure *measure)
-{
-	struct column column = { measure, measure->name, "count" };
-
-	if (urs_measure_is_time(measure))
-		column.unit = "nanoseconds";
-	if (measure->wall) {
-		add_column(pprof,
-			   (struct column){ measure, "cpu", column.unit,
-					    .left_out =
-						    1 << URS_UNIT_OFF_CPU_NS });
-		add_column(pprof,
-			   (struct column){ measure, "off_cpu", column.unit,
-					    .left_out = 1 << URS_UNIT_CPU_NS });
-	} else if (measure->unit == URS_UNIT_CPU_NS) {
-		column.type = "cpu";
-	} else if (measure->unit == URS_UNIT_OFF_CPU_NS) {
-		column.type = "off_cpu";
-	} else if (measure->unit == URS_UNIT_CALLS) {
-		column.type = "calls";
-	}
-	add_column(pprof, column);
-}
-
-static void choose_columns(struct pprof *pprof,
-			   const struct urs_measures *measures)
-{
-	add_column(pprof, (struct column){ measures->list.items, "samples",
-					   "count", .counts = true });
-	urs_vec_for_each(measure, &measures->list) {
-		add_weight_columns(pprof, measure);
-		if (!pprof->main_column)
-			pprof->main_column = pprof->columns.count - 1;
-	}
-}
-
-static Pprof__ValueType type_of(const struct pprof *pprof,
-				const struct column *column)
+static Pprof__ValueType type_of(const struct column *column)
 {
 	Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
 
-	type.type = urs_pprof_string(pprof->stream, column->type);
-	type.unit = urs_pprof_string(pprof->stream, column->unit);
+	type.type = column->type;
+	type.unit = column->unit;
 	return type;
 }
 
-static void write_header(const struct pprof *pprof)
+/* Column 0 counts the samples of @event, and column 1 has their weight. */
+static void write_header(struct pprof *pprof,
+			 const struct urs_totals_event *event,
+			 size_t default_column, u64 time)
 {
-	const struct column *column = &pprof->columns.items[pprof->main_column];
-	const struct urs_profile *profile = pprof->profile;
-	const struct urs_measure *measure = column->measure;
 	Pprof__Profile header = PPROF__PROFILE__INIT;
-	u64 start = profile->start_time;
 	Pprof__ValueType type;
 
-	urs_vec_for_each(each, &pprof->columns) {
-		type = type_of(pprof, each);
-		urs_pprof_add(pprof->stream, sample_types, &type);
+	urs_vec_for_each(column, &pprof->columns) {
+		type = type_of(column);
+		WRITE_ENTRY(pprof, sample_types, &type);
 	}
-	type = type_of(pprof, column);
+	type = type_of(&pprof->columns.items[1]);
 	header.period_type = &type;
-	header.default_sample_type = type.type;
-	header.period = (s64)(measure->weight / urs_max(measure->samples, 1));
-	if (profile->wall_offset)
-		header.time_nanos = (s64)(start + profile->wall_offset);
-	header.duration_nanos =
-		(s64)(urs_max(profile->end_time, start) - start);
-	urs_pprof_put(pprof->stream, &header);
+	header.period = (s64)urs_totals_period(event);
+	header.default_sample_type = pprof->columns.items[default_column].type;
+	header.time_nanos = (s64)time;
+	header.duration_nanos = (s64)urs_totals_duration(pprof->totals);
+	urs_protobuf_write(&header.base, pprof->out);
 }
 
-static u32 text_label(const struct pprof *pprof, u32 text)
+static void add_label(struct pprof *pprof, const char *key, const char *text)
 {
-	return urs_pprof_string(pprof->stream,
-				urs_profile_text(pprof->profile, text));
+	Pprof__Label *label = &pprof->labels[pprof->nr_labels];
+	urs_autofree char *clean = urs_text_printable(text);
+
+	if (!clean[0] || pprof->nr_labels >= pprof->max_labels)
+		return;
+	if (pprof->for_server)
+		urs_text_truncate(clean, URS_SERVER_LABEL_MAX);
+	pprof__label__init(label);
+	label->key = urs_dictionary_string(&pprof->dictionary, key);
+	label->text = urs_dictionary_string(&pprof->dictionary, clean);
+	pprof->nr_labels++;
+	pprof->label_bytes += strlen(clean);
 }
 
-static u32 id_label(const struct pprof *pprof, u32 id)
+static void add_id_label(struct pprof *pprof, const char *key, u32 id)
 {
-	char text[16];
+	urs_autofree char *text = urs_format("%u", id);
 
-	if (pprof->options->no_task_ids)
-		return 0;
-	snprintf(text, sizeof(text), "%u", id);
-	return urs_pprof_string(pprof->stream, text);
+	if (pprof->totals->with_ids)
+		add_label(pprof, key, text);
 }
 
-static u32 labels_of(struct pprof *pprof, u32 id)
+/* The most useful labels come first, since there may be no room for all. */
+static void set_labels(struct pprof *pprof, const struct urs_total *row)
 {
-	const struct urs_thread *thread =
-		urs_profile_thread(pprof->profile, id);
-	struct labels labels;
+	const struct urs_profile *profile = pprof->totals->profile;
+	const struct urs_thread *thread = urs_totals_thread(pprof->totals, row);
+	const char *cgroup = urs_profile_text(profile, thread->cgroup);
+	const char *container = urs_profile_text(profile, thread->container);
+	urs_autofree char *pod = urs_pod_uid(cgroup);
 
-	labels.text[COMM] = text_label(pprof, thread->comm);
-	labels.text[EXECUTABLE] = text_label(
-		pprof,
-		urs_profile_file(pprof->profile, thread->executable)->path);
-	labels.text[CGROUP] = text_label(pprof, thread->cgroup);
-	labels.text[UNIT] = text_label(pprof, thread->unit);
-	labels.text[CONTAINER] = text_label(pprof, thread->container);
-	labels.text[PID] = id_label(pprof, thread->pid);
-	labels.text[TID] = id_label(pprof, thread->tid);
-	return urs_table_intern(&pprof->labels, &labels);
+	pprof->labelled = row;
+	pprof->nr_labels = 0;
+	add_label(pprof, "comm", urs_profile_text(profile, thread->comm));
+	add_label(pprof, "executable",
+		  urs_profile_text(
+			  profile,
+			  urs_profile_file(profile, thread->executable)->path));
+	add_label(pprof, "cgroup", cgroup);
+	add_label(pprof, "unit", urs_profile_text(profile, thread->unit));
+	add_label(pprof, "container", container);
+	if (pprof->totals->events.items[row->key.event].unit ==
+	    URS_UNIT_OFF_CPU_NS)
+		add_label(pprof, "state",
+			  row->key.runnable ? "runnable" : "blocked");
+	add_label(pprof, "k8s.pod.uid", pod);
+	add_label(pprof, "container.id", pod[0] ? container : "");
+	add_id_label(pprof, "pid", thread->pid);
+	add_id_label(pprof, "tid", thread->tid);
 }
 
-static u64 value_of(const struct pprof *pprof, const struct column *column,
-		    const struct urs_profile_sample *sample)
+static bool same_labels(const struct urs_total *a, const struct urs_total *b)
 {
-	u32 unit = urs_profile_event(pprof->profile, sample->event)->unit;
-
-	if (!column->measure->has_event[sample->event] ||
-	    (column->left_out && column->left_out & 1 << unit))
-		return 0;
-	return column->counts ? sample->count ?: 1 : sample->weight;
+	return a && a->key.thread == b->key.thread &&
+	       a->key.event == b->key.event &&
+	       a->key.runnable == b->key.runnable;
 }
 
-static void add_up(struct pprof *pprof)
+static void write_sample(struct pprof *pprof, const struct urs_total *row)
 {
-	const struct urs_profile *profile = pprof->profile;
-	urs_autofree u32 *labels =
-		urs_alloc(profile->threads.count, sizeof(u32));
-	size_t width = pprof->columns.count;
+	/* "samples", a column for each event, and "wall". */
+	int64_t values[1 + UINT8_MAX + 1 + 1];
+	Pprof__Sample sample = PPROF__SAMPLE__INIT;
+	Pprof__Label *labels[LABELS_MAX];
 
-	urs_vec_for_each(sample, &profile->samples) {
-		u32 *known = &labels[sample->thread];
-		struct key key = { sample->stack, sample->end };
-		size_t row;
+	if (!same_labels(pprof->labelled, row))
+		set_labels(pprof, row);
+	for (size_t i = 0; i < pprof->nr_labels; i++)
+		labels[sample.n_labels++] = &pprof->labels[i];
+	urs_vec_for_each(column, &pprof->columns) {
+		u64 value = column->counts ? row->samples : row->weight;
 
-		if (!*known)
-			*known = labels_of(pprof, sample->thread);
-		key.labels = *known;
-		row = urs_table_intern(&pprof->keys, &key) * width;
-		while (pprof->values.count < row + width)
-			*urs_vec_push(&pprof->values) = 0;
-		urs_vec_for_each(column, &pprof->columns)
-			pprof->values.items[row++] +=
-				value_of(pprof, column, sample);
+		if (row->key.event < column->first_event ||
+		    row->key.event > column->last_event)
+			value = 0;
+		values[sample.n_values++] = (s64)value;
 	}
+	urs_dictionary_add_stack(&pprof->dictionary, row);
+	pprof->ids.count = 0;
+	urs_vec_for_each(index, &pprof->dictionary.stack)
+		*urs_vec_push(&pprof->ids) = *index;
+	sample.labels = labels;
+	sample.values = values;
+	sample.n_location_ids = pprof->ids.count;
+	sample.location_ids = pprof->ids.items;
+	WRITE_ENTRY(pprof, samples, &sample);
 }
 
-static void write_samples(struct pprof *pprof)
+static void write_mapping(struct pprof *pprof, u32 id)
 {
-	struct urs_pprof_stacks *stacks =
-		urs_pprof_stacks_new(pprof->profile, pprof->stream);
-	Pprof__Label slots[NR_LABELS], *present[NR_LABELS];
-	size_t width = pprof->columns.count;
+	const struct urs_dictionary_mapping *mapping =
+		&pprof->dictionary.mappings.items[id];
+	Pprof__Mapping message = PPROF__MAPPING__INIT;
 
-	for (int i = 0; i < NR_LABELS; i++) {
-		pprof__label__init(&slots[i]);
-		slots[i].key = urs_pprof_string(pprof->stream, label_names[i]);
-	}
-	for (size_t id = 0; id * width < pprof->values.count; id++) {
-		const struct key *key = urs_table_get(&pprof->keys, id);
-		const struct labels *labels =
-			urs_table_get(&pprof->labels, key->labels);
-		Pprof__Sample sample = PPROF__SAMPLE__INIT;
+	message.id = id;
+	message.memory_limit = URS_MAPPING_LIMIT;
+	message.filename = mapping->path;
+	message.build_id = mapping->build_id;
+	message.has_functions = true;
+	message.has_filenames = mapping->has_lines;
+	message.has_line_numbers = mapping->has_lines;
+	message.has_inline_frames = mapping->has_lines;
+	WRITE_ENTRY(pprof, mappings, &message);
+}
 
-		sample.n_values = width;
-		sample.values = (int64_t *)&pprof->values.items[id * width];
-		/* Key 0 is there even if no sample has it. */
-		if (!id && !sample.values[0])
-			continue;
-		sample.labels = present;
-		for (int i = 0; i < NR_LABELS; i++) {
-			slots[i].text = labels->text[i];
-			if (labels->text[i])
-				present[sample.n_labels++] = &slots[i];
-		}
-		urs_pprof_stacks_fill(stacks, key->stack, key->end, &sample);
-		urs_pprof_add(pprof->stream, samples, &sample);
+static void write_location(struct pprof *pprof, u32 id)
+{
+	const struct urs_dictionary_location *location =
+		&pprof->dictionary.locations.items[id];
+	const struct urs_dictionary_line *from =
+		&pprof->dictionary.lines.items[location->first_line];
+	urs_autofree Pprof__Line *lines =
+		urs_alloc(location->nr_lines, sizeof(*lines));
+	urs_autofree Pprof__Line **pointers =
+		urs_alloc(location->nr_lines, sizeof(void *));
+	Pprof__Location message = PPROF__LOCATION__INIT;
+
+	for (u32 i = 0; i < location->nr_lines; i++) {
+		pointers[i] = &lines[i];
+		pprof__line__init(&lines[i]);
+		lines[i].function_id = from[i].function;
+		lines[i].line = from[i].line;
 	}
-	urs_pprof_stacks_finish(stacks);
+	message.id = id;
+	message.mapping_id = location->mapping;
+	message.address = location->address;
+	message.n_lines = location->nr_lines;
+	message.lines = pointers;
+	WRITE_ENTRY(pprof, locations, &message);
+}
+
+/* No system name: pprof would take it for a mangled one, and shorten it. */
+static void write_function(struct pprof *pprof, u32 id)
+{
+	const struct urs_dictionary_function *function =
+		urs_table_get(&pprof->dictionary.functions, id);
+	Pprof__Function message = PPROF__FUNCTION__INIT;
+
+	message.id = id;
+	message.name = function->name;
+	message.filename = function->source;
+	message.start_line = function->start_line;
+	WRITE_ENTRY(pprof, functions, &message);
+}
+
+static void start(struct pprof *pprof, u32 event, FILE *out)
+{
+	pprof->out = urs_gzip_open(out);
+	urs_dictionary_init(&pprof->dictionary, pprof->totals->profile);
+	add_column(pprof, "samples", "count",
+		   (struct column){ .first_event = event,
+				    .last_event = event,
+				    .counts = true });
+}
+
+static void finish(struct pprof *pprof)
+{
+	struct urs_dictionary *dictionary = &pprof->dictionary;
+
+	for (u32 id = 1; id < dictionary->mappings.count; id++)
+		write_mapping(pprof, id);
+	for (u32 id = 1; id < dictionary->locations.count; id++)
+		write_location(pprof, id);
+	for (u32 id = 1; id < dictionary->functions.count; id++)
+		write_function(pprof, id);
+	urs_vec_for_each(text, &dictionary->strings.all)
+		WRITE_ENTRY(pprof, strings, *text);
+	fclose(pprof->out);
+	urs_dictionary_free(dictionary);
+	urs_vec_free(&pprof->columns);
+	urs_vec_free(&pprof->ids);
+}
+
+/* The executable with the most samples. */
+static u32 main_binary(const struct urs_totals *totals)
+{
+	urs_autofree u64 *samples =
+		urs_alloc(totals->profile->files.count, sizeof(u64));
+	u32 best = 0;
+
+	urs_vec_for_each(row, &totals->rows) {
+		u32 file = urs_totals_thread(totals, row)->executable;
+
+		samples[file] += file ? row->samples : 0;
+		if (samples[file] > samples[best])
+			best = file;
+	}
+	return best;
 }
 
 int urs_write_pprof(const struct urs_profile *profile,
 		    const struct urs_format_options *options, FILE *out)
 {
-	struct pprof pprof = { profile, options, urs_pprof_open(out) };
-	struct urs_measures measures;
+	struct urs_totals totals;
+	struct pprof pprof = { &totals, .max_labels = LABELS_MAX };
 
-	urs_table_init(&pprof.labels, sizeof(struct labels));
-	urs_table_init(&pprof.keys, sizeof(struct key));
-	urs_measures_find(profile, &measures);
-	choose_columns(&pprof, &measures);
-	write_header(&pprof);
-	add_up(&pprof);
-	write_samples(&pprof);
-	urs_pprof_close(pprof.stream);
-	urs_table_free(&pprof.labels);
-	urs_table_free(&pprof.keys);
-	urs_vec_free(&pprof.columns);
-	urs_vec_free(&pprof.values);
-	urs_vec_free(&measures.list);
+	urs_totals_init(&totals, profile, true);
+	start(&pprof, 0, out);
+	for (u32 i = 0; i < totals.events.count; i++) {
+		const struct urs_totals_event *event = &totals.events.items[i];
+
+		add_column(&pprof, event->type, urs_totals_unit(event),
+			   (struct column){ .first_event = i,
+					    .last_event = i });
+		if (event->wall && event->unit == URS_UNIT_OFF_CPU_NS)
+			add_column(&pprof, "wall", urs_totals_unit(event),
+				   (struct column){ .first_event = i - 1,
+						    .last_event = i });
+	}
+	write_header(&pprof, totals.events.items,
+		     totals.events.items[0].wall ? 3 : 1,
+		     urs_totals_time(&totals));
+	/* pprof takes the first mapping for the program's. */
+	urs_dictionary_mapping(&pprof.dictionary, main_binary(&totals));
+	urs_vec_for_each(row, &totals.rows)
+		write_sample(&pprof, row);
+	finish(&pprof);
+	urs_totals_free(&totals);
 	return 0;
+}
+
+void urs_pprof_write_part(const struct urs_totals *totals,
+			  struct urs_totals_part *part, size_t max_labels,
+			  FILE *out)
+{
+	const struct urs_total *rows = &totals->rows.items[part->first_row];
+	const struct urs_totals_event *event =
+		&totals->events.items[rows->key.event];
+	urs_autofree char *type = urs_totals_server_type(event);
+	struct pprof pprof = { totals, .for_server = true,
+			       .max_labels = urs_min(max_labels, LABELS_MAX) };
+
+	start(&pprof, rows->key.event, out);
+	add_column(&pprof, type, urs_totals_unit(event),
+		   (struct column){ .last_event = UINT32_MAX });
+	write_header(&pprof, event, 1, urs_totals_part_time(totals, part));
+	while (urs_totals_part_has_room(totals, part)) {
+		pprof.label_bytes = 0;
+		write_sample(&pprof, &rows[part->nr_rows++]);
+		part->size += pprof.label_bytes +
+			      urs_dictionary_count_stack(&pprof.dictionary);
+	}
+	finish(&pprof);
 }

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "format/format.h"
+#include "format/model/measure.h"
 
 struct script {
 	const struct urs_profile *profile;
@@ -10,6 +11,7 @@ struct script {
 	char **lines; /* by location */
 	char **tasks; /* by thread */
 	char **events;
+	const struct urs_measure *measures[UINT8_MAX + 1]; /* by event */
 };
 
 static char *printable(const struct urs_profile *profile, u32 text,
@@ -67,8 +69,12 @@ static void put_sample(struct script *script,
 		fprintf(script->out, " [%03u]", sample->cpu);
 	fprintf(script->out, " %llu.%06llu: %llu %s:\n",
 		sample->time / NSEC_PER_SEC,
-		sample->time % NSEC_PER_SEC / NSEC_PER_USEC, sample->weight,
+		sample->time % NSEC_PER_SEC / NSEC_PER_USEC,
+		urs_measure_weigh(script->measures[sample->event], sample),
 		*event);
+	if (sample->flags & URS_SAMPLE_RUNNABLE)
+		fprintf(script->out, "\t%16x %s ([unknown])\n", 0,
+			URS_RUNNABLE_FRAME);
 	for (u32 id = sample->stack; id; id = node->parent) {
 		char **line;
 
@@ -113,7 +119,13 @@ int urs_write_script(const struct urs_profile *profile,
 		.events = urs_alloc(profile->events.count, sizeof(char *)),
 	};
 	URS_VEC(struct sort_entry) entries = {};
+	struct urs_measures measures;
 
+	urs_measures_find(profile, &measures);
+	urs_vec_for_each(measure, &measures.list)
+		for (size_t id = 0; id < ARRAY_SIZE(script.measures); id++)
+			if (measure->has_event[id])
+				script.measures[id] = measure;
 	for (size_t i = 0; i < profile->samples.count; i++)
 		*urs_vec_push(&entries) =
 			(struct sort_entry){ profile->samples.items[i].time,
@@ -124,6 +136,7 @@ int urs_write_script(const struct urs_profile *profile,
 			put_sample(&script,
 				   &profile->samples.items[entry->index]);
 	urs_vec_free(&entries);
+	urs_vec_free(&measures.list);
 	free_texts(script.lines, profile->locations.count);
 	free_texts(script.tasks, profile->threads.count);
 	free_texts(script.events, profile->events.count);

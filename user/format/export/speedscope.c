@@ -54,10 +54,11 @@ static void put_stack(struct speedscope *writer,
 		      const struct urs_timeline_entry *entry)
 {
 	const struct urs_call_tree *tree = writer->timeline.tree;
+	const char *wait = urs_measure_wait_frame(
+		tree->frames.profile, &tree->measure, entry->sample);
 
-	if (entry->blocked && tree->measure.wall)
-		*urs_vec_push(&writer->path) =
-			intern_frame(writer, URS_OFF_CPU_FRAME, NULL);
+	if (wait)
+		*urs_vec_push(&writer->path) = intern_frame(writer, wait, NULL);
 	for (u32 call = entry->leaf; call != entry->thread;
 	     call = tree->calls.items[call].parent)
 		*urs_vec_push(&writer->path) =

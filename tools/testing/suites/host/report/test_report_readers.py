@@ -3,6 +3,7 @@
 
 import base64
 import collections
+import gzip
 import json
 import re
 import shutil
@@ -12,10 +13,12 @@ from pathlib import Path
 import pytest
 
 import browser
-from made_profile import MS, OFF_CPU, MadeProfile
-from reports import (HOSTILE_SHOWN, SECOND, make_hostile, make_shop, make_wall,
-                     report)
-from urstest import BUILD, run, wait_for
+from conda_forge import install
+from made_profile import CYCLES, MS, OFF_CPU, RUNNABLE, MadeProfile, Task
+from protobuf_wire import read_pprof
+from reports import (HOSTILE_SHOWN, SECOND, folded, make_hostile, make_shop,
+                     make_wall, report)
+from urstest import BUILD, SOURCE, UREGSAMPLE, run, wait_for
 
 FLAMEGRAPH_PL = "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"
 SPEEDSCOPE = "speedscope@1.25.0"
@@ -62,6 +65,119 @@ def test_pprof_keeps_time_on_and_off_the_cpu_apart():
     assert pprof_top()["lock"] == (260, 260)
     assert pprof_top("-sample_index=cpu")["lock"] == (10, 10)
     assert pprof_top("-sample_index=off_cpu")["lock"] == (250, 250)
+
+
+def make_mixed():
+    """Wall time with both kinds of wait, and cycles with unequal periods."""
+    made = MadeProfile(start=SECOND)
+    made.add("work", 4, step=MS)
+    made.add("lock", weight=6 * MS, event=OFF_CPU, time=2 * SECOND)
+    made.add("work", weight=3 * MS, event=OFF_CPU, flags=RUNNABLE,
+             time=3 * SECOND)
+    made.add("burst", weight=1900, event=CYCLES, time=4 * SECOND)
+    made.add("slow", 19, weight=100, event=CYCLES, step=MS)
+    made.save("uregsample.urs")
+
+
+def test_pprof_has_every_event_and_both_kinds_of_wait():
+    make_mixed()
+    assert pprof_top() == {"work": (4, 7), "lock": (6, 6), "[runnable]": (3, 3)}
+    assert pprof_top("-tagfocus=state=blocked") == {"lock": (6, 6)}
+    assert re.findall(r"(\d+) +50.00% +\S+ +\d+ +\S+ +(\w+)", pprof(
+        "-top", "-sample_index=cycles")) == [("1900", "burst"),
+                                             ("1900", "slow")]
+
+
+def test_text_formats_have_every_event_and_both_kinds_of_wait():
+    make_mixed()
+    assert folded() == {
+        "wall;app;work": 4000, "wall;app;work;[runnable]": 3000,
+        "wall;app;lock;[off-cpu]": 6000, "cycles;app;burst": 1900,
+        "cycles;app;slow": 1900}
+    assert folded("--event=off-cpu") == {"app;lock": 6000,
+                                         "app;work;[runnable]": 3000}
+    script = report("-f", "script")
+    assert script.count("[runnable]") == 1 and " 1900 cycles:" in script
+    assert re.search(r" 3000000 off-cpu:\n.* \[runnable\] .*\n.* work", script)
+
+
+def test_speedscope_has_every_event_and_both_kinds_of_wait():
+    make_mixed()
+    file, sums = json.loads(report("-f", "speedscope")), collections.Counter()
+    for profile in file["profiles"]:
+        for stack, weight in zip(profile["samples"], profile["weights"]):
+            sums[file["shared"]["frames"][stack[-1]]["name"]] += weight
+    assert sums == {"work": 4 * MS, "[off-cpu]": 6 * MS, "[runnable]": 3 * MS,
+                    "burst": 1900, "slow": 1900}
+
+
+UID = "0a1b2c3d-1111-2222-3333-444455556666"
+
+
+@pytest.mark.parametrize("cgroup, uid", [
+    (f"/kubepods/burstable/pod{UID}/id", UID),
+    ("/kubepods.slice/kubepods-besteffort.slice/kubepods-besteffort-pod"
+     f"{UID.replace('-', '_')}.slice/cri-containerd-id.scope", UID),
+    (f"/kubepods/pod{'5e' * 16}", "5e" * 16),
+    (f"/kubepods/pod{'5e' * 16}/id/kubelet/kubepods/pod{UID}/id", UID),
+    (f"/machine.slice/pod{UID}", None), ("/kubepods/pod1-2", None),
+], ids=range(6))
+def test_pprof_has_the_pod_of_a_cgroup(cgroup, uid):
+    made = MadeProfile()
+    made.add("work", task=Task(cgroup=cgroup))
+    [sample] = read_pprof(gzip.decompress(report(
+        "-i", made.save("pod.urs"), "-f", "pprof", text=False))).samples
+    assert sample.labels.get("k8s.pod.uid") == uid
+
+
+@pytest.mark.perf
+@pytest.mark.parametrize("flags", ["-no-pie", "-pie -fuse-ld=lld",
+                                   "-no-pie -fuse-ld=lld"])
+def test_pprof_disassembles(flags):
+    run("gcc", "-O2", "-g", "-fPIE", *flags.split(), "-o", "tenant",
+        SOURCE / "tools/testing/programs/tenant.c")
+    run(UREGSAMPLE, "record", "-e", "cpu-clock:u", "./tenant", "100")
+    text = pprof("-disasm=burn", "-sample_index=samples")
+    [total] = re.findall(r"(?m)^ +(\d+) +\d+ \(flat, cum\)", text)
+    on_instructions = re.findall(r"(?m)^ +(\d+) +\d+ +[0-9a-f]+: ", text)
+    assert sum(map(int, on_instructions)) == int(total) > 0
+
+
+GO_PROGRAM = """package main
+
+// Too large to be inlined, unless a profile shows that the call is hot.
+func mix(x int) int {
+%s	return x
+}
+
+func main() {
+	x := 1
+	for i := 0; i < 5000000; i++ {
+		x = mix(x + i)
+	}
+	println(x)
+}
+""" % ("\tx = x*31 + x>>3\n" * 30)
+
+
+@pytest.mark.slow
+@pytest.mark.perf
+@pytest.mark.timeout(1200)
+def test_go_optimizes_with_our_profile():
+    """Debian 12's Go is too old for -pgo."""
+    go = install("go-nocgo") / "bin/go"
+    env = {"GOCACHE": str(BUILD / "conda/go-cache"), "GOTOOLCHAIN": "local",
+           "GOFLAGS": "", "CGO_ENABLED": "0"}
+
+    def build(*flags):
+        return run(go, "build", "-gcflags=-m", *flags, "hot.go", env=env,
+                   timeout=600).stderr
+
+    Path("hot.go").write_text(GO_PROGRAM)
+    assert "inlining call to mix" not in build()
+    run(UREGSAMPLE, "record", "-e", "cpu-clock:u", "./hot")
+    report("-o", "hot.pprof")
+    assert "inlining call to mix" in build("-pgo=hot.pprof")
 
 
 def test_pprof_names_stay_text():
@@ -155,7 +271,7 @@ def read_gecko():
         times = [sample["time"] for sample in samples]
         assert times == sorted(times) and times[0] >= 0
         counts.update((thread["name"], *stacks[sample["stack"]])
-                      for sample in samples)
+                      for sample in samples if sample["stack"] is not None)
     return meta["interval"], counts
 
 
@@ -178,3 +294,36 @@ def test_firefox_gets_a_wait_as_samples_at_the_interval():
         ("app", ";work (in app)", "User"): 4,
         ("app", ";nap (in app);[off-cpu]", "Off-CPU"): 10,
         ("app", ";sleep (in app);[off-cpu]", "Off-CPU"): 100})
+
+
+def test_firefox_has_every_event_and_both_kinds_of_wait():
+    make_mixed()
+    assert read_gecko() == (1, {
+        ("app (wall)", ";work (in app)", "User"): 4,
+        ("app (wall)", ";lock (in app);[off-cpu]", "Off-CPU"): 6,
+        ("app (wall)", ";work (in app);[runnable]", "Runnable"): 3,
+        ("app (cycles)", ";burst (in app)", "User"): 10,
+        ("app (cycles)", ";slow (in app)", "User"): 10})
+
+
+def drawn(thread):
+    """As the Firefox Profiler draws them: ms of CPU, and ms with a stack."""
+    rows = records(thread["samples"])
+    spans = [(a, b, b["time"] - a["time"]) for a, b in zip(rows, rows[1:])]
+    return (sum(min(b["threadCPUDelta"] / MS, ms) for _, b, ms in spans),
+            1 + sum(ms for a, _, ms in spans if a["stack"] is not None))
+
+
+def test_firefox_draws_idle_time_as_idle():
+    made = MadeProfile(start=SECOND)
+    worker = {"comm": "worker", "tid": 101}
+    made.add("first", 10, step=MS, time=2 * SECOND, **worker)
+    made.add("thinned", weight=8 * MS, count=8, time=5 * SECOND, **worker)
+    made.add("lock", weight=30 * MS, event=OFF_CPU, time=7 * SECOND, **worker)
+    made.add("main", comm="server", time=8 * SECOND)
+    profile = json.loads(report("-i", made.save("a.urs"), "-f", "firefox"))
+    assert profile["meta"]["sampleUnits"] == {
+        "time": "ms", "eventDelay": "ms", "threadCPUDelta": "ns"}
+    threads = {thread["name"]: thread for thread in profile["threads"]}
+    assert {each["processName"] for each in threads.values()} == {"server"}
+    assert drawn(threads["worker"]) == pytest.approx((18, 48))
