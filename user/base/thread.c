@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 
 int urs_thread_start(pthread_t *thread, const char *name, void *(*run)(void *),
@@ -25,6 +26,15 @@ int urs_thread_start(pthread_t *thread, const char *name, void *(*run)(void *),
 				strerror(error));
 	pthread_setname_np(*thread, name);
 	return 0;
+}
+
+void urs_thread_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock,
+			   u64 deadline)
+{
+	struct timespec until = { (time_t)(deadline / NSEC_PER_SEC),
+				  (long)(deadline % NSEC_PER_SEC) };
+
+	pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC, &until);
 }
 
 unsigned int urs_thread_cpus(void)

@@ -36,7 +36,7 @@ static int open_signal_fd(int *fd)
 }
 
 /* Does all that needs privileges and drops them, before any thread starts. */
-static int start_privileged(struct urs_daemon *daemon)
+static int start_privileged(struct urs_daemon *daemon, int *folder_lock)
 {
 	const struct urs_config *config = daemon->config;
 	struct urs_account account;
@@ -48,7 +48,7 @@ static int start_privileged(struct urs_daemon *daemon)
 	if (error)
 		return error;
 	error = urs_store_lock(config->directory, account.uid, account.gid,
-			       &daemon->folder_lock);
+			       folder_lock);
 	return error ?: urs_privileges_drop(&account);
 }
 
@@ -56,16 +56,21 @@ static int start(struct urs_daemon *daemon)
 {
 	struct urs_config *config = daemon->config;
 	struct urs_stats *stats = &daemon->stats;
-	int error = start_privileged(daemon);
+	urs_autoclose int folder_lock = -1;
+	int error = start_privileged(daemon, &folder_lock);
 
 	error = error ?: urs_store_check_writable(config->directory);
 	/* Check again, now as the user who will read the token and CA files. */
 	error = error ?: urs_config_check(config);
+	error = error ?:
+			urs_exporter_start(&config->metrics, stats,
+					   &daemon->exporter);
+	error = error ?: urs_pusher_start(config, stats, &daemon->pusher);
 	if (error)
 		return error;
-	urs_interval_apply_retention(daemon);
-	error = urs_exporter_start(&config->metrics, stats, &daemon->exporter);
-	error = error ?: urs_pusher_start(config, stats, &daemon->pusher);
+	error = urs_store_thread_start(config, folder_lock, stats,
+				       daemon->pusher, &daemon->store);
+	folder_lock = -1;
 	error = error ?: urs_sampler_start(&daemon->sampler, config);
 	daemon->interval_end =
 		daemon->sampler.source->start_time + config->interval;
@@ -79,6 +84,8 @@ static int reload(struct urs_daemon *daemon)
 	sd_notifyf(0, "RELOADING=1\nMONOTONIC_USEC=%llu",
 		   urs_clock_now() / NSEC_PER_USEC);
 	error = urs_daemon_reload(daemon);
+	/* A reload that needed the helper has kept the old settings. */
+	urs_perf_helper_clear();
 	sd_notify(0, "READY=1");
 	return error;
 }
@@ -113,7 +120,7 @@ static int read_samples(struct urs_daemon *daemon)
 	if (sampler->profile->end_time >= daemon->interval_end ||
 	    urs_sampler_is_full(sampler))
 		urs_interval_end(daemon);
-	return 0;
+	return urs_perf_helper_check();
 }
 
 static int wait_and_act(struct urs_daemon *daemon, int signal_fd)
@@ -159,9 +166,11 @@ static void stop(struct urs_daemon *daemon)
 	if (daemon->sampler.profile)
 		urs_interval_end(daemon);
 	urs_sampler_close(&daemon->sampler);
-	urs_pusher_stop(daemon->pusher);
+	if (urs_store_thread_stop(daemon->store))
+		urs_print_error();
+	else
+		urs_pusher_stop(daemon->pusher);
 	urs_exporter_stop(daemon->exporter);
-	urs_close_indirect(&daemon->folder_lock);
 	urs_config_unref(daemon->config);
 	urs_set_error("%s", why);
 }
@@ -169,20 +178,15 @@ static void stop(struct urs_daemon *daemon)
 int urs_daemon_run(const struct urs_config_origin *origin,
 		   struct urs_config *config)
 {
-	struct urs_daemon daemon = {
-		.origin = origin,
-		.config = urs_config_ref(config),
-		.stats.complete_ratio = 1,
-		.stats.start_time =
-			urs_clock_read(CLOCK_REALTIME) / NSEC_PER_SEC,
-		.folder_lock = -1,
-		.writing.activity = "writing profiles",
-		.queueing.activity = "queueing profiles to push",
-		.deleting.activity = "deleting old profiles",
-	};
+	/* Static, because a thread that hangs on the folder outlives this call. */
+	static struct urs_daemon daemon = { .stats.complete_ratio = 1 };
 	urs_autoclose int signal_fd = -1;
-	int error = open_signal_fd(&signal_fd) ?: start(&daemon);
+	int error;
 
+	daemon.origin = origin;
+	daemon.config = urs_config_ref(config);
+	daemon.stats.start_time = urs_clock_read(CLOCK_REALTIME) / NSEC_PER_SEC;
+	error = open_signal_fd(&signal_fd) ?: start(&daemon);
 	error = error ?: serve(&daemon, signal_fd);
 	stop(&daemon);
 	return error;

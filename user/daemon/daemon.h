@@ -8,7 +8,7 @@
  * Runs until SIGTERM or SIGINT. @config was loaded from @origin, which SIGHUP
  * loads again.
  *
- *	sampler -> store -> outbox -> pusher -> Pyroscope
+ *	sampler -> store -> outbox -> pusher -> server
  *	             |
  *	         retention         all of them -> stats -> exporter
  */

@@ -1,17 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "daemon/log_limit.h"
 
-#include "base/clock.h"
 #include "base/error.h"
-
-#define REPEAT_INTERVAL (3600 * NSEC_PER_SEC)
 
 void urs_log_limit_update(struct urs_log_limit *limit, int error)
 {
 	u64 now = urs_clock_now();
 
 	if (error && (error != limit->error ||
-		      now - limit->logged_at > REPEAT_INTERVAL)) {
+		      now - limit->logged_at > URS_LOG_REPEAT_INTERVAL)) {
 		urs_warn("%s fails: %s", limit->activity, urs_error_text());
 		limit->logged_at = now;
 	}

@@ -2,7 +2,9 @@
 #ifndef URS_DAEMON_LOG_LIMIT_H
 #define URS_DAEMON_LOG_LIMIT_H
 
-#include "base/types.h"
+#include "base/clock.h"
+
+#define URS_LOG_REPEAT_INTERVAL (3600 * NSEC_PER_SEC)
 
 /*
  * Limits the log of an activity that may fail for days. A failure is logged when

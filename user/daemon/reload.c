@@ -6,27 +6,20 @@
 #include <errno.h>
 
 #include "base/error.h"
-#include "base/file.h"
 #include "daemon/state.h"
-#include "daemon/store/store.h"
 #include "source/host.h"
 
 struct change {
 	struct urs_config *config;
-	int folder_lock; /* -1 if the folder stays */
 	struct urs_sampler sampler; /* closed if the session stays */
 };
 
-static int prepare_folder(const struct urs_daemon *daemon,
-			  struct change *change)
+/* Leaves the current folder alone, since it may hang. */
+static int check_folder(const struct urs_daemon *daemon, const char *folder)
 {
-	const char *folder = change->config->directory;
-	int error;
-
-	if (urs_store_is_locked(daemon->folder_lock, folder))
+	if (!strcmp(folder, daemon->config->directory))
 		return 0;
-	error = urs_store_lock(folder, -1, -1, &change->folder_lock);
-	return error ?: urs_store_check_writable(folder);
+	return urs_store_thread_check_folder(daemon->store, folder);
 }
 
 static int prepare_sampler(const struct urs_daemon *daemon,
@@ -73,7 +66,7 @@ static int prepare(struct urs_daemon *daemon, struct change *change)
 		return error;
 	if (!urs_config_same_text(daemon->config->user, change->config->user))
 		return urs_fail(-EPERM, "user: changing it needs a restart");
-	error = prepare_folder(daemon, change);
+	error = check_folder(daemon, change->config->directory);
 	error = error ?: prepare_sampler(daemon, change);
 	return error ?: move_exporter(daemon, &change->config->metrics);
 }
@@ -94,11 +87,6 @@ static int commit(struct urs_daemon *daemon, struct change *change)
 	int error = change->sampler.source ? replace_sampler(daemon, change) :
 					     0;
 
-	if (change->folder_lock >= 0) {
-		close(daemon->folder_lock);
-		daemon->folder_lock = change->folder_lock;
-		change->folder_lock = -1;
-	}
 	/* Do not extend an interval that is over, or that SIGUSR1 has ended. */
 	if (!error && daemon->interval_end > urs_host_now())
 		daemon->interval_end = daemon->sampler.profile->start_time +
@@ -107,14 +95,14 @@ static int commit(struct urs_daemon *daemon, struct change *change)
 	daemon->config = urs_config_ref(change->config);
 	urs_source_lower_max_wait(daemon->sampler.source,
 				  urs_config_max_wait(daemon->config));
-	urs_interval_apply_retention(daemon);
+	urs_store_thread_configure(daemon->store, daemon->config);
 	urs_pusher_configure(daemon->pusher, daemon->config);
 	return error;
 }
 
 int urs_daemon_reload(struct urs_daemon *daemon)
 {
-	struct change change = { .folder_lock = -1 };
+	struct change change = {};
 	int error = 0;
 
 	if (prepare(daemon, &change)) {
@@ -127,7 +115,6 @@ int urs_daemon_reload(struct urs_daemon *daemon)
 			urs_note("reloaded");
 	}
 	urs_sampler_close(&change.sampler);
-	urs_close_indirect(&change.folder_lock);
 	urs_config_unref(change.config);
 	return error;
 }

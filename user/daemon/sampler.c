@@ -10,13 +10,35 @@
 #define NODES_MAX 500000
 #define LOCATIONS_MAX 100000
 
+/*
+ * The module keeps to the rate by sampling one wait in so many, with their
+ * weight. A minimum length would cost less, but a wait would then be sampled
+ * only at its end, and could not be shared among the intervals that it spans.
+ */
+static int add_waits(const struct urs_config *config,
+		     struct urs_source_config *sampling)
+{
+	static const struct urs_event_config waits = { URS_EVENT_OFF_CPU };
+	/* Only a clock's samples add up with waits to wall time. */
+	int error =
+		sampling->events.count ?
+			0 :
+			urs_event_list_parse("cpu-clock", &sampling->events);
+
+	/* The limit applies to each event, and must not thin the others. */
+	sampling->max_rate =
+		urs_max(config->off_cpu_rate, 2 * sampling->frequency);
+	return error ?: urs_event_list_add(&sampling->events, &waits);
+}
+
 int urs_sampler_open(struct urs_sampler *sampler,
 		     const struct urs_config *config)
 {
 	struct urs_source_config sampling = config->sampling;
+	int error = config->off_cpu ? add_waits(config, &sampling) : 0;
 
 	sampling.max_wait = urs_config_max_wait(config);
-	return urs_source_open_live(&sampling, &sampler->source);
+	return error ?: urs_source_open_live(&sampling, &sampler->source);
 }
 
 static void begin_profile(struct urs_sampler *sampler, u64 time)

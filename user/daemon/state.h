@@ -3,10 +3,9 @@
 #define URS_DAEMON_STATE_H
 
 #include "daemon/config/file.h"
-#include "daemon/log_limit.h"
 #include "daemon/metrics/exporter.h"
-#include "daemon/push/pusher.h"
 #include "daemon/sampler.h"
+#include "daemon/store_thread.h"
 
 /* The running daemon. It belongs to the main thread. */
 struct urs_daemon {
@@ -15,24 +14,16 @@ struct urs_daemon {
 	struct urs_stats stats;
 	bool stopping;
 
-	int folder_lock;
 	struct urs_sampler sampler;
+	struct urs_store_thread *store;
 	struct urs_pusher *pusher;
 	struct urs_exporter *exporter;
 
 	u64 interval_end; /* compared with the samples' time, not the clock */
-	u64 next_retention;
-	struct urs_log_limit writing;
-	struct urs_log_limit queueing;
-	struct urs_log_limit deleting;
 };
 
-/* interval.c. Failures are logged and counted, and the daemon goes on. */
-
-/* Stores the profile so far, and starts the next interval. */
+/* interval.c. Stores the profile so far, and starts the next interval. */
 void urs_interval_end(struct urs_daemon *daemon);
-/* Applies the retention limits. */
-void urs_interval_apply_retention(struct urs_daemon *daemon);
 
 /* reload.c. Fails only if the daemon cannot go on. */
 int urs_daemon_reload(struct urs_daemon *daemon);

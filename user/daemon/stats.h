@@ -6,8 +6,7 @@
 #include "model/info.h"
 
 /*
- * Counters since the daemon started. Each field is written by one thread, and
- * may be read by any.
+ * Counters since the daemon started. Any thread may use them.
  */
 struct urs_stats {
 	_Atomic u64 ends[URS_END_COUNT]; /* samples, by why their stack ends */
@@ -19,6 +18,8 @@ struct urs_stats {
 
 	_Atomic u64 written;
 	_Atomic u64 write_failures;
+	_Atomic u64 unwritten;
+	_Atomic u64 dropped;
 	_Atomic u64 deleted;
 	_Atomic u64 stored;
 	_Atomic u64 stored_bytes;

@@ -7,11 +7,13 @@ import os
 import re
 import signal
 import subprocess
+import time
 import urllib.request
 from pathlib import Path
 
 import pytest
 
+from made_profile import MadeProfile
 from urstest import (DAEMON, IN_GUEST, UREGSAMPLE, program, require_perf, run,
                      spawn, wait_for)
 
@@ -141,6 +143,32 @@ def tenant(*command, **options):
         process.line = process.stdout.readline().decode().strip()
         assert process.line
         yield process
+
+
+@pytest.fixture(name="idle")
+def idle_fixture():
+    """The pid of a process that gives no samples."""
+    with tenant() as process:
+        process.send_signal(signal.SIGSTOP)
+        os.waitpid(process.pid, os.WUNTRACED)
+        yield process.pid
+
+
+def made_now():
+    """An empty MadeProfile that a server would not find too old."""
+    return MadeProfile(start=1, wall_offset=time.time_ns())
+
+
+def queue_for_push(made, day=1):
+    """Puts a MadeProfile into the folder, as an earlier daemon would have."""
+    name = f"2020010{day}T000000.000Z.urs"
+    Path("profiles/.unsent").mkdir(parents=True, exist_ok=True)
+    made.save(f"profiles/{name}")
+    Path("profiles/.unsent", name).touch()
+
+
+def unsent():
+    return sorted(Path("profiles/.unsent").glob("*"))
 
 
 @pytest.fixture(name="busy")

@@ -10,6 +10,8 @@
 #include "daemon/privileges/privileges.h"
 #include "source/host.h"
 
+#define OTLP_LABELS_MAX 16
+
 static int check_user(const struct urs_config *config)
 {
 	struct urs_account account;
@@ -30,7 +32,27 @@ static int check_stack_size(const struct urs_config *config)
 	const char *feature = urs_source_config_needs_module(&alone);
 
 	if (feature && config->sampling.kind == URS_SOURCE_PERF)
-		return urs_fail(-EINVAL, "%s needs the module", feature);
+		return urs_fail(-EINVAL,
+				"%s needs the module: set source = device",
+				feature);
+	return 0;
+}
+
+static int check_off_cpu(const struct urs_config *config)
+{
+	if (config->off_cpu && config->sampling.kind == URS_SOURCE_PERF)
+		return urs_fail(-EINVAL,
+				"needs the module: set source = device");
+	return 0;
+}
+
+/* Our own attributes take the rest of the 30 labels that Pyroscope allows. */
+static int check_push_labels(const struct urs_config *config)
+{
+	if (config->push.protocol == URS_PUSH_OTLP &&
+	    config->push.labels.count > OTLP_LABELS_MAX)
+		return urs_fail(-E2BIG, "more than %d labels with otlp",
+				OTLP_LABELS_MAX);
 	return 0;
 }
 
@@ -67,6 +89,8 @@ static const struct check {
 	{ "user", check_user },
 	{ "cpus", check_cpus },
 	{ "stack-size", check_stack_size },
+	{ "off-cpu", check_off_cpu },
+	{ "push-label", check_push_labels },
 	{ "push-user", check_push_user },
 	{ "push-token-file", check_token_file },
 	{ "push-ca-file", check_ca_file },

@@ -6,7 +6,7 @@
 #include "daemon/config/push.h"
 #include "source/config.h"
 
-#define URS_SETTINGS 25
+#define URS_SETTINGS 28
 
 /* The daemon's settings. They do not change once they are shared. */
 struct urs_config {
@@ -23,6 +23,8 @@ struct urs_config {
 	const char *user;
 
 	struct urs_source_config sampling;
+	bool off_cpu;
+	u64 off_cpu_rate;
 	bool with_inlines;
 
 	struct urs_push_config push;

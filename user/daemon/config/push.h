@@ -4,9 +4,15 @@
 
 #include "base/vec.h"
 
+enum urs_push_protocol_kind {
+	URS_PUSH_PYROSCOPE,
+	URS_PUSH_OTLP,
+};
+
 /* Text that is not set is NULL. Durations are in ns. */
 struct urs_push_config {
 	const char *url;
+	enum urs_push_protocol_kind protocol;
 	const char *name;
 	URS_VEC(char *) labels; /* "name=value" */
 	const char *tenant;

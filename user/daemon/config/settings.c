@@ -102,6 +102,20 @@ static int parse_url(const struct urs_setting *setting, const char *text,
 	return error ?: parse_text(setting, text, field);
 }
 
+static int parse_protocol(const struct urs_setting *setting, const char *text,
+			  void *field)
+{
+	enum urs_push_protocol_kind *protocol = field;
+
+	if (!strcasecmp(text, "pyroscope"))
+		*protocol = URS_PUSH_PYROSCOPE;
+	else if (!strcasecmp(text, "otlp"))
+		*protocol = URS_PUSH_OTLP;
+	else
+		return urs_fail(-EINVAL, "'%s' is not pyroscope or otlp", text);
+	return 0;
+}
+
 static int parse_application(const struct urs_setting *setting,
 			     const char *text, void *field)
 {
@@ -148,11 +162,15 @@ const struct urs_setting urs_settings[] = {
 	{ "frequency", "HZ", "Samples a second on each busy CPU", "99", 'F',
 	  SAMPLING(sampling.frequency, parse_frequency),
 	  BETWEEN("1", "20kHz") },
+	{ "off-cpu", "yes|no", "Also record the time that threads wait", "no",
+	  SAMPLING(off_cpu, parse_switch) },
+	{ "off-cpu-rate", "HZ", "The most waits to sample a second on each CPU",
+	  "500", SAMPLING(off_cpu_rate, parse_frequency),
+	  BETWEEN("1", "20kHz") },
 	{ "cpus", "LIST", "Sample only these CPUs", NULL, 'C',
 	  SAMPLING(sampling.cpus, parse_ids) },
-	{ "pids", "LIST",
-	  "Sample only these processes and their later children", NULL, 'p',
-	  SAMPLING(sampling.pids, parse_ids) },
+	{ "pids", "LIST", "Sample only these processes and their descendants",
+	  NULL, 'p', SAMPLING(sampling.pids, parse_ids) },
 	{ "cgroup", "PATH", "Sample only this control group and those below",
 	  NULL, 'G', SAMPLING(sampling.cgroup, parse_text) },
 	{ "user-only", "yes|no", "Leave out the time spent in the kernel", "no",
@@ -165,8 +183,10 @@ const struct urs_setting urs_settings[] = {
 	{ "inline", "yes|no", "Name inlined functions and source lines", "no",
 	  SAMPLING(with_inlines, parse_switch) },
 
-	{ "push-url", "URL", "Send each profile to this Pyroscope server",
+	{ "push-url", "URL", "Send each profile to this server",
 	  INTO(push.url, parse_url) },
+	{ "push-protocol", "NAME", "pyroscope or otlp", "pyroscope",
+	  INTO(push.protocol, parse_protocol) },
 	{ "push-name", "NAME", "The application name on the server",
 	  "uregsample", INTO(push.name, parse_application) },
 	{ "push-label", "NAME=VALUE", "A label for them; may be repeated",

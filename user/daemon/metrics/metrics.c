@@ -71,8 +71,11 @@ static void write_folder(const struct urs_stats *stats, FILE *out)
 	put(out, "uregsample_profiles_written_total", "Profiles written",
 	    stats->written);
 	put(out, "uregsample_write_failures_total",
-	    "Profiles lost because they could not be written",
-	    stats->write_failures);
+	    "Attempts to write a profile that failed", stats->write_failures);
+	put(out, "uregsample_unwritten_profiles",
+	    "Profiles that wait in memory to be written", stats->unwritten);
+	put(out, "uregsample_profiles_dropped_total",
+	    "Profiles lost because they could not be written", stats->dropped);
 	put(out, "uregsample_profiles_deleted_total",
 	    "Profiles deleted by retention", stats->deleted);
 	put(out, "uregsample_stored_profiles", "Profiles in the folder",

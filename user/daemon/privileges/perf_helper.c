@@ -2,17 +2,24 @@
 #include "daemon/privileges/perf_helper.h"
 
 #include <errno.h>
-#include <pthread.h>
+#include <poll.h>
+#include <signal.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 
 #include "base/error.h"
 #include "base/file.h"
 #include "source/perf/rings.h"
 
 #define PARANOID "/proc/sys/kernel/perf_event_paranoid"
+#define RETRY_FORK_MS 1000
 
-/* A request for a cgroup's event comes with the cgroup's descriptor. */
+/*
+ * Each request has a connection of its own, so that the daemon sees the end of
+ * a helper that is killed while it works. A request for a cgroup's event comes
+ * with the cgroup's descriptor.
+ */
 struct request {
 	struct perf_event_attr attr;
 	int pid;
@@ -24,8 +31,9 @@ union rights {
 	char bytes[CMSG_SPACE(sizeof(int))];
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int helper_socket = -1;
+static pid_t first_helper;
+static _Atomic bool helper_missing;
 
 /* Passes @fd along, unless it is negative. */
 static int send_message(int socket, void *bytes, size_t size, int fd)
@@ -78,23 +86,64 @@ static int open_requested(struct request *request, int cgroup_fd)
 				   PERF_FLAG_PID_CGROUP);
 }
 
-static int serve_request(int socket)
+static void serve_request(int connection)
 {
 	urs_autoclose int cgroup_fd = -1, fd = -1;
 	struct request request;
-	int error =
-		receive_message(socket, &request, sizeof(request), &cgroup_fd);
+	int error;
 
-	if (error)
-		return error;
+	if (receive_message(connection, &request, sizeof(request), &cgroup_fd))
+		return;
 	fd = open_requested(&request, cgroup_fd);
 	error = fd < 0 ? fd : 0;
-	return send_message(socket, &error, sizeof(error), fd);
+	send_message(connection, &error, sizeof(error), fd);
+}
+
+/* Exits once the daemon has ended. */
+static void accept_request(void)
+{
+	urs_autoclose int connection = -1;
+	char byte;
+
+	if (receive_message(STDIN_FILENO, &byte, sizeof(byte), &connection))
+		_exit(0);
+	serve_request(connection);
+}
+
+/*
+ * Forks the standby, and sets *@peer to a socket that hangs up when it dies.
+ * The standby returns from here, with no peer, once the helper has died.
+ */
+static void fork_standby(int *peer)
+{
+	struct pollfd daemon = { STDIN_FILENO };
+	int sockets[2];
+	pid_t child;
+	char byte;
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET, 0, sockets))
+		return;
+	child = fork();
+	close(sockets[!child]);
+	if (child > 0) {
+		*peer = sockets[1];
+		return;
+	}
+	if (!child) {
+		prctl(PR_SET_NAME, "urs-standby");
+		if (read(sockets[0], &byte, 1) || poll(&daemon, 1, 0))
+			_exit(0);
+		prctl(PR_SET_NAME, "urs-perf-helper");
+	}
+	close(sockets[!!child]);
 }
 
 static void __noreturn helper_main(int socket,
 				   const struct urs_account *account)
 {
+	struct pollfd fds[] = { { STDIN_FILENO, POLLIN }, { -1 } };
+	int *peer = &fds[1].fd;
+
 	prctl(PR_SET_NAME, "urs-perf-helper");
 	if (urs_privileges_drop_to_admin(account)) {
 		urs_print_error();
@@ -102,23 +151,56 @@ static void __noreturn helper_main(int socket,
 	}
 	dup2(socket, STDIN_FILENO);
 	closefrom(STDIN_FILENO + 1);
-	while (!serve_request(STDIN_FILENO))
-		;
-	_exit(0);
+	signal(SIGCHLD, SIG_IGN);
+	for (;;) {
+		if (*peer < 0)
+			fork_standby(peer);
+		if (poll(fds, ARRAY_SIZE(fds),
+			 *peer < 0 ? RETRY_FORK_MS : -1) <= 0)
+			continue;
+		if (fds[0].revents)
+			accept_request();
+		if (fds[1].revents) {
+			close(*peer);
+			*peer = -1;
+		}
+	}
+}
+
+/* Returns -EPIPE if no helper answered. */
+static int send_request(struct request *request, int cgroup_fd, int *fd)
+{
+	int sockets[2], error, answer;
+	char byte = 0;
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets))
+		return -errno;
+	error = send_message(sockets[0], request, sizeof(*request), cgroup_fd) ?:
+			send_message(helper_socket, &byte, sizeof(byte),
+				     sockets[1]);
+	close(sockets[1]);
+	error = error ?:
+			receive_message(sockets[0], &answer, sizeof(answer),
+					fd);
+	close(sockets[0]);
+	return error ? -EPIPE : answer;
 }
 
 static int ask_helper(const struct perf_event_attr *attr, int pid, int cpu,
 		      unsigned long flags)
 {
+	int cgroup_fd = flags & PERF_FLAG_PID_CGROUP ? pid : -1, fd = -1;
 	struct request request = { *attr, pid, cpu };
-	int error, fd = -1;
+	int error;
 
-	pthread_mutex_lock(&lock);
-	if (send_message(helper_socket, &request, sizeof(request),
-			 flags & PERF_FLAG_PID_CGROUP ? pid : -1) ||
-	    receive_message(helper_socket, &error, sizeof(error), &fd))
-		error = -EPIPE;
-	pthread_mutex_unlock(&lock);
+	if (!first_helper && urs_read_number(PARANOID, 0) <= 2)
+		return -EACCES;
+	error = send_request(&request, cgroup_fd, &fd);
+	/* The helper may have been killed just now: ask its standby. */
+	if (error == -EPIPE)
+		error = send_request(&request, cgroup_fd, &fd);
+	if (error == -EPIPE)
+		helper_missing = true;
 	/* The kernel drops the descriptor if our table of them is full. */
 	return error ?: fd < 0 ? -EMFILE : fd;
 }
@@ -126,19 +208,39 @@ static int ask_helper(const struct perf_event_attr *attr, int pid, int cpu,
 int urs_perf_helper_start(const struct urs_account *account)
 {
 	int sockets[2];
-	pid_t child;
 
-	if (urs_read_number(PARANOID, 0) <= 2 || !urs_privileges_has_admin())
+	if (!urs_privileges_has_admin())
+		return 0;
+	urs_perf_event_set_fallback(ask_helper);
+	if (urs_read_number(PARANOID, 0) <= 2)
 		return 0;
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets))
 		return urs_fail_errno("socketpair");
-	child = fork();
-	if (child < 0)
+	first_helper = fork();
+	if (first_helper < 0)
 		return urs_fail_errno("fork");
-	close(sockets[!child]);
-	if (!child)
+	close(sockets[!first_helper]);
+	if (!first_helper)
 		helper_main(sockets[0], account);
 	helper_socket = sockets[1];
-	urs_perf_event_set_fallback(ask_helper);
 	return 0;
+}
+
+int urs_perf_helper_check(void)
+{
+	static bool reaped;
+
+	/* Later helpers are not our children. */
+	if (first_helper && !reaped)
+		reaped = waitpid(first_helper, NULL, WNOHANG);
+	if (helper_missing)
+		return urs_fail(
+			-EPIPE,
+			"kernel.perf_event_paranoid is above 2, and no helper process is running: start the daemon again");
+	return 0;
+}
+
+void urs_perf_helper_clear(void)
+{
+	helper_missing = false;
 }

@@ -39,14 +39,22 @@ void urs_http_cancel(struct urs_http *http)
 	curl_multi_wakeup(http->multi);
 }
 
+void urs_http_pause(struct urs_http *http, u64 duration)
+{
+	if (!http->cancelled)
+		curl_multi_poll(http->multi, NULL, 0,
+				(int)(duration / NSEC_PER_MSEC), NULL);
+}
+
 static size_t save_body_start(char *bytes, size_t one, size_t size,
 			      void *context)
 {
 	struct urs_http_response *response = context;
-	size_t length = strlen(response->text);
+	size_t kept =
+		urs_min(size, sizeof(response->body) - 1 - response->size);
 
-	memcpy(response->text + length, bytes,
-	       urs_min(size, sizeof(response->text) - 1 - length));
+	memcpy(response->body + response->size, bytes, kept);
+	response->size += kept;
 	return size;
 }
 
@@ -101,13 +109,15 @@ static CURLcode transfer(struct urs_http *http, CURL *curl)
 static void read_response(CURL *curl, struct urs_http_response *response)
 {
 	curl_off_t seconds = 0;
+	char *type = NULL;
 
 	curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &response->status);
 	curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &seconds);
 	if (seconds > 0)
 		response->retry_after =
 			urs_min(seconds, RETRY_AFTER_MAX) * NSEC_PER_SEC;
-	response->text[strcspn(response->text, "\r\n")] = '\0';
+	curl_easy_getinfo(curl, CURLINFO_CONTENT_TYPE, &type);
+	response->is_protobuf = type && strstr(type, "protobuf");
 }
 
 int urs_http_post(struct urs_http *http, const struct urs_http_request *request,

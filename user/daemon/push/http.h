@@ -22,7 +22,9 @@ struct urs_http_request {
 struct urs_http_response {
 	long status;
 	u64 retry_after; /* ns, or 0 */
-	char text[200]; /* the start of the body */
+	bool is_protobuf;
+	size_t size;
+	char body[16 * KIB]; /* its start, and a NUL */
 };
 
 /* Call it before the process has threads that use the network. */
@@ -32,6 +34,9 @@ void urs_http_free(struct urs_http *http);
 /* Returns 0 if there was a response, whatever its status. */
 int urs_http_post(struct urs_http *http, const struct urs_http_request *request,
 		  struct urs_http_response *response);
+
+/* Sleeps for @duration ns, or until the client is cancelled. */
+void urs_http_pause(struct urs_http *http, u64 duration);
 
 /* Makes the current request and all later ones fail. Any thread may call it. */
 void urs_http_cancel(struct urs_http *http);

@@ -10,17 +10,15 @@
 #include "base/map.h"
 #include "base/thread.h"
 #include "daemon/log_limit.h"
-#include "daemon/push/pyroscope.h"
-#include "daemon/store/outbox.h"
-#include "profile/file/reader.h"
+#include "daemon/push/upload.h"
 
 #define FIRST_BACKOFF NSEC_PER_SEC
 #define STOP_GRACE (2 * NSEC_PER_SEC)
+#define STOP_TIMEOUT (20 * NSEC_PER_SEC)
 #define NEVER UINT64_MAX
 
 struct urs_pusher {
 	pthread_t thread;
-	struct urs_http *http;
 	struct urs_stats *stats;
 
 	pthread_mutex_t lock;
@@ -32,6 +30,7 @@ struct urs_pusher {
 	bool stopped;
 
 	/* Only the push thread uses the rest. */
+	struct urs_uploader uploader;
 	struct urs_profile_names queue;
 	struct urs_log_limit log_limit;
 	u64 backoff; /* 0 unless the last attempt failed */
@@ -39,27 +38,6 @@ struct urs_pusher {
 	/* Moves past a profile that the server fails on, so it blocks no other. */
 	size_t next_index;
 };
-
-static bool is_temporary(int error)
-{
-	return error == -EMFILE || error == -ENFILE || error == -ENOMEM ||
-	       error == -EIO || error == -ESTALE;
-}
-
-static int send_profile(struct urs_pusher *pusher,
-			const struct urs_config *config, const char *path,
-			struct urs_http_response *response)
-{
-	struct urs_profile *profile;
-	int error = urs_profile_load(path, &profile);
-
-	if (error)
-		return is_temporary(error) ? error : -EBADMSG;
-	error = urs_pyroscope_send(pusher->http, &config->push, profile,
-				   response);
-	urs_profile_free(profile);
-	return error;
-}
 
 /* Waits between half the back-off and all of it, to spread a fleet's retries. */
 static void back_off(struct urs_pusher *pusher, const struct urs_config *config,
@@ -80,11 +58,11 @@ static void back_off(struct urs_pusher *pusher, const struct urs_config *config,
 static int push_profile(struct urs_pusher *pusher,
 			const struct urs_config *config,
 			const struct urs_profile_name *name,
-			struct urs_http_response *response)
+			struct urs_upload_result *result)
 {
 	urs_autofree char *path =
 		urs_format("%s/%s", config->directory, name->text);
-	int error = send_profile(pusher, config, path, response);
+	int error = urs_upload(&pusher->uploader, config, name, result);
 
 	/* Retention has deleted the profile meanwhile, and counted it. */
 	if (error && access(path, F_OK) && errno == ENOENT) {
@@ -108,13 +86,15 @@ static int push_profile(struct urs_pusher *pusher,
 static bool attempt(struct urs_pusher *pusher, const struct urs_config *config)
 {
 	size_t index = pusher->next_index % pusher->queue.list.count;
-	struct urs_http_response response = {};
+	struct urs_upload_result result;
 	int error = push_profile(pusher, config,
-				 &pusher->queue.list.items[index], &response);
+				 &pusher->queue.list.items[index], &result);
 
 	if (error) {
-		pusher->next_index += response.status == 500;
-		back_off(pusher, config, error, response.retry_after);
+		pusher->next_index += result.try_others;
+		if (result.made_progress)
+			pusher->backoff = 0;
+		back_off(pusher, config, error, result.retry_after);
 		return false;
 	}
 	urs_vec_remove(&pusher->queue.list, index, 1);
@@ -136,14 +116,6 @@ static void read_outbox(struct urs_pusher *pusher,
 		urs_log_limit_update(&pusher->log_limit, error);
 }
 
-static void wait_until(struct urs_pusher *pusher, u64 time)
-{
-	struct timespec until = { (time_t)(time / NSEC_PER_SEC),
-				  (long)(time % NSEC_PER_SEC) };
-
-	pthread_cond_timedwait(&pusher->changed, &pusher->lock, &until);
-}
-
 static u64 next_attempt_time(const struct urs_pusher *pusher)
 {
 	if (!pusher->queue.list.count)
@@ -159,8 +131,10 @@ static bool run_once(struct urs_pusher *pusher)
 	bool outbox_changed = pusher->outbox_changed,
 	     stopping = pusher->stopping, sent = false;
 
-	if (pusher->reconfigured)
+	if (pusher->reconfigured) {
 		pusher->backoff = 0;
+		pusher->uploader.halvings = 0;
+	}
 	pusher->outbox_changed = false;
 	pusher->reconfigured = false;
 	pthread_mutex_unlock(&pusher->lock);
@@ -182,7 +156,8 @@ static void *run(void *context)
 	pthread_mutex_lock(&pusher->lock);
 	while (run_once(pusher))
 		if (!pusher->outbox_changed && !pusher->stopping)
-			wait_until(pusher, next_attempt_time(pusher));
+			urs_thread_wait_until(&pusher->changed, &pusher->lock,
+					      next_attempt_time(pusher));
 	pusher->stopped = true;
 	pthread_cond_broadcast(&pusher->changed);
 	pthread_mutex_unlock(&pusher->lock);
@@ -191,7 +166,7 @@ static void *run(void *context)
 
 static void free_pusher(struct urs_pusher *pusher)
 {
-	urs_http_free(pusher->http);
+	urs_http_free(pusher->uploader.http);
 	urs_config_unref(pusher->config);
 	urs_vec_free(&pusher->queue.list);
 	pthread_cond_destroy(&pusher->changed);
@@ -203,18 +178,15 @@ int urs_pusher_start(struct urs_config *config, struct urs_stats *stats,
 		     struct urs_pusher **pusher)
 {
 	struct urs_pusher *new = urs_new(struct urs_pusher);
-	pthread_condattr_t monotonic;
 	int error;
 
-	new->http = urs_http_new();
+	new->uploader.http = urs_http_new();
 	new->stats = stats;
 	new->config = urs_config_ref(config);
 	new->outbox_changed = true;
 	new->log_limit.activity = "pushing";
 	pthread_mutex_init(&new->lock, NULL);
-	pthread_condattr_init(&monotonic);
-	pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-	pthread_cond_init(&new->changed, &monotonic);
+	pthread_cond_init(&new->changed, NULL);
 	error = urs_thread_start(&new->thread, "urs-push", run, new);
 	if (error)
 		free_pusher(new);
@@ -223,19 +195,31 @@ int urs_pusher_start(struct urs_config *config, struct urs_stats *stats,
 	return error;
 }
 
-void urs_pusher_stop(struct urs_pusher *pusher)
+static bool wait_for_stop(struct urs_pusher *pusher, u64 timeout)
 {
-	u64 deadline = urs_clock_now() + STOP_GRACE;
+	u64 deadline = urs_clock_now() + timeout;
+	bool stopped;
 
-	if (!pusher)
-		return;
 	pthread_mutex_lock(&pusher->lock);
 	pusher->stopping = true;
 	pthread_cond_broadcast(&pusher->changed);
 	while (!pusher->stopped && urs_clock_now() < deadline)
-		wait_until(pusher, deadline);
+		urs_thread_wait_until(&pusher->changed, &pusher->lock,
+				      deadline);
+	stopped = pusher->stopped;
 	pthread_mutex_unlock(&pusher->lock);
-	urs_http_cancel(pusher->http);
+	return stopped;
+}
+
+void urs_pusher_stop(struct urs_pusher *pusher)
+{
+	if (!pusher)
+		return;
+	wait_for_stop(pusher, STOP_GRACE);
+	urs_http_cancel(pusher->uploader.http);
+	/* A thread that hangs on the folder ends with the process. */
+	if (!wait_for_stop(pusher, STOP_TIMEOUT))
+		return;
 	pthread_join(pusher->thread, NULL);
 	free_pusher(pusher);
 }

@@ -16,7 +16,7 @@ int urs_pusher_start(struct urs_config *config, struct urs_stats *stats,
 /* Gives the thread two seconds to send the last profile. @pusher may be NULL. */
 void urs_pusher_stop(struct urs_pusher *pusher);
 
-/* Applies @config from the next request on, and ends any back-off. */
+/* Applies @config from the next profile on, and ends any back-off. */
 void urs_pusher_configure(struct urs_pusher *pusher, struct urs_config *config);
 /* The outbox has changed. This does not cut a back-off short. */
 void urs_pusher_notify(struct urs_pusher *pusher);

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "base/clock.h"
@@ -44,19 +45,13 @@ int urs_store_lock(const char *folder, uid_t uid, gid_t gid, int *lock)
 		return urs_fail_errno("%s", folder);
 	/* Some network file systems have no locks: do without. */
 	if (flock(fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
-		return urs_fail(-EBUSY, "%s: another uregsampled writes here",
-				folder);
+		return urs_fail(
+			-EBUSY,
+			"%s: another uregsampled writes here: stop it, or choose another directory",
+			folder);
 	/* The lock belongs to the open file, so it stays with the copy. */
 	*lock = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	return *lock < 0 ? urs_fail_errno("%s", folder) : 0;
-}
-
-bool urs_store_is_locked(int lock, const char *folder)
-{
-	struct stat locked, named;
-
-	return !fstat(lock, &locked) && !stat(folder, &named) &&
-	       locked.st_dev == named.st_dev && locked.st_ino == named.st_ino;
 }
 
 int urs_store_check_writable(const char *folder)
@@ -83,31 +78,42 @@ static char *choose_path(const char *folder, u64 time,
 	}
 }
 
-static int write_and_sync(struct urs_output *output,
-			  struct urs_profile *profile)
+int urs_store_encode(struct urs_profile *profile,
+		     struct urs_encoded_profile *encoded)
 {
-	struct urs_writer *writer;
-	int fd = fileno(output->file);
-	int error = urs_writer_new(fd, output->name, &writer);
+	static const char name[] = "a profile in memory";
+	urs_autoclose int fd = memfd_create("profile", MFD_CLOEXEC);
+	struct urs_writer *writer = NULL;
+	int error;
 
+	if (fd < 0)
+		return urs_fail_errno("%s", name);
+	error = urs_writer_new(fd, name, &writer);
+	error = error ?: urs_writer_finish(writer, profile);
+	urs_writer_free(writer);
 	if (error)
 		return error;
-	error = urs_writer_finish(writer, profile);
-	urs_writer_free(writer);
-	if (!error && fdatasync(fd))
-		return urs_fail_errno("%s", output->name);
-	return error;
+	encoded->start = profile->start_time + profile->wall_offset;
+	encoded->size = lseek(fd, 0, SEEK_CUR);
+	encoded->bytes = urs_alloc(encoded->size, 1);
+	if (pread(fd, encoded->bytes, encoded->size, 0) ==
+	    (ssize_t)encoded->size)
+		return 0;
+	free(encoded->bytes);
+	return urs_fail(-EIO, "%s: cannot read it back", name);
 }
 
-int urs_store_write(const char *folder, struct urs_profile *profile,
+int urs_store_write(const char *folder,
+		    const struct urs_encoded_profile *encoded,
 		    struct urs_profile_name *name)
 {
-	urs_autofree char *path = choose_path(
-		folder, profile->start_time + profile->wall_offset, name);
+	urs_autofree char *path = choose_path(folder, encoded->start, name);
 	struct urs_output output = {};
 	int error = urs_output_open(path, PROFILE_MODE, &output);
 
-	error = error ?: write_and_sync(&output, profile);
+	if (!error && (!fwrite(encoded->bytes, encoded->size, 1, output.file) ||
+		       fflush(output.file) || fdatasync(fileno(output.file))))
+		error = urs_fail_errno("%s: cannot write", path);
 	error = error ?: urs_output_commit(&output);
 	urs_output_close(&output);
 	return error;

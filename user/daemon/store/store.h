@@ -12,12 +12,21 @@
  * locks it against other daemons for as long as *@lock is open.
  */
 int urs_store_lock(const char *folder, uid_t uid, gid_t gid, int *lock);
-/* Whether @lock still locks the folder that has the name @folder. */
-bool urs_store_is_locked(int lock, const char *folder);
 int urs_store_check_writable(const char *folder);
 
-/* Writes and syncs @profile atomically, and drops its samples from memory. */
-int urs_store_write(const char *folder, struct urs_profile *profile,
+/* The content of a profile's file, in memory. */
+struct urs_encoded_profile {
+	void *bytes;
+	size_t size;
+	u64 start; /* ns since the epoch */
+};
+
+/* Drops the samples of @profile. The caller frees @encoded->bytes. */
+int urs_store_encode(struct urs_profile *profile,
+		     struct urs_encoded_profile *encoded);
+/* Writes and syncs the file atomically. */
+int urs_store_write(const char *folder,
+		    const struct urs_encoded_profile *encoded,
 		    struct urs_profile_name *name);
 
 #endif

@@ -187,9 +187,13 @@ def paranoid_fixture():
     setting.write_text(before)
 
 
+def children_of(pid):
+    return [int(child) for child in
+            Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
+
 def helpers_of(running):
-    pid = running.process.pid
-    return Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    return children_of(running.process.pid)
 
 
 @pytest.mark.parametrize("source", ["device", "perf"])
@@ -203,7 +207,9 @@ def test_reload_gets_its_events_from_the_helper(paranoid, source):
         assert commands(running.wait_stacks()) == {"wanted"}
         status = Path(f"/proc/{helper}/status").read_text()
         assert f"CapPrm:\t{1 << CAP_SYS_ADMIN:016x}" in status
-        assert os.listdir(f"/proc/{helper}/fd") == ["0"]
+        # Its sockets to the daemon and to its standby.
+        wait_for(lambda: [os.readlink(fd)[:6] for fd in
+                          Path(f"/proc/{helper}/fd").iterdir()] == ["socket"] * 2)
     wait_for(lambda: not Path(f"/proc/{helper}/fd/0").is_symlink())
 
 
@@ -214,14 +220,45 @@ def test_no_helper_where_perfmon_is_enough(paranoid):
         assert running.reload(frequency=50) == "reloaded"
 
 
-def test_stacks_are_cut_while_a_cpu_cannot_be_watched(paranoid, busy):
+def test_a_killed_helper_is_replaced(paranoid):
     with daemon() as running:
-        os.kill(int(*helpers_of(running)), signal.SIGKILL)
-        running.wait_profiles()
+        [first] = helpers_of(running)
+        [second] = wait_for(lambda: children_of(first))
+        os.kill(first, signal.SIGKILL)
+        [standby] = wait_for(lambda: children_of(second))
+        os.kill(standby, signal.SIGKILL)
+        [third] = wait_for(lambda: set(children_of(second)) - {standby})
+        os.kill(second, signal.SIGKILL)
+        assert running.reload(frequency=199) == "reloaded"
         cycle_a_cpu()
-        running.wait_log("stacks are cut .* restart the daemon")
+        running.wait_profiles(2)
+        with tenant("taskset", "-c", "1", program("tenant")) as later:
+            running.wait_stacks("--pid", later.pid)
+        [fourth] = children_of(third)
+    for pid in third, fourth:
+        wait_for(lambda: not Path(f"/proc/{pid}/fd/0").is_symlink())
 
-        def is_all_cut():
-            newest = stats(running.wait_profiles()[-1])
-            return newest["samples"] > newest["complete"] == 0
-        running.wait(is_all_cut)
+
+def test_without_a_helper_it_ends_rather_than_cut_all_stacks(paranoid, busy):
+    paranoid("2")
+    with daemon() as running:
+        paranoid("3")
+        assert "restart" in running.reload(frequency=199)
+        running.wait_profiles(2)
+        cycle_a_cpu()
+        assert running.process.wait(TIMEOUT) == 1
+    assert "start the daemon again" in running.log
+    with daemon(directory="again", frequency=199) as running:
+        cycle_a_cpu()
+        running.wait_stacks()
+
+
+def test_a_restart_applies_what_a_reload_cannot(busy):
+    with tempfile.TemporaryDirectory() as top:
+        os.chmod(top, 0o755)
+        settings = {"directory": f"{top}/profiles", "user": "nobody"}
+        with daemon(**settings) as running:
+            assert "a restart" in running.reload(frequency=199)
+            assert "a restart" in running.reload(user=None)
+        with daemon(**settings | {"frequency": 199, "user": None}) as running:
+            assert "at 199 Hz" in running.log

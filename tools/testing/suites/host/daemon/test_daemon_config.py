@@ -71,6 +71,8 @@ def test_files_as_editors_save_them(saved):
     ("user = no-such-user", "user: there is no user 'no-such-user'"),
     ("cpus = 0,4000", "cpus: there is no CPU 4000"),
     ("stack-size = 1MiB\nsource = perf", "stack-size: a stack size over 64"),
+    ("push-label = " + ",".join(f"a{n}=b" for n in range(17)) +
+     "\npush-protocol = otlp", "push-label: more than 16 labels"),
     ("push-user = 7", "push-user: needs push-token-file"),
     (f"push-token-file = gone\n{PUSH}", "push-token-file: gone: No such"),
     (f"push-token-file = fifo\n{PUSH}", "push-token-file: fifo: a pipe"),
@@ -130,9 +132,21 @@ def test_the_packaged_file_shows_true_defaults_and_valid_examples():
                                      "--cpus=0")
 
 
-@pytest.mark.parametrize("page", ["daemon.md", "man/uregsampled.8"])
-def test_every_setting_is_documented(page):
-    text = (SOURCE / "Documentation" / page).read_text().replace("\\-", "-")
+def read_page(name):
+    return (SOURCE / "Documentation" / name).read_text().replace("\\-", "-")
+
+
+def test_the_examples_in_the_manual_are_valid():
+    text = "".join(map(read_page, ["daemon.md", "pushing.md", "kubernetes.md"]))
+    files = re.findall(r"(?s)```ini\n(.*?)```", text)
+    options = re.findall(r"(?m)^ +- (--.*)", text.replace("$(NODE)", "a"))
+    assert files and all(map(check, files))
+    assert "k8s.node.name=a" in check("", *options, "--user=")
+
+
+@pytest.mark.parametrize("pages", ["daemon.md pushing.md", "man/uregsampled.8"])
+def test_every_setting_is_documented(pages):
+    text = "".join(map(read_page, pages.split()))
     names = re.findall(r"--([a-z-]+)=", run(DAEMON, "--help").stdout)
     assert len(names) > 20
     assert [name for name in names if name not in text] == []

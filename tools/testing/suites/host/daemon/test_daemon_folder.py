@@ -94,6 +94,21 @@ def test_a_lost_folder_is_logged_once_and_made_again(busy):
         assert running.log.count("writing profiles fails") == 1
 
 
+@pytest.mark.threads
+def test_profiles_wait_in_memory_until_they_can_be_written(busy):
+    with daemon(pids=busy, metrics_listen=0) as running:
+        running.folder.rename("aside")
+        running.folder.touch()
+        running.wait_metric("uregsample_unwritten_profiles", 3)
+        os.kill(busy, signal.SIGSTOP)
+        running.wait_metric("uregsample_unwritten_profiles", 6)
+        counted = running.metrics()["uregsample_samples_total"]
+        assert running.reload(directory="better") == "reloaded"
+    assert "are lost" not in running.log
+    assert counted == sum(stats(path)["samples"]
+                          for path in Path().glob("*/*.urs")) > 0
+
+
 def test_two_daemons_do_not_share_a_folder(busy):
     with daemon(pids=busy) as running:
         second = run(DAEMON, "-c", running.config, status=1)

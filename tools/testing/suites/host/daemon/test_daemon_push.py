@@ -12,13 +12,9 @@ from pathlib import Path
 
 import pytest
 
-from daemontest import busy_fixture, daemon, stats  # noqa: F401
+from daemontest import busy_fixture, daemon, stats, unsent  # noqa: F401
 from mock_pyroscope import pyroscope
 from urstest import run
-
-
-def unsent():
-    return sorted(Path("profiles/.unsent").glob("*"))
 
 
 def with_samples(running):
