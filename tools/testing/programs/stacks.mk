@@ -53,6 +53,14 @@ $(STACKS)/zstd: $(STACKS)/debug-frame
 	$(say) ZSTD $@
 	$(Q)$(CROSS_COMPILE)objcopy --compress-debug-sections=zstd $< $@
 
+# The assembler makes SFrame from the same directives, where it can express them.
+TEST_PROGRAMS += $(STACKS)/sframe
+$(STACKS)/sframe: $(STACKS_SOURCES) $(TESTING)/programs/stacks/stacks.h
+	$(say) CC $@
+	$(Q)mkdir -p $(@D)
+	$(Q)$(PROGRAM_CC) -D_GNU_SOURCE -O2 -pthread -Wa,--gsframe,-W -o $@ $(STACKS_SOURCES)
+	$(Q)$(CROSS_COMPILE)objcopy -R .eh_frame -R .eh_frame_hdr $@ 2>/dev/null
+
 ifeq ($(TEST_ARCH),x86)
 $(eval $(call stacks_flavour,clang,clang,))
 $(eval $(call stacks_flavour,musl,musl-gcc,))

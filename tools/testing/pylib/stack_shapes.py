@@ -50,6 +50,10 @@ SMALL = {
                     f"{MAIN} has_no_cfi allocates? without_cfi work spin"),
     "jit": Shape("pie", "jit-frame", f"{GUESSED_MAIN} in_jit_with_frame? * work spin"),
     "coroutine": Shape("pie", "coroutine", "* coroutine_main work spin"),
+    "own-coroutine": Shape("pie", "own-coroutine",
+                           "starts_task task work spin"),
+    "fiber": Shape("pie", "fiber", "starts_fiber task work spin"),
+    "sframe": Shape("sframe", "plain", f"{MAIN} outer inner work spin"),
     "go": Shape("go/plain", "plain", GOROUTINE),
     "go-stripped": Shape("go/stripped", "plain", GOROUTINE),
 }
@@ -71,6 +75,18 @@ if ARM64:
     SMALL["signed"] = SMALL["signals"]._replace(build="signed")
 else:
     SMALL |= {
+        "saved-sp": Shape("pie", "saved-sp", f"{MAIN} calls_realigner? "
+                          "keeps_sp_in_frame work spin"),
+        "large-kernel": Shape("pie", "large-kernel", f"{MAIN} calls_kernel? "
+                              "large_kernel work spin"),
+        "code-address": Shape("pie", "code-address", f"{MAIN} calls_pusher? "
+                              "pushes_code_address work spin"),
+        "opaque": Shape("pie", "opaque", f"{GUESSED_MAIN} calls_opaque? "
+                        "defeats_analysis work spin"),
+        "interpreter": Shape("pie", "interpreter", f"{GUESSED_MAIN} "
+                             "calls_interpreter? * work spin"),
+        "jit-no-fp": Shape("pie", "jit-no-fp",
+                           f"{GUESSED_MAIN} calls_jit? *? * work spin"),
         "lld": SMALL["callback"]._replace(build="lld"),
         "i386": SMALL["signals"]._replace(build="i386-dynamic"),
         "musl": Shape("musl", "plain", f"{MUSL_MAIN} outer inner work spin"),
@@ -111,7 +127,7 @@ def spell(frames):
     """Folded frames in the notation above."""
     runs = []
     for frame in frames:
-        frame = re.sub(r"_\[g\]$", "?", frame).replace(".abi0", "")
+        frame = re.sub(r"_\[g\](.*)", r"\1?", frame).replace(".abi0", "")
         if runs and runs[-1][0] == frame and "recurse" in frame:
             runs[-1][1] += 1
         else:

@@ -153,7 +153,7 @@ static FRAME void recurse(long left)
 	stay();
 }
 
-static FRAME void deep(void)
+FRAME void deep(void)
 {
 	recurse(depth);
 	stay();
@@ -277,13 +277,23 @@ static const struct shape {
 	       { "jit-leaf", in_jit_leaf },
 #ifdef __GLIBC__
 	       { "coroutine", in_coroutine },
+	       { "deep-coroutine", deep_in_coroutine },
 #endif
 #ifdef __LP64__
 	       { "no-cfi", has_no_cfi },
+	       { "own-coroutine", in_own_coroutine },
+	       { "fiber", in_fiber },
 #endif
 #ifdef __x86_64__
 	       { "unusual-cfi", has_unusual_cfi },
 	       { "wrong-cfi", has_wrong_cfi },
+	       { "saved-sp", calls_realigner },
+	       { "large-kernel", calls_kernel },
+	       { "opaque", calls_opaque },
+	       { "code-address", calls_pusher },
+	       { "red-zone", calls_cipher },
+	       { "interpreter", calls_interpreter },
+	       { "jit-no-fp", calls_jit },
 #endif
 	       {} };
 

@@ -8,14 +8,15 @@
 #include "stacks.h"
 
 #ifdef __GLIBC__
-#define STACK_SIZE (128 * 1024UL)
+#define STACK_SIZE (1024 * 1024UL)
 
 static ucontext_t scheduler, coroutine;
+static void (*body)(void) = work;
 
 static FRAME void coroutine_main(void)
 {
 	swapcontext(&coroutine, &scheduler);
-	work();
+	body();
 	stay();
 }
 
@@ -32,12 +33,18 @@ FRAME void in_coroutine(void)
 	swapcontext(&scheduler, &coroutine);
 	stay();
 }
+
+void deep_in_coroutine(void)
+{
+	body = deep;
+	in_coroutine();
+}
 #endif
 
 /* Templates in assembly. One calls its argument, the other counts it down. */
 extern const char jit_with_frame[], jit_leaf[], jit_end[];
 
-static void *compile(const char *start, const char *end)
+void *compile(const char *start, const char *end)
 {
 	char *code = mmap(NULL, end - start, PROT_READ | PROT_WRITE | PROT_EXEC,
 			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

@@ -35,9 +35,23 @@ void on_altstack_below(void);
 void on_first_instruction(void);
 void catch_interruptions(void);
 
+void deep(void);
 void in_coroutine(void);
+void deep_in_coroutine(void);
+/* Copies a template to anonymous memory. */
+void *compile(const char *start, const char *end);
 void in_jit_with_frame(void);
 void in_jit_leaf(void);
+
+void in_own_coroutine(void);
+void in_fiber(void);
+void calls_realigner(void);
+void calls_kernel(void);
+void calls_opaque(void);
+void calls_pusher(void);
+void calls_cipher(void);
+void calls_interpreter(void);
+void calls_jit(void);
 
 /* In assembly. Each calls @function. */
 void cfa_in_saved_register(void (*function)(void));

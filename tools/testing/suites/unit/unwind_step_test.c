@@ -29,6 +29,7 @@ enum {
 	NO_SECTION_HEADERS = 1 << 7,
 	/* Also on arm64, where it is slow and libunwind fails in it. */
 	LAZY_BINDING = 1 << 8,
+	UNSORTED_TABLE = 1 << 9,
 };
 
 FIXTURE(stepped)
@@ -66,12 +67,14 @@ CASE(started_by_ld_so, "pie", "plain", THROUGH_LD_SO);
 /* Finding CFI */
 CASE(no_eh_frame_hdr, "no-header", "plain");
 CASE(no_table, "pie", "plain", NO_HEADER_TABLE);
+CASE(unsorted_table, "pie", "callback", UNSORTED_TABLE);
 CASE(no_section_headers, "pie", "plain", NO_SECTION_HEADERS);
 CASE(no_table_or_sections, "pie", "plain", NO_HEADER_TABLE | NO_SECTION_HEADERS);
 CASE(debug_frame, "debug-frame", "realigned", FAST_ONLY);
 CASE(debug_frame_zlib, "compressed", "realigned", FAST_ONLY);
 CASE(debug_frame_zstd, "zstd", "realigned", FAST_ONLY);
 CASE(debug_frame_elsewhere, "separate", "realigned", FAST_ONLY);
+CASE(sframe, "sframe", "plain", FAST_ONLY);
 
 /* Applying CFI */
 CASE(noreturn_and_longjmp, "pie", "noreturn", .imperfect = IN_LONGJMP);
@@ -114,6 +117,8 @@ CASE(mold, "mold", "callback", GUESSES);
 CASE(clang, "clang", "realigned");
 CASE(unusual_cfi, "pie", "unusual-cfi", RED_ZONE);
 CASE(wrong_cfi, "pie", "wrong-cfi", GUESSES);
+CASE(cfi_leads_to_code, "pie", "code-address", GUESSES | FAST_ONLY);
+CASE(sp_saved_in_frame, "pie", "saved-sp", GUESSES | FAST_ONLY);
 
 CASE(musl_from_start, "musl-static", "deep-thread", WHOLE | GUESSES | FAST_ONLY);
 CASE(musl_dynamic, "musl", "altstack-below", GUESSES | FAST_ONLY);
@@ -144,6 +149,24 @@ static void remove_header_table(char *file)
 			memset(file + segments[i].p_offset + 2, 0xff, 2);
 }
 
+/* The table follows a header of 12 bytes, and has 8 for each FDE. */
+static void reverse_header_table(char *file)
+{
+	const Elf64_Ehdr *header = (void *)file;
+	const Elf64_Phdr *segment = (void *)(file + header->e_phoff);
+	char *low, *high, entry[8];
+
+	while (segment->p_type != PT_GNU_EH_FRAME)
+		segment++;
+	low = file + segment->p_offset + 12;
+	high = file + segment->p_offset + segment->p_filesz - sizeof(entry);
+	for (; low < high; low += sizeof(entry), high -= sizeof(entry)) {
+		memcpy(entry, low, sizeof(entry));
+		memcpy(low, high, sizeof(entry));
+		memcpy(high, entry, sizeof(entry));
+	}
+}
+
 static void remove_section_headers(char *file)
 {
 	Elf64_Ehdr *header = (void *)file;
@@ -160,11 +183,14 @@ static FIXTURE_SETUP(stepped)
 
 	self->program = stacks_program(variant->build);
 	self->copy = -1;
-	if (!(variant->flags & (NO_HEADER_TABLE | NO_SECTION_HEADERS)))
+	if (!(variant->flags &
+	      (NO_HEADER_TABLE | NO_SECTION_HEADERS | UNSORTED_TABLE)))
 		return;
 	ASSERT_EQ(0, urs_read_file(self->program, GIB, &file, &size));
 	if (variant->flags & NO_HEADER_TABLE)
 		remove_header_table(file);
+	if (variant->flags & UNSORTED_TABLE)
+		reverse_header_table(file);
 	if (variant->flags & NO_SECTION_HEADERS)
 		remove_section_headers(file);
 	self->copy = memfd_create("stacks", 0);

@@ -6,7 +6,8 @@ import re
 import pytest
 
 from go_stacks import BUILDS, ON_ONE_STACK, assert_callers, record_go
-from urstest import UREGSAMPLE, program, run
+from naming import address_of, offset_of, symbolizer
+from urstest import program, run
 
 pytestmark = pytest.mark.perf
 
@@ -30,17 +31,12 @@ def test_without_the_goroutines_stack_the_reason_is_true(tmp_path):
 
 
 def test_unknown_table_version_costs_one_line(tmp_path):
-    """Go checks the number as it starts, so perf records the true file."""
-    path = tmp_path / "future"
-    data = program("stacks/go/stripped").read_bytes()
-    path.write_bytes(data)
-    path.chmod(0o755)
-    run("perf", "record", "-N", "-o", "perf.data", "-e", "cpu-clock:u",
-        "--call-graph", "dwarf", "--", path, "plain", 60)
-    header = re.search(rb"[\xf0\xf1]\xff\xff\xff\0\0[\1\4]\x08", data)
-    with path.open("r+b") as file:
-        file.seek(header.start())
-        file.write(b"\xf2")
-    done = run(UREGSAMPLE, "report", "-i", "perf.data")
-    assert done.stderr.count(
-        f"{path}: Go's function table has an unknown version") == 1
+    plain, path = program("stacks/go/plain"), tmp_path / "future"
+    run("strip", "-o", path, plain)
+    spin = offset_of(path, address_of(plain, "main.spin"))
+    known = rb"[\xf0\xf1](\xff\xff\xff\0\0[\1\4]\x08)"
+    path.write_bytes(re.sub(known, b"\xf2\\1", path.read_bytes()))
+    with symbolizer() as asked:
+        assert [asked.function(path, spin + i) for i in (0, 1)] == [None] * 2
+        [warning] = asked.warnings()
+    assert f"{path}: Go's function table has an unknown version" in warning
