@@ -17,9 +17,12 @@ void urs_batch_absorb(struct urs_batch *batch, struct urs_batch *part)
 {
 	urs_vec_for_each(sample, &part->samples)
 		*urs_vec_push(&batch->samples) = *sample;
+	urs_vec_for_each(loss, &part->losses)
+		*urs_vec_push(&batch->losses) = *loss;
 	batch->bytes += part->bytes;
 	urs_counters_add(&batch->counters, &part->counters);
 	part->samples.count = 0;
+	part->losses.count = 0;
 	part->bytes = 0;
 	part->counters = (struct urs_counters){};
 }
@@ -31,6 +34,7 @@ void urs_batch_free(struct urs_batch *batch)
 	urs_vec_for_each(sample, &batch->samples)
 		urs_unwound_sample_free(*sample);
 	urs_vec_free(&batch->samples);
+	urs_vec_free(&batch->losses);
 	urs_vec_free(&batch->gone.list);
 	free(batch->failure);
 	free(batch);

@@ -6,10 +6,18 @@
 
 #include "collect/unwound_sample.h"
 
+/* What the samples of one event weighed that a ring lost. */
+struct urs_loss_report {
+	u64 time;
+	u32 cpu;
+	struct urs_lost_weight lost;
+};
+
 /* Unwound samples on their way to the thread that names their frames. */
 struct urs_batch {
 	struct urs_batch *next;
 	URS_VEC(struct urs_unwound_sample *) samples;
+	URS_VEC(struct urs_loss_report) losses;
 	size_t bytes;
 	struct urs_counters counters;
 	struct urs_ids gone; /* pids of processes that have been forgotten */
@@ -21,7 +29,7 @@ struct urs_batch {
 };
 
 void urs_batch_add(struct urs_batch *batch, struct urs_unwound_sample *sample);
-/* Moves the samples and counters of @part to @batch. */
+/* Moves the samples, losses and counters of @part to @batch. */
 void urs_batch_absorb(struct urs_batch *batch, struct urs_batch *part);
 void urs_batch_sort(struct urs_batch *batch);
 void urs_batch_free(struct urs_batch *batch);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "collect/builder.h"
 
+#include "base/text.h"
+
 #define RECENT_THREADS 64
 
 /* A thread's last sample. The next one mostly has the same outer frames. */
@@ -93,7 +95,7 @@ static u32 intern_thread(struct urs_builder *builder,
 					     sample->executable),
 	};
 
-	if (sample->cgroup && builder->cgroups) {
+	if (sample->cgroup) {
 		const struct urs_cgroup *cgroup =
 			urs_cgroups_find(builder->cgroups, sample->cgroup);
 
@@ -145,11 +147,33 @@ static u32 intern_stack(struct urs_builder *builder,
 
 			stack = urs_table_intern(&profile->nodes, &node);
 		}
-		reusable &= !site.fleeting && index >= sample->nr_kernel_frames;
+		reusable &= !site.transient &&
+			    index >= sample->nr_kernel_frames;
 		if (reusable)
 			*urs_vec_push(&recent->stacks) = stack;
 	}
 	return stack;
+}
+
+/* perf does not say that a sample is of an exec or exit, but its frames do. */
+static u8 refine_end(const struct urs_profile *profile, u32 stack, u8 end)
+{
+	if (end != URS_END_STACK_HOLE && end != URS_END_NO_USER_REGS)
+		return end;
+	for (; stack; stack = urs_profile_node(profile, stack)->parent) {
+		const struct urs_location *location = urs_profile_location(
+			profile, urs_profile_node(profile, stack)->location);
+		const char *name = urs_profile_text(
+			profile,
+			urs_profile_function(profile, location->function)->name);
+
+		if (!strcmp(name, "do_exit"))
+			return URS_END_EXIT;
+		if (!strcmp(name, "bprm_execve") ||
+		    urs_text_starts_with(name, "do_execveat_common"))
+			return URS_END_EXEC;
+	}
+	return end;
 }
 
 void urs_builder_add(struct urs_builder *builder, struct urs_profile *profile,
@@ -158,21 +182,58 @@ void urs_builder_add(struct urs_builder *builder, struct urs_profile *profile,
 	struct recent *recent = &builder->recent[sample->tid % RECENT_THREADS];
 	struct urs_profile_sample stored = {
 		.time = sample->time,
-		.weight = sample->period,
+		.weight = sample->period - sample->runnable,
 		.count = sample->count,
 		.cpu = sample->cpu,
 		.event = builder->events[sample->event],
 		.end = sample->end,
+		.flags = sample->flags,
 	};
 
 	if (!recent->sample || !is_same_thread(recent->sample, sample))
 		recent->thread = intern_thread(builder, profile, sample);
 	stored.thread = recent->thread;
 	stored.stack = intern_stack(builder, profile, recent, sample);
+	if (sample->nr_frames == sample->nr_kernel_frames)
+		stored.end = refine_end(profile, stored.stack, stored.end);
 	if (sample->arguments)
 		stored.arguments = urs_table_intern(&profile->arguments,
 						    sample->arguments);
 	*urs_vec_push(&profile->samples) = stored;
+	if (sample->runnable) {
+		stored.time += stored.weight / sample->count;
+		stored.weight = sample->runnable;
+		stored.flags |= URS_SAMPLE_RUNNABLE;
+		*urs_vec_push(&profile->samples) = stored;
+	}
 	urs_unwound_sample_free(recent->sample);
 	recent->sample = sample;
+}
+
+void urs_builder_add_loss(struct urs_builder *builder,
+			  struct urs_profile *profile,
+			  const struct urs_loss_report *loss)
+{
+	u32 name = urs_strings_intern(&profile->strings, "[lost]");
+	const struct urs_file file = { .path = name };
+	const struct urs_function function = {
+		name, urs_table_intern(&profile->files, &file)
+	};
+	const struct urs_location location = {
+		.function = urs_table_intern(&profile->functions, &function)
+	};
+	const struct urs_node node = {
+		.location = urs_table_intern(&profile->locations, &location)
+	};
+	const struct urs_thread thread = { .comm = name };
+
+	*urs_vec_push(&profile->samples) = (struct urs_profile_sample){
+		.time = loss->time,
+		.weight = loss->lost.weight,
+		.stack = urs_table_intern(&profile->nodes, &node),
+		.thread = urs_table_intern(&profile->threads, &thread),
+		.cpu = loss->cpu,
+		.event = builder->events[loss->lost.event],
+		.flags = URS_SAMPLE_LOST,
+	};
 }

@@ -2,6 +2,7 @@
 #ifndef URS_COLLECT_BUILDER_H
 #define URS_COLLECT_BUILDER_H
 
+#include "collect/batch.h"
 #include "collect/namer.h"
 #include "maps/cgroups.h"
 
@@ -17,6 +18,10 @@ void urs_builder_free(struct urs_builder *builder);
 /* Takes over @sample. Every call has the same @profile, until a restart. */
 void urs_builder_add(struct urs_builder *builder, struct urs_profile *profile,
 		     struct urs_unwound_sample *sample);
+/* Adds the lost weight as a sample whose thread and only frame are "[lost]". */
+void urs_builder_add_loss(struct urs_builder *builder,
+			  struct urs_profile *profile,
+			  const struct urs_loss_report *loss);
 /* Starts a new profile with the source's name, host and events. */
 void urs_builder_restart(struct urs_builder *builder,
 			 struct urs_profile *profile);

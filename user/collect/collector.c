@@ -33,7 +33,8 @@ int urs_collector_new(struct urs_source *source,
 
 	collector->source = source;
 	/* The cgroup ids in a file may belong to other cgroups by now. */
-	collector->cgroups = source->info.live ? urs_cgroups_new() : NULL;
+	collector->cgroups = source->info.live ? urs_cgroups_new() :
+						 urs_cgroups_new_recorded();
 	collector->time = source->start_time;
 	collector->profile_is_new = true;
 	if (!error)
@@ -92,6 +93,8 @@ static void add_batch(struct urs_collector *collector,
 		urs_builder_add(collector->builder, profile, *sample);
 	}
 	batch->samples.count = 0;
+	urs_vec_for_each(loss, &batch->losses)
+		urs_builder_add_loss(collector->builder, profile, loss);
 	urs_counters_add(&profile->counters, &batch->counters);
 	collector->time = urs_max(collector->time, batch->time);
 	collector->position = urs_max(collector->position, batch->position);
@@ -127,6 +130,11 @@ int urs_collector_step(struct urs_collector *collector,
 void urs_collector_restart(struct urs_collector *collector)
 {
 	collector->profile_is_new = true;
+}
+
+void urs_collector_split_waits_at(struct urs_collector *collector, u64 time)
+{
+	urs_unwind_thread_split_waits_at(collector->unwind_thread, time);
 }
 
 double urs_collector_progress(const struct urs_collector *collector)

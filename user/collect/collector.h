@@ -33,6 +33,12 @@ int urs_collector_step(struct urs_collector *collector,
 /* The next step will be given a new, empty profile. */
 void urs_collector_restart(struct urs_collector *collector);
 
+/*
+ * A wait enters the profile when it ends. The first round that reaches @time
+ * also brings the part so far of each open wait. Replaces the previous time.
+ */
+void urs_collector_split_waits_at(struct urs_collector *collector, u64 time);
+
 /* The share of a recording that is done, from 0 to 1; 0 if not known. */
 double urs_collector_progress(const struct urs_collector *collector);
 

@@ -5,6 +5,7 @@
 #include "base/thread.h"
 #include "collect/wait_tracker.h"
 #include "collect/worker_pool.h"
+#include "runtimes/runtimes.h"
 
 #define THREADS_MAX 16
 /* A live source leaves most CPUs to what it samples. */
@@ -29,6 +30,7 @@ struct urs_unwind_thread {
 	struct urs_processes *processes;
 	struct urs_cgroups *cgroups;
 	struct urs_wait_tracker waits;
+	u64 split_time; /* or 0; any thread may set it */
 	enum urs_engine engine;
 	pthread_t id;
 	bool started;
@@ -56,14 +58,32 @@ static void add_sample(struct urs_unwind_thread *thread, struct worker *worker,
 	struct urs_unwound_sample *sample;
 
 	if (!worker->context.unwinder)
-		worker->context.unwinder = urs_unwinder_new(thread->engine);
+		worker->context.unwinder =
+			urs_unwinder_new(thread->engine, urs_runtimes);
 	sample = urs_unwound_sample_new(&worker->context, record);
 	if (event->kind == URS_EVENT_OFF_CPU)
 		*urs_vec_push(&worker->switches.list) =
 			(struct urs_switch){ URS_SWITCH_OUT, record->tid,
-					     record->time, sample };
+					     record->time, .sample = sample };
 	else
 		urs_batch_add(worker->part, sample);
+}
+
+static void add_loss(struct worker *worker, const struct urs_record *record)
+{
+	for (int loss = 0; loss < URS_LOSS_COUNT; loss++)
+		worker->part->counters.lost[loss] += record->lost[loss];
+	for (size_t i = 0; i < ARRAY_SIZE(record->lost_weights); i++)
+		if (record->lost_weights[i].weight)
+			*urs_vec_push(&worker->part->losses) =
+				(struct urs_loss_report){
+					record->time, record->cpu,
+					record->lost_weights[i]
+				};
+	if (record->lost_switch_ins)
+		*urs_vec_push(&worker->switches.list) =
+			(struct urs_switch){ URS_SWITCH_LOST,
+					     .time = record->time };
 }
 
 static void add_record(struct urs_unwind_thread *thread, struct worker *worker,
@@ -79,15 +99,16 @@ static void add_record(struct urs_unwind_thread *thread, struct worker *worker,
 	case URS_RECORD_SWITCH_IN:
 		*urs_vec_push(&worker->switches.list) =
 			(struct urs_switch){ URS_SWITCH_IN, record->tid,
-					     record->time };
+					     record->time,
+					     .woken = record->woken };
 		break;
 	case URS_RECORD_LOST:
-		for (int loss = 0; loss < URS_LOSS_COUNT; loss++)
-			counters->lost[loss] += record->lost[loss];
+		add_loss(worker, record);
 		break;
 	case URS_RECORD_THROTTLE:
 		counters->throttles += record->throttle.reason !=
 				       URS_THROTTLE_RECOVERED;
+		counters->throttle_reasons |= BIT_ULL(record->throttle.reason);
 		break;
 	}
 }
@@ -126,6 +147,25 @@ static void read_partitions(void *context, u32 index)
 	}
 }
 
+void urs_unwind_thread_split_waits_at(struct urs_unwind_thread *thread,
+				      u64 time)
+{
+	__atomic_store_n(&thread->split_time, time, __ATOMIC_RELAXED);
+}
+
+static void split_waits_if_due(struct urs_unwind_thread *thread,
+			       struct urs_batch *batch)
+{
+	u64 time = __atomic_load_n(&thread->split_time, __ATOMIC_RELAXED);
+
+	if (!time || thread->round.time < time)
+		return;
+	/* Keeps a new time that has been set meanwhile. */
+	__atomic_compare_exchange_n(&thread->split_time, &time, 0, false,
+				    __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+	urs_wait_tracker_split(&thread->waits, thread->round.time, batch);
+}
+
 static void merge_parts(struct urs_unwind_thread *thread,
 			struct urs_batch *batch)
 {
@@ -144,6 +184,7 @@ static void merge_parts(struct urs_unwind_thread *thread,
 	}
 	urs_wait_tracker_add(&thread->waits, &switches, batch);
 	urs_vec_free(&switches.list);
+	split_waits_if_due(thread, batch);
 	urs_batch_sort(batch);
 }
 
@@ -157,8 +198,7 @@ static void read_round(struct urs_unwind_thread *thread,
 		fail_batch(batch, more, urs_error_text());
 	if (more > 0) {
 		urs_processes_update(thread->processes, round, &batch->gone);
-		if (thread->cgroups)
-			urs_cgroups_update(thread->cgroups, round);
+		urs_cgroups_update(thread->cgroups, round);
 		thread->next_partition = 0;
 		urs_worker_pool_run(
 			thread->pool,
@@ -213,6 +253,7 @@ int urs_unwind_thread_start(struct urs_source *source,
 	thread->cgroups = cgroups;
 	thread->processes = urs_processes_new();
 	thread->waits.min_block = options->min_block;
+	thread->waits.live = source->info.live;
 	thread->engine = options->engine;
 	thread->nr_workers = options->threads ?: default_threads(source);
 	thread->workers =

@@ -17,6 +17,9 @@ int urs_unwind_thread_start(struct urs_source *source,
 			    struct urs_cgroups *cgroups,
 			    struct urs_batch_queue *queue,
 			    struct urs_unwind_thread **result);
+/* See urs_collector_split_waits_at(). */
+void urs_unwind_thread_split_waits_at(struct urs_unwind_thread *thread,
+				      u64 time);
 /* Call it after taking the last batch and freeing every sample. */
 void urs_unwind_thread_free(struct urs_unwind_thread *thread);
 

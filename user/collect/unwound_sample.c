@@ -3,6 +3,14 @@
 
 #include "base/error.h"
 
+static u16 flags_of(const struct urs_sample *raw)
+{
+	return (raw->preempted ? URS_SAMPLE_RUNNABLE : 0) |
+	       (raw->kernel_chain_cut ? URS_SAMPLE_KERNEL_CHAIN_CUT : 0) |
+	       (raw->guest ? URS_SAMPLE_GUEST : 0) |
+	       (raw->scaled ? URS_SAMPLE_SCALED : 0);
+}
+
 static struct urs_unwound_sample *allocate(const struct urs_record *record,
 					   u32 nr_frames)
 {
@@ -18,6 +26,7 @@ static struct urs_unwound_sample *allocate(const struct urs_record *record,
 		.count = record->sample.count,
 		.cpu = record->cpu,
 		.event = record->sample.event,
+		.flags = flags_of(&record->sample),
 	};
 	memcpy(sample->comm, record->sample.comm, sizeof(sample->comm));
 	return sample;
@@ -60,8 +69,9 @@ static void identify_task(struct urs_unwound_sample *sample,
 {
 	bool is_idle = !sample->pid && sample->end == URS_END_NO_USER_REGS;
 
-	if (!sample->comm[0])
-		strcpy(sample->comm, is_idle ? "swapper" : task->comm);
+	if (sample->comm[0])
+		return;
+	strcpy(sample->comm, is_idle ? "swapper" : task->comm);
 	if (sample->end == URS_END_NO_USER_REGS && !task->space->count &&
 	    (is_idle || task->comm[0]))
 		sample->end = URS_END_KERNEL_THREAD;
@@ -104,6 +114,21 @@ urs_unwound_sample_new(const struct urs_unwind_context *context,
 		urs_arguments_read(&raw->user, sample->arguments);
 	}
 	return sample;
+}
+
+struct urs_unwound_sample *
+urs_unwound_sample_copy(const struct urs_unwound_sample *sample)
+{
+	struct urs_unwound_sample *copy =
+		urs_memdup(sample, urs_unwound_sample_size(sample));
+
+	urs_space_ref(copy->space);
+	if (copy->executable)
+		urs_object_ref(copy->executable);
+	if (copy->arguments)
+		copy->arguments = urs_memdup(sample->arguments,
+					     sizeof(*sample->arguments));
+	return copy;
 }
 
 void urs_unwound_sample_free(struct urs_unwound_sample *sample)

@@ -4,12 +4,14 @@
 
 #include "maps/processes.h"
 #include "model/arguments.h"
+#include "profile/profile.h"
 #include "unwind/unwind.h"
 
 /* A sample with its frames. It no longer points into its source's memory. */
 struct urs_unwound_sample {
 	u64 time;
 	u64 period;
+	u64 runnable; /* the part of a wait's @period that followed its wake-up */
 	u64 cgroup;
 	u32 pid;
 	u32 tid;
@@ -17,6 +19,7 @@ struct urs_unwound_sample {
 	u16 cpu;
 	u8 event;
 	u8 end; /* enum urs_end */
+	u16 flags; /* enum urs_sample_flags */
 	char comm[URS_COMM_SIZE];
 	struct urs_space *space;
 	struct urs_object *executable; /* or NULL */
@@ -38,6 +41,8 @@ struct urs_unwind_context {
 struct urs_unwound_sample *
 urs_unwound_sample_new(const struct urs_unwind_context *context,
 		       const struct urs_record *record);
+struct urs_unwound_sample *
+urs_unwound_sample_copy(const struct urs_unwound_sample *sample);
 void urs_unwound_sample_free(struct urs_unwound_sample *sample);
 
 static inline size_t

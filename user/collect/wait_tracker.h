@@ -5,9 +5,11 @@
 #include "base/map.h"
 #include "collect/batch.h"
 
+/* In the order in which switches of the same time are handled. */
 enum urs_switch_kind {
 	URS_SWITCH_OUT,
 	URS_SWITCH_IN,
+	URS_SWITCH_LOST, /* switch-ins of unknown threads are missing */
 };
 
 /* A thread leaves the CPU, or gets it back. */
@@ -15,27 +17,34 @@ struct urs_switch {
 	enum urs_switch_kind kind;
 	u32 tid;
 	u64 time;
-	struct urs_unwound_sample *sample; /* of a URS_SWITCH_OUT */
+	union {
+		struct urs_unwound_sample *sample; /* of a URS_SWITCH_OUT */
+		u64 woken; /* of a URS_SWITCH_IN, as in struct urs_record */
+	};
 };
 
 struct urs_switches {
 	URS_VEC(struct urs_switch) list;
 };
 
-/* Pairs each off-CPU sample with the switch-in that ends its wait. */
+/*
+ * Pairs each off-CPU sample with the switch-in that ends its wait. A finished
+ * wait is a sample with its start as the time and its weight as the period.
+ */
 struct urs_wait_tracker {
 	u64 min_block; /* ns */
-	struct urs_map open; /* the samples of unfinished waits, by tid */
+	bool live; /* /proc shows the threads that wait */
+	struct urs_map open; /* the unfinished waits, by tid */
+	u64 last_loss; /* the time of the last URS_SWITCH_LOST */
 };
 
-/*
- * Takes over the samples of one round's @switches, and empties the list. Each
- * finished wait goes to @finished, with its start as the time and its weight
- * as the period. A wait whose switch-in is missing counts as lost.
- */
+/* Takes over the samples of one round's @switches, and empties the list. */
 void urs_wait_tracker_add(struct urs_wait_tracker *tracker,
 			  struct urs_switches *switches,
 			  struct urs_batch *finished);
+/* Finishes the part up to @time of each open wait. The rest stays open. */
+void urs_wait_tracker_split(struct urs_wait_tracker *tracker, u64 time,
+			    struct urs_batch *finished);
 /* Finishes the remaining waits at @time, and frees what @tracker holds. */
 void urs_wait_tracker_finish(struct urs_wait_tracker *tracker, u64 time,
 			     struct urs_batch *finished);

@@ -28,5 +28,6 @@ void urs_counters_add(struct urs_counters *total,
 		total->lost[loss] += more->lost[loss];
 	total->ring_bytes += more->ring_bytes;
 	total->throttles += more->throttles;
+	total->throttle_reasons |= more->throttle_reasons;
 	total->lost_map_events += more->lost_map_events;
 }

@@ -34,19 +34,31 @@ enum urs_loss {
 /* "ring-full", ... */
 const char *urs_loss_name(enum urs_loss loss);
 
+/* Why the rate of an event has changed. */
+enum urs_throttle {
+	URS_THROTTLE_KERNEL, /* perf paused the event until the next tick */
+	URS_THROTTLE_MAX_RATE,
+	URS_THROTTLE_CPU_BUDGET,
+	URS_THROTTLE_RING_FULL,
+	URS_THROTTLE_RECOVERED,
+};
+
 struct urs_counters {
 	u64 lost[URS_LOSS_COUNT];
 	u64 ring_bytes;
 	u64 throttles; /* times that the rate was held back or lowered */
 	u64 lost_map_events;
+	u64 throttle_reasons; /* a bit for each enum urs_throttle; not stored */
 };
 
 u64 urs_counters_lost(const struct urs_counters *counters);
 void urs_counters_add(struct urs_counters *total,
 		      const struct urs_counters *more);
 
+#define URS_EVENT_NAME_SIZE 128
+
 struct urs_event_info {
-	char name[128];
+	char name[URS_EVENT_NAME_SIZE];
 	enum urs_unit unit;
 	u64 frequency;
 	u64 period;
@@ -54,6 +66,15 @@ struct urs_event_info {
 };
 
 #define URS_EVENTS_MAX 64
+
+/* The limits of a live source, with defaults resolved. 0 where it has none. */
+struct urs_source_limits {
+	u64 stack_size;
+	u64 ring_size;
+	u64 max_rate; /* samples a second on each CPU */
+	u64 max_frequency; /* the most that @max_rate can be */
+	double cpu_budget; /* percent */
+};
 
 /* What a source knows as soon as it is open. */
 struct urs_source_info {
@@ -65,6 +86,7 @@ struct urs_source_info {
 	char command[256]; /* the command that a file recorded, or "" */
 	s64 wall_offset; /* add it to a time for ns since the epoch; or 0 */
 	u64 size; /* of a file in bytes, or 0 */
+	struct urs_source_limits limits;
 	u32 nr_events;
 	struct urs_event_info events[URS_EVENTS_MAX];
 };

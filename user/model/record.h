@@ -41,13 +41,16 @@ struct urs_sample {
 	struct urs_regs precise;
 	bool exact;
 	bool preempted; /* off-CPU: the thread was still runnable */
+	bool guest; /* the thread was running a KVM guest */
+	bool kernel_chain_cut; /* outer kernel frames are missing */
+	bool scaled; /* @period allows for the time that the counter was off */
+	bool on_altstack; /* the first window is of a sigaltstack */
 };
 
-enum urs_throttle {
-	URS_THROTTLE_KERNEL, /* perf paused the event until the next tick */
-	URS_THROTTLE_MAX_RATE,
-	URS_THROTTLE_CPU_BUDGET,
-	URS_THROTTLE_RECOVERED,
+/* The weight of samples that were lost. */
+struct urs_lost_weight {
+	u32 event; /* index in the source's events */
+	u64 weight;
 };
 
 enum urs_record_type {
@@ -66,9 +69,16 @@ struct urs_record {
 	u64 time;
 	union {
 		struct urs_sample sample;
-		u64 lost[URS_LOSS_COUNT];
+		u64 woken; /* of a switch-in: when it became runnable, or 0 */
+		struct {
+			u64 lost[URS_LOSS_COUNT];
+			u64 lost_switch_ins;
+			/* Of an on-CPU event, and of waits. 0 if unknown. */
+			struct urs_lost_weight lost_weights[2];
+		};
 		struct {
 			enum urs_throttle reason;
+			u32 event; /* index in the source's events */
 			u32 divisor; /* of the rate from now on, or 0 */
 		} throttle;
 	};

@@ -2,6 +2,7 @@
 #include "source/config.h"
 
 #include <errno.h>
+#include <linux/perf_event.h>
 
 #include "base/error.h"
 
@@ -32,35 +33,25 @@ urs_source_config_needs_module(const struct urs_source_config *config)
 		return "a stack size over 64 KiB";
 	if (config->max_rate || config->cpu_budget > 0)
 		return "a rate cap or CPU budget";
-	if (config->cgroup && urs_source_config_has_tasks(config))
+	if (config->cgroup &&
+	    (urs_source_config_has_tasks(config) || config->has_uid))
 		return "sampling processes within a cgroup";
 	return NULL;
 }
 
-int urs_event_list_add(struct urs_event_list *events,
+struct urs_event_rate
+urs_source_config_rate(const struct urs_source_config *config,
 		       const struct urs_event_config *event)
 {
-	if (events->count == URS_LIVE_EVENTS_MAX)
-		return urs_fail(-EINVAL, "more than %d events",
-				URS_LIVE_EVENTS_MAX);
-	events->items[events->count++] = *event;
-	return 0;
-}
+	const struct urs_event_spec *spec = &event->counter;
 
-int urs_event_list_parse(const char *text, struct urs_event_list *events)
-{
-	struct urs_event_config event = { URS_EVENT_COUNTER };
-	int error = urs_event_spec_parse(text, &event.counter);
-
-	return error ?: urs_event_list_add(events, &event);
-}
-
-const struct urs_event_config *
-urs_event_list_find(const struct urs_event_list *events,
-		    enum urs_event_kind kind)
-{
-	for (u32 i = 0; i < events->count; i++)
-		if (events->items[i].kind == kind)
-			return &events->items[i];
-	return NULL;
+	if (event->kind == URS_EVENT_OFF_CPU)
+		return (struct urs_event_rate){};
+	if (event->kind == URS_EVENT_COUNTER &&
+	    (spec->frequency || spec->period))
+		return (struct urs_event_rate){ spec->frequency, spec->period };
+	if (event->kind == URS_EVENT_FUNCTION ||
+	    spec->type == PERF_TYPE_TRACEPOINT)
+		return (struct urs_event_rate){ .period = config->period ?: 1 };
+	return (struct urs_event_rate){ config->frequency, config->period };
 }

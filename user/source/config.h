@@ -3,7 +3,7 @@
 #define URS_SOURCE_CONFIG_H
 
 #include "base/parse.h"
-#include "source/event_spec.h"
+#include "source/events/list.h"
 
 enum urs_source_kind {
 	URS_SOURCE_AUTO, /* the device, or perf where the module is not loaded */
@@ -12,24 +12,10 @@ enum urs_source_kind {
 };
 
 #define URS_DEFAULT_FREQUENCY 999
-#define URS_LIVE_EVENTS_MAX 16
+/* As a frequency: the highest that the source allows. */
+#define URS_FREQUENCY_MAX UINT64_MAX
 
-struct urs_event_config {
-	enum urs_event_kind kind;
-	union {
-		struct urs_event_spec counter;
-		struct {
-			const char *name; /* "FILE:SYMBOL", as typed */
-			const char *path;
-			u64 offset; /* of the first instruction, in the file */
-		} function;
-	};
-};
-
-struct urs_event_list {
-	u32 count;
-	struct urs_event_config items[URS_LIVE_EVENTS_MAX];
-};
+struct uregsample_stack_op;
 
 /* What to sample, live. Zero means the default everywhere. */
 struct urs_source_config {
@@ -37,19 +23,22 @@ struct urs_source_config {
 
 	/* None: cycles, or cpu-clock without a PMU. */
 	struct urs_event_list events;
-	const char *event;
 	u64 frequency;
 	u64 period;
 	bool user_only;
 	u64 min_block; /* ns: leave out shorter waits */
 
 	/* With neither pids nor tids: every task. */
-	struct urs_ids pids; /* with their threads and later children */
+	struct urs_ids pids; /* with their threads and all their descendants */
+	bool no_inherit; /* @pids without their descendants */
 	struct urs_ids tids;
 	struct urs_ids cpus;
 	const char *cgroup; /* a folder, or a path below the cgroup2 mount */
+	bool has_uid;
+	u32 uid; /* with @has_uid: only the tasks of this real user */
 	/* The only pid is a child of ours: start sampling at its exec. */
 	bool from_exec;
+	u64 delay; /* ns until sampling starts */
 	bool with_idle;
 	bool with_cgroup_ids;
 
@@ -60,6 +49,14 @@ struct urs_source_config {
 	bool no_deltas;
 	u64 max_rate; /* samples a second on each CPU */
 	double cpu_budget; /* percent */
+	bool verbose; /* print the settings in effect, and the final counts */
+
+	/*
+	 * The module's program that finds a runtime's other stacks, from
+	 * urs_runtimes_stack_ops(). It is left out where we may not use it.
+	 */
+	const struct uregsample_stack_op *stack_ops;
+	u32 stack_op_count;
 
 	/* Masks of registers. */
 	u64 user_regs;
@@ -80,13 +77,14 @@ urs_source_config_needs_module(const struct urs_source_config *config);
 /* "device", "perf" or "auto". */
 int urs_source_kind_parse(const char *text, enum urs_source_kind *kind);
 
-int urs_event_list_add(struct urs_event_list *events,
+/* How often to sample an event. If both are 0, at the default frequency. */
+struct urs_event_rate {
+	u64 frequency;
+	u64 period;
+};
+
+struct urs_event_rate
+urs_source_config_rate(const struct urs_source_config *config,
 		       const struct urs_event_config *event);
-/* Appends the counters that @text names, as for perf's -e. */
-int urs_event_list_parse(const char *text, struct urs_event_list *events);
-/* The first event of that kind, or NULL. */
-const struct urs_event_config *
-urs_event_list_find(const struct urs_event_list *events,
-		    enum urs_event_kind kind);
 
 #endif

@@ -130,16 +130,35 @@ void urs_host_list_ids(const char *folder, struct urs_ids *ids)
 	closedir(listing);
 }
 
-u32 urs_host_process_of(u32 tid)
+/* The task's name comes before these fields, but its newlines are escaped. */
+static const char *field(const char *text, const char *name)
+{
+	const char *found = strstr(text, name);
+
+	return found ? found + strlen(name) : "";
+}
+
+bool urs_task_status_read(u32 tid, struct urs_task_status *status)
 {
 	urs_autofree char *path = urs_format("/proc/%u/status", tid);
 	urs_autofree char *text = NULL;
-	const char *field;
 
 	if (urs_read_file(path, MIB, &text, NULL))
-		return 0;
-	field = strstr(text, "\nTgid:");
-	return field ? strtoul(field + strlen("\nTgid:"), NULL, 10) : 0;
+		return false;
+	*status = (struct urs_task_status){
+		.state = *field(text, "\nState:\t"),
+		.pid = strtoul(field(text, "\nTgid:"), NULL, 10),
+		.parent = strtoul(field(text, "\nPPid:"), NULL, 10),
+		.uid = strtoul(field(text, "\nUid:"), NULL, 10),
+	};
+	return status->pid;
+}
+
+u32 urs_host_process_of(u32 tid)
+{
+	struct urs_task_status status;
+
+	return urs_task_status_read(tid, &status) ? status.pid : 0;
 }
 
 bool urs_host_perf_has_cgroup2(void)

@@ -24,6 +24,17 @@ int urs_host_open_cgroup(const char *name, int *fd);
 
 /* Appends the numbers among the names in a folder of /proc. */
 void urs_host_list_ids(const char *folder, struct urs_ids *ids);
+
+/* What /proc/TID/status says of a thread. */
+struct urs_task_status {
+	char state; /* 'R', 'S', 'Z', ... */
+	u32 pid;
+	u32 parent;
+	u32 uid; /* the real one */
+};
+
+/* Returns false if the thread is gone. */
+bool urs_task_status_read(u32 tid, struct urs_task_status *status);
 /* The process that a thread belongs to; 0 if it is gone. */
 u32 urs_host_process_of(u32 tid);
 /* False where perf_event is a cgroup v1 controller, with ids of its own. */

@@ -1,12 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "source/live.h"
 
-#include <errno.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
-#include <sys/resource.h>
-
-#include <uregsample.h>
 
 #include "base/clock.h"
 #include "base/error.h"
@@ -15,15 +11,141 @@
 
 #define ROUND_MS 100
 #define READY_MAX 64
+/* The ring thread's queue holds so many times what the rings hold. */
+#define QUEUE_RINGS 8
+#define QUEUE_BYTES_MIN (32 * MIB)
+#define QUEUE_BYTES_MAX (512 * MIB)
 
-int urs_live_init(struct urs_live *live, const struct urs_source_ops *ops,
-		  const struct urs_source_config *config, const char *name)
+static struct urs_live *live_of(struct urs_source *source)
 {
+	return container_of(source, struct urs_live, source);
+}
+
+static int wait_ms(const struct urs_live *live)
+{
+	u64 max_wait =
+		__atomic_load_n(&live->source.max_wait, __ATOMIC_RELAXED);
+	u64 ms = urs_max(ROUND_MS, max_wait / NSEC_PER_MSEC);
+	u64 now = urs_host_now(), start = urs_max(live->source.start_time, now);
+
+	if (!live->enabled)
+		ms = urs_min(ms,
+			     (start - now + NSEC_PER_MSEC - 1) / NSEC_PER_MSEC);
+	return (int)ms;
+}
+
+/*
+ * Waits for a ring's watermark or a timeout, and copies everything up to now.
+ * Every change that such a record depends on is in the rings by then.
+ */
+static void copy_rings(void *context, struct urs_ring_copy *copy)
+{
+	struct urs_live *live = context;
+	struct epoll_event ready[READY_MAX];
+
+	epoll_wait(live->epoll_fd, ready, READY_MAX, wait_ms(live));
+	copy->last = urs_source_is_stopping(&live->source);
+	if (!copy->last && !live->enabled &&
+	    urs_host_now() >= live->source.start_time) {
+		live->enabled = true;
+		copy->error = live->ops->enable(live);
+	}
+	if (copy->error) {
+		copy->failure = urs_strdup(urs_error_text());
+		copy->last = true;
+	}
+	if (copy->last && live->enabled)
+		live->ops->disable(live);
+	copy->time = urs_host_now();
+	urs_sideband_drain(live->sideband, copy->time, &copy->sideband);
+	for (u32 ring = 0; ring < live->nr_rings; ring++) {
+		live->ops->copy(live, ring, copy);
+		*urs_vec_push(&copy->ends) = copy->bytes.count;
+	}
+}
+
+/*
+ * The first round starts the thread, and not the opening: capabilities belong
+ * to a thread, and the daemon changes its own in between.
+ */
+static int start_thread(struct urs_live *live)
+{
+	u64 limit = urs_max(QUEUE_RINGS * live->ring_bytes, QUEUE_BYTES_MIN);
+
+	return urs_ring_thread_start(copy_rings, live,
+				     urs_min(limit, QUEUE_BYTES_MAX),
+				     &live->thread);
+}
+
+static int next_round(struct urs_source *source, struct urs_round *round)
+{
+	struct urs_live *live = live_of(source);
+	int error = live->thread ? 0 : start_thread(live);
+	struct urs_ring_copy *copy = error ? NULL :
+					     urs_ring_thread_next(live->thread);
+	size_t start = 0;
+
+	if (!copy)
+		return error;
+	if (copy->error)
+		return urs_fail(copy->error, "%s", copy->failure);
+	if (copy->sideband.cpus_changed && !live->ops->survives_hotplug &&
+	    !live->warned_of_cpus) {
+		urs_warn(
+			"a CPU has been offline: without the module it is not sampled again");
+		live->warned_of_cpus = true;
+	}
+	round->time = copy->time;
+	round->bytes = copy->bytes.count;
+	round->nr_partitions = round->bytes ? live->nr_rings : 0;
+	for (u32 ring = 0; ring < round->nr_partitions; ring++) {
+		size_t end = copy->ends.items[ring];
+
+		live->partitions[ring] =
+			urs_cursor_over(copy->bytes.items + start, end - start);
+		start = end;
+	}
+	urs_sideband_apply(live->sideband, &copy->sideband, round);
+	return 1;
+}
+
+static int next_record(struct urs_source *source, u32 partition,
+		       struct urs_record *record)
+{
+	struct urs_live *live = live_of(source);
+	struct urs_cursor *bytes = &live->partitions[partition];
+	int found = 0;
+
+	while (!found && urs_cursor_left(bytes))
+		found = live->ops->parse(live, partition, bytes, record);
+	return found;
+}
+
+static void free_source(struct urs_source *source)
+{
+	struct urs_live *live = live_of(source);
+
+	urs_source_stop(source);
+	urs_ring_thread_free(live->thread);
+	urs_sideband_free(live->sideband);
+	urs_close_indirect(&live->epoll_fd);
+	urs_close_indirect(&live->source.stop_fd);
+	free(live->partitions);
+	live->ops->free(live);
+}
+
+int urs_live_init(struct urs_live *live, const struct urs_live_ops *ops,
+		  const struct urs_source_config *config)
+{
+	static const struct urs_source_ops source_ops = { next_round,
+							  next_record,
+							  free_source };
 	struct epoll_event ready = { .events = EPOLLIN };
 
+	live->ops = ops;
+	live->source.ops = &source_ops;
 	live->source.max_wait = config->max_wait;
-	live->source.ops = ops;
-	live->source.info.name = name;
+	live->source.info.name = ops->name;
 	live->source.info.live = true;
 	urs_host_describe(&live->source.info);
 	live->source.stop_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -35,87 +157,11 @@ int urs_live_init(struct urs_live *live, const struct urs_source_ops *ops,
 	return 0;
 }
 
-void urs_live_close(struct urs_live *live)
+int urs_live_start(struct urs_live *live,
+		   const struct urs_source_config *config)
 {
-	urs_sideband_free(live->sideband);
-	urs_close_indirect(&live->epoll_fd);
-	urs_close_indirect(&live->source.stop_fd);
-}
-
-bool urs_live_begin_round(struct urs_live *live,
-			  void (*stop)(struct urs_live *live),
-			  struct urs_round *round)
-{
-	u64 max_wait =
-		__atomic_load_n(&live->source.max_wait, __ATOMIC_RELAXED);
-	struct epoll_event ready[READY_MAX];
-
-	if (live->ended)
-		return false;
-	epoll_wait(live->epoll_fd, ready, READY_MAX,
-		   (int)urs_max(ROUND_MS, max_wait / NSEC_PER_MSEC));
-	live->ended = urs_source_is_stopping(&live->source);
-	if (live->ended)
-		stop(live);
-	round->time = urs_host_now();
-	live->cpus_changed |= urs_sideband_read(live->sideband, round);
-	return true;
-}
-
-static int check_tasks(const struct urs_ids *ids, const char *kind)
-{
-	urs_vec_for_each(id, &ids->list)
-		if (!urs_host_process_of(*id))
-			return urs_fail(-ESRCH, "there is no %s %u", kind, *id);
-	return 0;
-}
-
-/* Each event needs a descriptor for each CPU, and each mapped file needs one. */
-static void raise_descriptor_limit(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit))
-		return;
-	limit.rlim_cur = limit.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &limit);
-}
-
-static int open_live(const struct urs_source_config *config,
-		     struct urs_source **source)
-{
-	int error = check_tasks(&config->pids, "process");
-	const char *why = "the module is not loaded";
-
-	error = error ?: check_tasks(&config->tids, "thread");
-	error = error ?: urs_host_check_cpus(&config->cpus);
-	if (error)
-		return error;
-	raise_descriptor_limit();
-	if (config->kind == URS_SOURCE_PERF)
-		return urs_perf_source_open(config, source);
-	error = urs_device_source_open(config, source);
-	if (config->kind == URS_SOURCE_DEVICE ||
-	    (error != -ENODEV && error != -EACCES) ||
-	    urs_source_config_needs_module(config))
-		return error;
-	if (error == -EACCES)
-		why = UREGSAMPLE_DEVICE " needs root";
-	error = urs_perf_source_open(config, source);
-	if (error)
-		return urs_fail(error, "%s, and %s", why, urs_error_text());
-	urs_note(
-		"%s, so using perf_event_open: stacks up to 64 KiB, and only to the first absent page",
-		why);
-	return 0;
-}
-
-int urs_source_open_live(const struct urs_source_config *config,
-			 struct urs_source **source)
-{
-	struct urs_source_config copy = *config;
-	int error =
-		copy.event ? urs_event_list_parse(copy.event, &copy.events) : 0;
-
-	return error ?: open_live(&copy, source);
+	live->partitions = urs_alloc(live->nr_rings, sizeof(*live->partitions));
+	live->source.start_time = urs_host_now() + config->delay;
+	live->enabled = !config->delay;
+	return live->enabled ? live->ops->enable(live) : 0;
 }

@@ -2,34 +2,47 @@
 #ifndef URS_SOURCE_LIVE_H
 #define URS_SOURCE_LIVE_H
 
-#include "source/tracking/sideband.h"
+#include "base/cursor.h"
+#include "source/ring_thread.h"
 
 /* What the two live sources have in common. */
 struct urs_live {
 	struct urs_source source;
+	const struct urs_live_ops *ops;
 	struct urs_sideband *sideband;
 	int epoll_fd;
-	bool ended;
-	bool cpus_changed; /* a CPU has gone offline or come online */
+	u32 nr_rings;
+	u64 ring_bytes; /* of all rings together */
+
+	struct urs_ring_thread *thread;
+	bool enabled;
+	struct urs_cursor *partitions; /* what is left of the round's records */
+	bool warned_of_cpus;
 };
 
-/* After a failure, @live still needs its urs_live_close(). */
-int urs_live_init(struct urs_live *live, const struct urs_source_ops *ops,
-		  const struct urs_source_config *config, const char *name);
-void urs_live_close(struct urs_live *live);
+struct urs_live_ops {
+	const char *name;
+	bool survives_hotplug;
 
-/*
- * Waits for a ring's watermark or a timeout, and starts a round that reaches up
- * to now. Every change that a record of the round depends on is in the rings
- * by then. Calls @stop before the last round, and returns false after it.
- */
-bool urs_live_begin_round(struct urs_live *live,
-			  void (*stop)(struct urs_live *live),
-			  struct urs_round *round);
+	/* These run on the ring thread, so they must not wait for a file. */
+	int (*enable)(struct urs_live *live);
+	void (*disable)(struct urs_live *live);
+	/* Moves a ring's records up to copy->time to the end of copy->bytes. */
+	void (*copy)(struct urs_live *live, u32 ring,
+		     struct urs_ring_copy *copy);
 
-int urs_device_source_open(const struct urs_source_config *config,
-			   struct urs_source **source);
-int urs_perf_source_open(const struct urs_source_config *config,
-			 struct urs_source **source);
+	/* Takes a record off @bytes. Returns 1, 0 to skip it, or -errno. */
+	int (*parse)(struct urs_live *live, u32 ring, struct urs_cursor *bytes,
+		     struct urs_record *record);
+	/* Frees the struct that holds @live. */
+	void (*free)(struct urs_live *live);
+};
+
+/* Whether it fails or not, urs_source_free() frees @live from now on. */
+int urs_live_init(struct urs_live *live, const struct urs_live_ops *ops,
+		  const struct urs_source_config *config);
+/* Enables the events, or leaves that to the ring thread if there is a delay. */
+int urs_live_start(struct urs_live *live,
+		   const struct urs_source_config *config);
 
 #endif

@@ -4,17 +4,18 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "base/clock.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "source/host.h"
+#include "source/process_tree.h"
 
 #define EXIT_CANNOT_EXECUTE 126
 #define EXIT_NOT_FOUND 127
 #define EXIT_SIGNALLED 128
-#define WAIT_STEP_US 5000
 
 static void redirect(const struct urs_session_options *options)
 {
@@ -42,6 +43,17 @@ static void __noreturn run(const struct urs_session_options *options,
 	_exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE);
 }
 
+static void list_descendants(struct urs_ids *found)
+{
+	u32 self = getpid();
+	const struct urs_ids roots = { { &self, 1 } };
+	siginfo_t info;
+
+	/* Without any child, which is usual, /proc need not be searched. */
+	if (!waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT))
+		urs_find_descendants(&roots, found);
+}
+
 int urs_child_fork(const struct urs_session_options *options,
 		   struct urs_child *child)
 {
@@ -50,6 +62,8 @@ int urs_child_fork(const struct urs_session_options *options,
 
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets))
 		return urs_fail_errno("socketpair");
+	list_descendants(&child->unrelated);
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	pid = fork();
 	if (!pid) {
 		close(sockets[0]);
@@ -59,8 +73,9 @@ int urs_child_fork(const struct urs_session_options *options,
 		error = urs_fail_errno("fork");
 		close(sockets[0]);
 	} else {
-		*child = (struct urs_child){ pid, sockets[0],
-					     options->command[0] };
+		child->pid = pid;
+		child->control_fd = sockets[0];
+		child->name = options->command[0];
 	}
 	close(sockets[1]);
 	/* If we inherited SIG_IGN, the exit status would be thrown away. */
@@ -82,32 +97,45 @@ int urs_child_exec(struct urs_child *child)
 	return 0;
 }
 
-bool urs_child_wait(const struct urs_child *child, u64 nanoseconds)
+void urs_child_reap(struct urs_child *child)
 {
-	u64 deadline = urs_clock_now() + nanoseconds;
+	int status;
+	pid_t pid;
 
-	/* This makes a child that still waits for its exec exit. */
-	shutdown(child->control_fd, SHUT_WR);
-	for (;;) {
-		siginfo_t info = {};
-
-		if (waitid(P_PID, child->pid, &info,
-			   WEXITED | WNOHANG | WNOWAIT) ||
-		    info.si_pid)
-			return true;
-		if (urs_clock_now() >= deadline)
-			return false;
-		usleep(WAIT_STEP_US);
+	while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+		if (pid != child->pid || child->exited)
+			continue;
+		child->exited = true;
+		child->status = WIFSIGNALED(status) ?
+					EXIT_SIGNALLED + WTERMSIG(status) :
+					WEXITSTATUS(status);
 	}
 }
 
-int urs_child_reap(struct urs_child *child)
+u32 urs_child_find_orphan(const struct urs_child *child)
 {
-	int status = 0;
+	struct urs_ids descendants = {};
+	struct urs_task_status status;
+	u32 orphan = 0;
 
-	close(child->control_fd);
-	waitpid(child->pid, &status, WNOHANG);
-	child->pid = 0;
-	return WIFSIGNALED(status) ? EXIT_SIGNALLED + WTERMSIG(status) :
-				     WEXITSTATUS(status);
+	list_descendants(&descendants);
+	urs_vec_for_each(pid, &descendants.list)
+		if (!orphan && !urs_ids_contain(&child->unrelated, *pid) &&
+		    urs_task_status_read(*pid, &status) &&
+		    status.parent == (u32)getpid())
+			orphan = *pid;
+	urs_vec_free(&descendants.list);
+	return orphan;
+}
+
+void urs_child_cancel(struct urs_child *child)
+{
+	shutdown(child->control_fd, SHUT_WR);
+}
+
+void urs_child_free(struct urs_child *child)
+{
+	if (child->pid)
+		close(child->control_fd);
+	urs_vec_free(&child->unrelated.list);
 }

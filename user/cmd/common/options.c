@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/common/options.h"
 
+#include <errno.h>
 #include <stdarg.h>
 
 #include "base/error.h"
@@ -19,6 +20,10 @@ void urs_usage_error(const char *format, ...)
 
 void urs_option_check(const char *option, int error)
 {
+	if (error == -EACCES) {
+		urs_note("%s: %s", option, urs_error_text());
+		exit(URS_EXIT_FAILURE);
+	}
 	if (error)
 		urs_usage_error("%s: %s", option, urs_error_text());
 }

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <pwd.h>
 #include <strings.h>
+#include <unistd.h>
 #include <uregsample.h>
 
+#include "base/clock.h"
 #include "cmd/common/options.h"
-#include "source/event_spec.h"
+#include "cmd/common/sampling_checks.h"
 
 enum {
 	OPTION_AT = 0x100,
@@ -15,6 +18,7 @@ enum {
 	OPTION_MAX_RATE,
 	OPTION_MIN_BLOCK,
 	OPTION_NO_DELTAS,
+	OPTION_NO_INHERIT,
 	OPTION_OFF_CPU,
 	OPTION_SOURCE,
 	OPTION_STACK_SIZE,
@@ -26,11 +30,16 @@ static const struct argp_option options[] = {
 	{ NULL, 0, NULL, 0,
 	  "What to sample (default: COMMAND and its children):", 1 },
 	{ "pid", 'p', "PID,...", 0,
-	  "These processes, with their threads and later children" },
+	  "These processes, with their threads and descendants" },
+	{ "no-inherit", OPTION_NO_INHERIT, NULL, 0,
+	  "Leave out the descendants of -p or COMMAND" },
 	{ "tid", 't', "TID,...", 0, "These threads" },
+	{ "uid", 'u', "USER", 0, "The processes of this user" },
 	{ "all-cpus", 'a', NULL, 0, "The whole system" },
 	{ "cpu", 'C', "LIST", 0, "What runs on these CPUs, such as 0,2-3" },
 	{ "cgroup", 'G', "NAME", 0, "What runs in or below this cgroup" },
+	{ "delay", 'D', "TIME", 0,
+	  "Start after this long; a plain number is milliseconds" },
 	{ "duration", OPTION_DURATION, "TIME", 0,
 	  "Stop after this long, such as 10s" },
 	{ "user-only", OPTION_USER_ONLY, NULL, 0,
@@ -39,17 +48,18 @@ static const struct argp_option options[] = {
 	{ "idle", OPTION_IDLE, NULL, 0, "Sample idle CPUs too" },
 
 	{ NULL, 0, NULL, 0, "When to sample:", 2 },
-	{ "event", 'e', "EVENT", 0,
+	{ "event", 'e', "EVENT,...", 0,
 	  "See 'uregsample list' (default: cycles, or cpu-clock without a PMU)" },
-	{ "freq", 'F', "HZ", 0, "Samples a second on each CPU (default: 999)" },
-	{ "count", 'c', "N", 0, "Sample every Nth event instead" },
+	{ "freq", 'F', "HZ", 0,
+	  "Samples a second on each CPU, or max (default: 999)" },
+	{ "count", 'c', "N", 0, "Sample one in N events instead" },
 	{ "off-cpu", OPTION_OFF_CPU, NULL, 0,
-	  "Sample waits instead, weighted by their length" },
+	  "Sample waits, weighted by their length" },
 	{ "wall", OPTION_WALL, NULL, 0, "Sample both CPU time and waits" },
 	{ "min-block", OPTION_MIN_BLOCK, "TIME", 0,
 	  "Leave out shorter waits, such as 1ms" },
 	{ "at", OPTION_AT, "FILE:SYMBOL", 0,
-	  "Sample entries to this function, with its arguments" },
+	  "Sample entries to this function, with its arguments; may be repeated" },
 
 	{ NULL, 0, NULL, 0, "How to sample:", 3 },
 	{ "source", OPTION_SOURCE, "NAME", 0,
@@ -58,64 +68,73 @@ static const struct argp_option options[] = {
 	  "The most stack bytes of a sample, up to 8MiB (default: 1MiB)" },
 	{ "buffer-size", OPTION_BUFFER_SIZE, "SIZE", 0,
 	  "The ring of each CPU" },
+	{ "mmap-pages", 'm', "PAGES", 0, "The same in pages, as with perf" },
 	{ "no-deltas", OPTION_NO_DELTAS, NULL, 0,
 	  "Have the module send every stack whole" },
 	{ "max-rate", OPTION_MAX_RATE, "HZ", 0,
 	  "Lower the rate beyond so many samples a second on a CPU" },
 	{ "cpu-budget", OPTION_CPU_BUDGET, "PERCENT", 0,
 	  "Lower the rate beyond this share of a CPU's time" },
+	{ "verbose", 'v', NULL, 0,
+	  "Print the settings in effect, and the module's counts" },
 	/* perf needs these to record stacks at all. */
 	{ NULL, 'g', NULL, OPTION_HIDDEN },
 	{ "call-graph", OPTION_CALL_GRAPH, "MODE", OPTION_HIDDEN },
 	{},
 };
 
-static void refuse_together(bool both, const char *one, const char *other)
+static bool is_number(const char *text)
 {
-	if (both)
-		urs_usage_error("%s and %s do not go together", one, other);
+	return *text && !text[strspn(text, "0123456789")];
 }
 
-static void add_waits(struct urs_session_options *session)
+static u32 parse_user(const char *text)
 {
-	static const struct urs_event_config waits = { URS_EVENT_OFF_CPU };
-	struct urs_event_list *events = &session->source.events;
-	struct urs_event_info info;
+	const struct passwd *account = getpwnam(text);
 
-	if (session->wall) {
-		if (!events->count)
-			urs_option_check("--wall",
-					 urs_event_list_parse("cpu-clock",
-							      events));
-		urs_event_spec_describe(&events->items[0].counter, &info);
-		refuse_together(info.unit != URS_UNIT_CPU_NS, "--wall",
-				"an event that is not a clock");
-	}
-	urs_option_check("--off-cpu", urs_event_list_add(events, &waits));
+	if (account)
+		return account->pw_uid;
+	if (!is_number(text) || strtoull(text, NULL, 10) >= UINT32_MAX)
+		urs_usage_error("-u: there is no user '%s'", text);
+	return strtoul(text, NULL, 10);
 }
 
-static void check(struct urs_session_options *session)
+static u64 parse_delay(const char *text)
 {
-	struct urs_source_config *config = &session->source;
-	bool has_waits = session->off_cpu || session->wall;
+	urs_autofree char *with_unit =
+		urs_format("%s%s", text, is_number(text) ? "ms" : "");
+	u64 delay = 0;
 
-	refuse_together(config->frequency && config->period, "-F", "-c");
-	refuse_together(session->all && urs_source_config_has_tasks(config),
-			"-a", "-p or -t");
-	refuse_together(urs_event_list_find(&config->events,
-					    URS_EVENT_FUNCTION) &&
-				(config->frequency || has_waits),
-			"--at", "-F, --off-cpu or --wall");
-	refuse_together(session->off_cpu && !session->wall &&
-				(config->events.count || config->frequency ||
-				 config->period),
-			"--off-cpu (unlike --wall)", "-e, -F or -c");
-	if (config->events.count > 1)
-		urs_usage_error("-e, --at: give one event at a time");
-	if (config->min_block && !has_waits)
-		urs_usage_error("--min-block needs --off-cpu or --wall");
-	if (has_waits)
-		add_waits(session);
+	urs_option_check("-D", urs_parse_duration(with_unit, &delay));
+	if (delay > INT64_MAX / 2)
+		urs_usage_error("-D: '%s' is too long", text);
+	return delay;
+}
+
+/* As with perf, a value with a unit is a size. */
+static u64 parse_pages(const char *text)
+{
+	u64 page_size = getpagesize();
+
+	if (!is_number(text))
+		return urs_option_value("-m", text, urs_parse_size,
+					UREGSAMPLE_MAX_RING_SIZE);
+	return page_size *
+	       urs_option_value("-m", text, urs_parse_count,
+				UREGSAMPLE_MAX_RING_SIZE / page_size);
+}
+
+/* Each of perf's modes asks for stacks, which we always take and unwind. */
+static void check_call_graph(const char *text)
+{
+	static const char *const modes[] = { "dwarf", "fp", "lbr" };
+	size_t length = strcspn(text, ",");
+
+	for (size_t i = 0; i < ARRAY_SIZE(modes); i++)
+		if (length == strlen(modes[i]) &&
+		    !strncasecmp(text, modes[i], length))
+			return;
+	urs_usage_error("--call-graph: '%s' is not dwarf, fp or lbr", text);
 }
 
 static void add_function(const char *name, struct urs_event_list *events)
@@ -142,6 +161,16 @@ static bool parse_target(int key, char *value,
 		break;
 	case 't':
 		urs_option_check("-t", urs_parse_ids(value, &config->tids));
+		break;
+	case 'u':
+		config->uid = parse_user(value);
+		config->has_uid = true;
+		break;
+	case OPTION_NO_INHERIT:
+		config->no_inherit = true;
+		break;
+	case 'D':
+		config->delay = parse_delay(value);
 		break;
 	case 'a':
 		session->all = true;
@@ -179,8 +208,12 @@ static bool parse_event(int key, char *value,
 				 urs_event_list_parse(value, &config->events));
 		break;
 	case 'F':
-		config->frequency = urs_option_value(
-			"-F", value, urs_parse_frequency, INT32_MAX);
+		config->frequency =
+			!strcasecmp(value, "max") ?
+				URS_FREQUENCY_MAX :
+				urs_option_value("-F", value,
+						 urs_parse_frequency,
+						 INT32_MAX);
 		break;
 	case 'c':
 		config->period = urs_option_value("-c", value, urs_parse_count,
@@ -205,8 +238,11 @@ static bool parse_event(int key, char *value,
 	return true;
 }
 
-static bool parse_method(int key, char *value, struct urs_source_config *config)
+static bool parse_method(int key, char *value,
+			 struct urs_session_options *session)
 {
+	struct urs_source_config *config = &session->source;
+
 	switch (key) {
 	case OPTION_SOURCE:
 		urs_option_check("--source",
@@ -226,6 +262,12 @@ static bool parse_method(int key, char *value, struct urs_source_config *config)
 			urs_option_value("--buffer-size", value, urs_parse_size,
 					 UREGSAMPLE_MAX_RING_SIZE);
 		break;
+	case 'm':
+		session->mmap_size = parse_pages(value);
+		break;
+	case 'v':
+		config->verbose = true;
+		break;
 	case OPTION_NO_DELTAS:
 		config->no_deltas = true;
 		break;
@@ -240,9 +282,7 @@ static bool parse_method(int key, char *value, struct urs_source_config *config)
 			urs_usage_error("--cpu-budget: it must be more than 0");
 		break;
 	case OPTION_CALL_GRAPH:
-		if (strncasecmp(value, "dwarf", strlen("dwarf")) != 0)
-			urs_usage_error(
-				"--call-graph: stacks are always unwound as with 'dwarf'");
+		check_call_graph(value);
 		break;
 	default:
 		return key == 'g';
@@ -258,10 +298,10 @@ static error_t parse(int key, char *value, struct argp_state *state)
 		session->command = &state->argv[state->next - 1];
 		state->next = state->argc;
 	} else if (key == ARGP_KEY_END) {
-		check(session);
+		urs_sampling_options_finish(session);
 	} else if (!parse_target(key, value, session) &&
 		   !parse_event(key, value, session) &&
-		   !parse_method(key, value, &session->source)) {
+		   !parse_method(key, value, session)) {
 		return ARGP_ERR_UNKNOWN;
 	}
 	return 0;

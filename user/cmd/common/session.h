@@ -12,7 +12,7 @@
  */
 struct urs_session;
 
-/* Whether @options name a command, tasks, CPUs, a cgroup or the whole system. */
+/* Whether @options name a command, tasks, a user, CPUs, a cgroup or all. */
 bool urs_session_has_target(const struct urs_session_options *options);
 void urs_session_options_free(struct urs_session_options *options);
 

@@ -10,13 +10,11 @@ struct urs_session_options {
 	bool all;
 	bool off_cpu;
 	bool wall;
+	u64 mmap_size; /* of -m, in bytes; or 0 */
 	u64 duration; /* ns, or 0 */
 	char **command; /* or NULL */
 	/* The command gets /dev/null where it would have had the terminal. */
-	union {
-		bool detach_terminal;
-		bool away_from_terminal;
-	};
+	bool detach_terminal;
 	/* The command's standard output goes to standard error. */
 	bool stdout_to_stderr;
 };

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "cmd/uregsample-dump/print.h"
+#include "runtimes/runtimes.h"
 
 struct partition_head {
 	u32 partition;
@@ -101,7 +102,8 @@ int urs_dump(struct urs_source *source, const struct urs_dump_options *options)
 		.source = source,
 		.processes = processes,
 		.context = { info, processes,
-			     urs_unwinder_new(options->unwinding.engine) },
+			     urs_unwinder_new(options->unwinding.engine,
+					      urs_runtimes) },
 		.printer = { info,
 			     urs_namer_new(info, options->unwinding.no_inline,
 					   0),

@@ -66,6 +66,7 @@ const char *urs_throttle_name(enum urs_throttle reason)
 		[URS_THROTTLE_KERNEL] = "kernel",
 		[URS_THROTTLE_MAX_RATE] = "max-rate",
 		[URS_THROTTLE_CPU_BUDGET] = "cpu-budget",
+		[URS_THROTTLE_RING_FULL] = "ring-full",
 		[URS_THROTTLE_RECOVERED] = "recovered",
 	};
 

@@ -52,15 +52,26 @@ static void print_words(struct urs_json *json, const char *key,
 	urs_json_close_array(json);
 }
 
-static void print_windows(struct urs_json *json,
-			  const struct urs_user_state *user)
+static void print_flag(struct urs_json *json, const char *key, bool is_set)
 {
+	if (is_set)
+		urs_json_bool(json, key, true);
+}
+
+static void print_windows(struct urs_json *json,
+			  const struct urs_sample *sample)
+{
+	const struct urs_user_state *user = &sample->user;
+
 	urs_json_open_array(json, "stack");
 	for (u32 i = 0; i < user->nr_windows; i++) {
 		urs_json_open_object(json, NULL);
 		urs_json_hex(json, "start", user->windows[i].start);
 		urs_json_u64(json, "size", user->windows[i].size);
 		urs_json_u64(json, "holes", user->windows[i].nr_holes);
+		print_flag(json, "cut", user->windows[i].cut);
+		print_flag(json, "top_unknown", user->windows[i].top_unknown);
+		print_flag(json, "altstack", !i && sample->on_altstack);
 		urs_json_close_object(json);
 	}
 	urs_json_close_array(json);
@@ -86,8 +97,10 @@ static void print_all_regs(struct urs_json *json,
 		print_regs(json, "interrupted_regs", &sample->interrupted);
 	if (sample->precise.valid)
 		print_regs(json, "precise_regs", &sample->precise);
-	if (sample->exact)
-		urs_json_bool(json, "exact", true);
+	print_flag(json, "exact", sample->exact);
+	if (sample->user.pointer_auth_mask)
+		urs_json_hex(json, "pointer_auth_mask",
+			     sample->user.pointer_auth_mask);
 }
 
 static void print_sample(struct urs_dump_printer *printer,
@@ -104,6 +117,9 @@ static void print_sample(struct urs_dump_printer *printer,
 	urs_json_u64(json, "count", sample->count);
 	if (event->kind == URS_EVENT_OFF_CPU)
 		urs_json_bool(json, "preempted", sample->preempted);
+	print_flag(json, "scaled", sample->scaled);
+	print_flag(json, "guest", sample->guest);
+	print_flag(json, "kernel_chain_cut", sample->kernel_chain_cut);
 	print_all_regs(json, sample);
 	if (unwound->arguments)
 		print_words(json, "args", unwound->arguments->value,
@@ -114,14 +130,17 @@ static void print_sample(struct urs_dump_printer *printer,
 			    sample->chains[i].addresses,
 			    sample->chains[i].count);
 	urs_json_close_object(json);
-	print_windows(json, &sample->user);
+	print_windows(json, sample);
 	print_frames(printer, "kernel_frames", unwound, URS_CONTEXT_KERNEL);
 	print_frames(printer, "frames", unwound, URS_CONTEXT_USER);
 	urs_json_string(json, "end", urs_end_describe(unwound->end)->name);
 }
 
-static void print_lost(struct urs_json *json, const u64 *lost)
+static void print_lost(struct urs_dump_printer *printer,
+		       const struct urs_record *record)
 {
+	struct urs_json *json = printer->json;
+	const u64 *lost = record->lost;
 	u64 total = 0;
 
 	urs_json_open_object(json, "causes");
@@ -132,6 +151,17 @@ static void print_lost(struct urs_json *json, const u64 *lost)
 	}
 	urs_json_close_object(json);
 	urs_json_u64(json, "lost", total);
+	urs_json_u64(json, "switch_ins", record->lost_switch_ins);
+	urs_json_open_object(json, "weights");
+	for (size_t i = 0; i < ARRAY_SIZE(record->lost_weights); i++) {
+		const struct urs_lost_weight *each = &record->lost_weights[i];
+
+		if (each->weight)
+			urs_json_u64(json,
+				     printer->info->events[each->event].name,
+				     each->weight);
+	}
+	urs_json_close_object(json);
 }
 
 void urs_print_json(struct urs_dump_printer *printer,
@@ -154,16 +184,21 @@ void urs_print_json(struct urs_dump_printer *printer,
 	else
 		urs_json_u64(json, "cpu", record->cpu);
 	if (record->type == URS_RECORD_LOST) {
-		print_lost(json, record->lost);
+		print_lost(printer, record);
 	} else if (record->type == URS_RECORD_THROTTLE) {
 		urs_json_string(json, "reason",
 				urs_throttle_name(record->throttle.reason));
+		urs_json_string(
+			json, "event",
+			printer->info->events[record->throttle.event].name);
 		if (record->throttle.divisor)
 			urs_json_u64(json, "divisor", record->throttle.divisor);
 	} else {
 		urs_json_u64(json, "pid", record->pid);
 		urs_json_u64(json, "tid", record->tid);
 	}
+	if (record->type == URS_RECORD_SWITCH_IN && record->woken)
+		urs_json_u64(json, "woken", record->woken);
 	if (unwound)
 		print_sample(printer, &record->sample, unwound);
 	urs_json_close_object(json);

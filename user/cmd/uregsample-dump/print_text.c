@@ -62,7 +62,9 @@ static void print_heading(const struct urs_dump_printer *printer,
 		printf(", in %ssystem call %d",
 		       sample->compat_syscall ? "32-bit " : "",
 		       sample->syscall);
-	puts(sample->preempted ? ", preempted" : "");
+	printf("%s%s%s\n", sample->preempted ? ", preempted" : "",
+	       sample->guest ? ", running a guest" : "",
+	       sample->scaled ? ", scaled" : "");
 	if (!unwound->arguments)
 		return;
 	fputs("  arguments:", stdout);
@@ -86,6 +88,8 @@ static void print_sample(struct urs_dump_printer *printer,
 		       sample->chains[i].count);
 	putchar('\n');
 	urs_print_frames(printer, unwound, URS_CONTEXT_KERNEL, print_frame);
+	if (sample->kernel_chain_cut)
+		puts("    (more kernel frames)");
 	if (unwound->nr_frames > unwound->nr_kernel_frames)
 		puts("  user frames:");
 	urs_print_frames(printer, unwound, URS_CONTEXT_USER, print_frame);
@@ -105,7 +109,11 @@ void urs_print_text(struct urs_dump_printer *printer,
 		print_sample(printer, &record->sample, unwound);
 		break;
 	case URS_RECORD_SWITCH_IN:
-		printf("%u/%u runs again\n", record->pid, record->tid);
+		printf("%u/%u runs again", record->pid, record->tid);
+		if (record->woken)
+			printf(", %llu ns after its wake-up",
+			       record->time - record->woken);
+		putchar('\n');
 		break;
 	case URS_RECORD_LOST:
 		fputs("lost:", stdout);
@@ -113,6 +121,8 @@ void urs_print_text(struct urs_dump_printer *printer,
 			if (record->lost[loss])
 				printf(" %llu %s", record->lost[loss],
 				       urs_loss_name(loss));
+		if (record->lost_switch_ins)
+			printf(" %llu switch-ins", record->lost_switch_ins);
 		putchar('\n');
 		break;
 	case URS_RECORD_THROTTLE:

@@ -11,6 +11,8 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/map.h"
+#include "base/parse.h"
 #include "base/text.h"
 #include "object/io/path.h"
 
@@ -118,8 +120,86 @@ int urs_output_open(const char *path, mode_t mode, struct urs_output *output)
 	return error;
 }
 
+/*
+ * The name is what must be locked, as the file may not exist and gets replaced.
+ * A byte of the folder, chosen by the name's hash, stands for it: unlike a lock
+ * file, that leaves nothing behind. A folder takes only shared locks, so we take
+ * one and then look for another holder.
+ */
+static int lock_name(struct urs_output *output, const char *folder)
+{
+	struct flock byte = { .l_type = F_RDLCK, .l_len = 1 };
+	u64 hash = 0;
+
+	for (const char *at = urs_text_basename(output->target); *at; at++)
+		hash = urs_hash_u64(hash + (u8)*at);
+	byte.l_start = (off_t)(hash >> 2);
+	output->lock_fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (output->lock_fd < 0 || fcntl(output->lock_fd, F_OFD_SETLK, &byte))
+		return 0;
+	byte.l_type = F_WRLCK;
+	if (fcntl(output->lock_fd, F_OFD_GETLK, &byte) ||
+	    byte.l_type == F_UNLCK)
+		return 0;
+	return urs_fail(
+		-EBUSY,
+		"%s: another recording is writing to it: choose another file with -o",
+		output->name);
+}
+
+/* Only where the user could have made the file, so that sudo grants no more. */
+static void give_to_sudo_user(const struct urs_output *output,
+			      const char *folder)
+{
+	const char *uid_text = getenv("SUDO_UID"),
+		   *gid_text = getenv("SUDO_GID");
+	struct stat status;
+	u64 uid, gid;
+
+	if (geteuid() || !uid_text || !gid_text ||
+	    urs_parse_count(uid_text, &uid) ||
+	    urs_parse_count(gid_text, &gid) || stat(folder, &status))
+		return;
+	if (status.st_uid != uid && !(status.st_mode & S_IWOTH) &&
+	    (status.st_gid != gid || !(status.st_mode & S_IWGRP)))
+		return;
+	if (fchown(fileno(output->file), uid, gid))
+		urs_warn("%s stays root's: %s", output->name, strerror(errno));
+}
+
+int urs_output_open_recording(const char *path, mode_t mode,
+			      struct urs_output *output)
+{
+	urs_autofree char *folder = NULL;
+	int error = urs_output_open(path, mode, output);
+
+	if (error || !output->target)
+		return error;
+	folder = urs_path_beside(output->target, ".");
+	output->is_recording = true;
+	error = lock_name(output, folder);
+	if (error)
+		urs_output_close(output);
+	else
+		give_to_sudo_user(output, folder);
+	return error;
+}
+
+static int keep_former_file(const struct urs_output *output)
+{
+	urs_autofree char *old = urs_format("%s.old", output->target);
+	struct stat status;
+
+	if (stat(output->target, &status) || !status.st_size ||
+	    !rename(output->target, old))
+		return 0;
+	return urs_fail_errno("cannot keep the former file as %s", old);
+}
+
 static int rename_to_target(struct urs_output *output)
 {
+	int error;
+
 	if (!output->temporary) {
 		urs_autofree char *self =
 			urs_format("/proc/self/fd/%d", fileno(output->file));
@@ -129,6 +209,9 @@ static int rename_to_target(struct urs_output *output)
 			   AT_SYMLINK_FOLLOW))
 			return cannot_write(output);
 	}
+	error = output->is_recording ? keep_former_file(output) : 0;
+	if (error)
+		return error;
 	return rename(output->temporary, output->target) ?
 		       cannot_write(output) :
 		       0;
@@ -157,6 +240,8 @@ void urs_output_close(struct urs_output *output)
 		if (output->temporary)
 			unlink(output->temporary);
 	}
+	if (output->is_recording)
+		urs_close_indirect(&output->lock_fd);
 	free(output->name);
 	free(output->target);
 	free(output->temporary);

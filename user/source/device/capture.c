@@ -136,10 +136,28 @@ static struct urs_ring_parser *parser_of(struct capture *capture, u16 cpu)
 		urs_map_get_pointer(&capture->parsers, cpu);
 
 	if (!parser) {
-		parser = urs_ring_parser_new(&capture->session);
+		parser = urs_ring_parser_new(&capture->session, 0);
 		urs_map_set_pointer(&capture->parsers, cpu, parser);
 	}
 	return parser;
+}
+
+static bool has_known_events(const struct urs_record *record, u32 nr_events)
+{
+	switch (record->type) {
+	case URS_RECORD_SAMPLE:
+		return record->sample.event < nr_events;
+	case URS_RECORD_THROTTLE:
+		return record->throttle.event < nr_events;
+	case URS_RECORD_LOST:
+		for (size_t i = 0; i < ARRAY_SIZE(record->lost_weights); i++)
+			if (record->lost_weights[i].weight &&
+			    record->lost_weights[i].event >= nr_events)
+				return false;
+		return true;
+	default:
+		return true;
+	}
 }
 
 static int next_record(struct urs_source *source, u32 partition,
@@ -153,11 +171,11 @@ static int next_record(struct urs_source *source, u32 partition,
 		int found = urs_ring_parse(parser_of(capture, header->cpu),
 					   header, record);
 
-		if (found > 0 && record->type == URS_RECORD_SAMPLE) {
+		if (found > 0 &&
+		    !has_known_events(record, source->info.nr_events))
+			found = -EBADMSG;
+		if (found > 0 && record->type == URS_RECORD_SAMPLE)
 			skip_unwinding_if_renamed(capture, record);
-			if (record->sample.event >= source->info.nr_events)
-				found = -EBADMSG;
-		}
 		if (found > 0)
 			return 1;
 		if (found < 0 && !capture->warned)

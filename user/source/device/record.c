@@ -9,10 +9,18 @@
 #include "base/vec.h"
 #include "model/regs_reader.h"
 #include "source/device/stack_decoder.h"
-#include "source/event_spec.h"
+#include "source/events/spec.h"
+
+_Static_assert(URS_WINDOWS_MAX >= UREGSAMPLE_MAX_WINDOWS,
+	       "every window must fit");
+_Static_assert(sizeof(struct urs_return_probe) ==
+		       sizeof(struct uregsample_return_probe),
+	       "return probes are used in place");
 
 struct urs_ring_parser {
 	enum urs_machine machine;
+	u64 pointer_auth_mask;
+	u32 event;
 	u32 off_cpu_event;
 	struct urs_stack_decoder *decoder;
 	URS_VEC(struct urs_range) holes[URS_WINDOWS_MAX];
@@ -24,12 +32,16 @@ static enum urs_machine machine_of(const struct uregsample_info *info)
 					     URS_MACHINE_X86_64;
 }
 
-struct urs_ring_parser *urs_ring_parser_new(const struct uregsample_info *info)
+struct urs_ring_parser *urs_ring_parser_new(const struct uregsample_info *info,
+					    u32 first_event)
 {
 	struct urs_ring_parser *parser = urs_new(struct urs_ring_parser);
 
 	parser->machine = machine_of(info);
-	parser->off_cpu_event = info->event != UREGSAMPLE_EVENT_NONE;
+	parser->pointer_auth_mask = info->pointer_auth_mask;
+	parser->event = first_event;
+	parser->off_cpu_event =
+		first_event + (info->event != UREGSAMPLE_EVENT_NONE);
 	parser->decoder = urs_need(urs_stack_decoder_new());
 	return parser;
 }
@@ -42,6 +54,12 @@ void urs_ring_parser_free(struct urs_ring_parser *parser)
 	for (int i = 0; i < URS_WINDOWS_MAX; i++)
 		urs_vec_free(&parser->holes[i]);
 	free(parser);
+}
+
+static u32 event_of(const struct urs_ring_parser *parser, u32 kind)
+{
+	return kind == UREGSAMPLE_KIND_OFF_CPU ? parser->off_cpu_event :
+						 parser->event;
 }
 
 static enum urs_end reason_for_no_user(const struct uregsample_sample *raw)
@@ -90,13 +108,16 @@ static void parse_all_regs(const struct urs_ring_parser *parser,
 /* A delta whose base is missing gives no windows, and is not an error. */
 static int parse_windows(struct urs_ring_parser *parser, u32 count,
 			 const struct urs_cursor *body,
-			 struct urs_user_state *user)
+			 struct urs_sample *sample)
 {
+	struct urs_user_state *user = &sample->user;
 	struct urs_decoded_window decoded[UREGSAMPLE_MAX_WINDOWS];
 	int error = urs_stack_decode(parser->decoder, body->at,
 				     urs_cursor_left(body), count, decoded);
 
 	user->nr_windows = error ? 0 : count;
+	sample->on_altstack = user->nr_windows &&
+			      (decoded[0].flags & UREGSAMPLE_WINDOW_ALTSTACK);
 	for (u32 i = 0; i < user->nr_windows; i++) {
 		const struct urs_decoded_window *window = &decoded[i];
 
@@ -114,11 +135,35 @@ static int parse_windows(struct urs_ring_parser *parser, u32 count,
 			.bytes = window->bytes,
 			.holes = parser->holes[i].items,
 			.nr_holes = window->hole_count,
-			.cut = window->flags & (UREGSAMPLE_WINDOW_CUT |
-						UREGSAMPLE_WINDOW_TOP_UNKNOWN),
+			.cut = window->flags & UREGSAMPLE_WINDOW_CUT,
+			.top_unknown = window->flags &
+				       UREGSAMPLE_WINDOW_TOP_UNKNOWN,
 		};
 	}
 	return error == -EBADMSG ? error : 0;
+}
+
+/* They follow the windows, which @body starts with. */
+static void parse_return_probes(const struct uregsample_sample *raw,
+				struct urs_cursor *body,
+				struct urs_user_state *user)
+{
+	u64 count;
+
+	user->nr_return_probes = 0;
+	if (!(raw->flags & UREGSAMPLE_SAMPLE_RETURN_PROBES))
+		return;
+	for (u32 i = 0; i < raw->window_count; i++) {
+		struct uregsample_window window;
+
+		urs_cursor_read(body, &window, sizeof(window));
+		urs_cursor_take(body, window.encoded_size);
+	}
+	count = urs_cursor_u64(body);
+	user->return_probes = urs_cursor_take_array(
+		body, count, sizeof(*user->return_probes));
+	if (user->return_probes)
+		user->nr_return_probes = count;
 }
 
 static void parse_sample(struct urs_ring_parser *parser,
@@ -132,9 +177,7 @@ static void parse_sample(struct urs_ring_parser *parser,
 		return;
 	record->pid = raw->pid;
 	record->tid = raw->tid;
-	sample->event = raw->kind == UREGSAMPLE_KIND_OFF_CPU ?
-				parser->off_cpu_event :
-				0;
+	sample->event = event_of(parser, raw->kind);
 	memcpy(sample->comm, raw->comm, URS_COMM_SIZE - 1);
 	sample->comm[URS_COMM_SIZE - 1] = '\0';
 	sample->period = raw->period;
@@ -146,6 +189,11 @@ static void parse_sample(struct urs_ring_parser *parser,
 	sample->compat_syscall = raw->flags & UREGSAMPLE_SAMPLE_COMPAT;
 	sample->exact = raw->flags & UREGSAMPLE_SAMPLE_EXACT;
 	sample->preempted = raw->flags & UREGSAMPLE_SAMPLE_PREEMPTED;
+	sample->guest = raw->flags & UREGSAMPLE_SAMPLE_GUEST;
+	sample->kernel_chain_cut = raw->flags & UREGSAMPLE_SAMPLE_CHAIN_CUT;
+	sample->scaled = raw->flags & UREGSAMPLE_SAMPLE_SCALED;
+	sample->user.pointer_auth_mask =
+		raw->abi == UREGSAMPLE_ABI_64 ? parser->pointer_auth_mask : 0;
 	parse_all_regs(parser, raw, body, sample);
 	for (int i = 0; i < URS_CONTEXT_COUNT; i++)
 		sample->chains[i] = (struct urs_chain){
@@ -153,24 +201,42 @@ static void parse_sample(struct urs_ring_parser *parser,
 			raw->chain[i],
 		};
 	if (!body->failed &&
-	    parse_windows(parser, raw->window_count, body, &sample->user))
+	    parse_windows(parser, raw->window_count, body, sample))
 		urs_cursor_fail(body);
+	parse_return_probes(raw, body, &sample->user);
+}
+
+/* Older captures have a shorter form of some records. The rest reads as 0. */
+static void read_growing(struct urs_cursor *body, void *raw, size_t first_size,
+			 size_t size)
+{
+	memset(raw, 0, size);
+	urs_cursor_read(body, raw,
+			urs_max(first_size,
+				urs_min(size, urs_cursor_left(body))));
 }
 
 static void parse_switch_in(struct urs_cursor *body, struct urs_record *record)
 {
 	struct uregsample_switch_in raw;
 
-	urs_cursor_read(body, &raw, sizeof(raw));
+	read_growing(body, &raw, UREGSAMPLE_SWITCH_IN_SIZE_VER0, sizeof(raw));
 	record->pid = raw.pid;
 	record->tid = raw.tid;
+	record->woken = raw.woken;
 }
 
-static void parse_lost(struct urs_cursor *body, struct urs_record *record)
+static void parse_lost(const struct urs_ring_parser *parser,
+		       struct urs_cursor *body, struct urs_record *record)
 {
 	struct uregsample_lost raw;
 
-	urs_cursor_read(body, &raw, sizeof(raw));
+	read_growing(body, &raw, UREGSAMPLE_LOST_SIZE_VER0, sizeof(raw));
+	record->lost_switch_ins = raw.switch_ins;
+	record->lost_weights[0] =
+		(struct urs_lost_weight){ parser->event, raw.period };
+	record->lost_weights[1] =
+		(struct urs_lost_weight){ parser->off_cpu_event, raw.wait_ns };
 	memset(record->lost, 0, sizeof(record->lost));
 	for (int cause = 0; cause < UREGSAMPLE_LOSS_CAUSES; cause++) {
 		enum urs_loss loss = URS_LOSS_OTHER;
@@ -183,16 +249,20 @@ static void parse_lost(struct urs_cursor *body, struct urs_record *record)
 	}
 }
 
-static void parse_rate(struct urs_cursor *body, struct urs_record *record)
+static void parse_rate(const struct urs_ring_parser *parser,
+		       struct urs_cursor *body, struct urs_record *record)
 {
 	struct uregsample_rate raw;
 
 	urs_cursor_read(body, &raw, sizeof(raw));
+	record->throttle.event = event_of(parser, raw.kind);
 	record->throttle.divisor = raw.divisor;
 	if (raw.reason == UREGSAMPLE_RATE_RECOVERED)
 		record->throttle.reason = URS_THROTTLE_RECOVERED;
 	else if (raw.reason == UREGSAMPLE_RATE_MAX_RATE)
 		record->throttle.reason = URS_THROTTLE_MAX_RATE;
+	else if (raw.reason == UREGSAMPLE_RATE_RING_FULL)
+		record->throttle.reason = URS_THROTTLE_RING_FULL;
 	else
 		record->throttle.reason = URS_THROTTLE_CPU_BUDGET;
 }
@@ -219,16 +289,17 @@ int urs_ring_parse(struct urs_ring_parser *parser,
 		break;
 	case UREGSAMPLE_RECORD_LOST:
 		record->type = URS_RECORD_LOST;
-		parse_lost(&body, record);
+		parse_lost(parser, &body, record);
 		break;
 	case UREGSAMPLE_RECORD_THROTTLE:
 		record->type = URS_RECORD_THROTTLE;
 		record->throttle.reason = URS_THROTTLE_KERNEL;
+		record->throttle.event = parser->event;
 		record->throttle.divisor = 0;
 		break;
 	case UREGSAMPLE_RECORD_RATE:
 		record->type = URS_RECORD_THROTTLE;
-		parse_rate(&body, record);
+		parse_rate(parser, &body, record);
 		break;
 	default:
 		return 0;
@@ -247,6 +318,10 @@ static void describe_event(const struct uregsample_info *session,
 		spec.type = PERF_TYPE_SOFTWARE;
 	else if (session->event == UREGSAMPLE_EVENT_CACHE)
 		spec.type = PERF_TYPE_HW_CACHE;
+	else if (session->event == UREGSAMPLE_EVENT_TRACEPOINT)
+		spec.type = PERF_TYPE_TRACEPOINT;
+	else if (session->event == UREGSAMPLE_EVENT_PMU)
+		spec.type = session->pmu_type;
 	if (session->event == UREGSAMPLE_EVENT_FUNCTION)
 		*event = (struct urs_event_info){ "calls", URS_UNIT_CALLS,
 						  .kind = URS_EVENT_FUNCTION };
@@ -256,8 +331,7 @@ static void describe_event(const struct uregsample_info *session,
 	event->period = session->period;
 }
 
-int urs_device_describe(const struct uregsample_info *session,
-			struct urs_source_info *info)
+int urs_device_check_abi(const struct uregsample_info *session)
 {
 	if (session->abi_version != UREGSAMPLE_ABI_VERSION)
 		return urs_fail(
@@ -267,8 +341,30 @@ int urs_device_describe(const struct uregsample_info *session,
 	if (session->machine != EM_X86_64 && session->machine != EM_AARCH64)
 		return urs_fail(-EPROTO, "ELF machine %u is not supported",
 				session->machine);
+	return 0;
+}
+
+int urs_device_describe(const struct uregsample_info *session,
+			struct urs_source_info *info)
+{
+	int error = urs_device_check_abi(session);
+
+	if (error)
+		return error;
+	if ((session->flags & UREGSAMPLE_INFO_KERNEL_HIDDEN) &&
+	    !info->nr_events &&
+	    !(session->config_flags & UREGSAMPLE_CONFIG_USER_ONLY))
+		urs_warn(
+			"kernel frames are left out, as the kernel hides its addresses: record as root, with kernel.kptr_restrict below 2 and no confidentiality lockdown");
 	info->machine = machine_of(session);
-	info->nr_events = 0;
+	info->limits = (struct urs_source_limits){
+		.stack_size = session->stack_size,
+		.ring_size = session->ring_size,
+		.max_frequency = session->max_frequency,
+		.max_rate = session->max_rate ?: info->limits.max_rate,
+		.cpu_budget = session->cpu_budget ? session->cpu_budget / 10.0 :
+						    info->limits.cpu_budget,
+	};
 	if (session->event != UREGSAMPLE_EVENT_NONE)
 		describe_event(session, &info->events[info->nr_events++]);
 	if (session->config_flags & UREGSAMPLE_CONFIG_OFF_CPU)

@@ -9,7 +9,9 @@
 /* Converts the records of one of the module's rings, which it must see in order. */
 struct urs_ring_parser;
 
-struct urs_ring_parser *urs_ring_parser_new(const struct uregsample_info *info);
+/* @first_event is the index of the session's first event among the source's. */
+struct urs_ring_parser *urs_ring_parser_new(const struct uregsample_info *info,
+					    u32 first_event);
 void urs_ring_parser_free(struct urs_ring_parser *parser);
 
 /*
@@ -21,7 +23,8 @@ int urs_ring_parse(struct urs_ring_parser *parser,
 		   const struct uregsample_header *header,
 		   struct urs_record *record);
 
-/* Checks that we speak the session's ABI, and fills in machine and events. */
+int urs_device_check_abi(const struct uregsample_info *session);
+/* Fills in the machine and the limits, and appends the session's events. */
 int urs_device_describe(const struct uregsample_info *session,
 			struct urs_source_info *info);
 

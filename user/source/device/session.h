@@ -7,8 +7,14 @@
 #include "source/config.h"
 
 /*
- * Opens the device and configures a session, which is not started. Returns
- * -ENODEV if the module is not loaded, and -EACCES if we may not open it.
+ * Asks what the module can do. Returns -ENODEV if it is not loaded, and -EACCES
+ * if we may not open the device.
+ */
+int urs_device_probe(struct uregsample_info *info);
+
+/*
+ * Opens and configures a session, which is not started. @config has at most one
+ * event besides the waits. A refusal has the module's own errno.
  */
 int urs_device_configure(const struct urs_source_config *config, int *fd,
 			 struct uregsample_info *info);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Live samples from the module, read in place from its rings. */
+#include "source/device/source.h"
+
 #include <errno.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
@@ -9,71 +10,85 @@
 #include "base/file.h"
 #include "source/device/record.h"
 #include "source/device/session.h"
-#include "source/host.h"
+#include "source/device/verbose.h"
 #include "source/live.h"
 
 struct ring {
 	struct uregsample_ring layout;
 	const u8 *producer;
 	u64 *consumer;
-	u64 head;
 	u64 tail;
 	struct urs_ring_parser *parser;
 };
 
-struct device_source {
-	struct urs_live live;
+struct session {
 	int fd;
-	u64 round_end; /* later records wait for the next round */
-	URS_VEC(struct ring) rings;
+	u32 first_event; /* index in the source's events */
 };
 
-static struct device_source *device_of(struct urs_source *source)
+struct device_source {
+	struct urs_live live;
+	URS_VEC(struct session) sessions;
+	URS_VEC(struct ring) rings; /* of all sessions */
+	bool verbose;
+};
+
+static struct device_source *device_of(struct urs_live *live)
 {
-	return container_of(source, struct device_source, live.source);
+	return container_of(live, struct device_source, live);
 }
 
-static void stop(struct urs_live *live)
+static int enable(struct urs_live *live)
 {
-	ioctl(device_of(&live->source)->fd, UREGSAMPLE_IOC_STOP);
-}
+	urs_vec_for_each(session, &device_of(live)->sessions) {
+		int error = urs_device_start(session->fd);
 
-static int next_round(struct urs_source *source, struct urs_round *round)
-{
-	struct device_source *device = device_of(source);
-
-	if (!urs_live_begin_round(&device->live, stop, round))
-		return 0;
-	device->round_end = round->time;
-	round->nr_partitions = device->rings.count;
-	urs_vec_for_each(ring, &device->rings) {
-		ring->head = __atomic_load_n((const u64 *)ring->producer,
-					     __ATOMIC_ACQUIRE);
-		round->bytes += ring->head - ring->tail;
+		if (error)
+			return error;
 	}
-	return 1;
+	return 0;
 }
 
-static int next_record(struct urs_source *source, u32 partition,
-		       struct urs_record *record)
+static void disable(struct urs_live *live)
 {
-	struct device_source *device = device_of(source);
-	struct ring *ring = &device->rings.items[partition];
-	const u8 *data = ring->producer + ring->layout.data_offset;
-	int found = 0;
+	urs_vec_for_each(session, &device_of(live)->sessions)
+		ioctl(session->fd, UREGSAMPLE_IOC_STOP);
+}
 
-	while (!found) {
+/* The ring is mapped twice in a row, so what it holds never wraps. */
+static void copy_ring(struct urs_live *live, u32 index,
+		      struct urs_ring_copy *copy)
+{
+	struct ring *ring = &device_of(live)->rings.items[index];
+	u64 head =
+		__atomic_load_n((const u64 *)ring->producer, __ATOMIC_ACQUIRE);
+	const u8 *data = ring->producer + ring->layout.data_offset +
+			 (ring->tail & (ring->layout.data_size - 1));
+	size_t size = 0;
+
+	while (size < head - ring->tail) {
 		const struct uregsample_header *header =
-			(const void *)(data + (ring->tail &
-					       (ring->layout.data_size - 1)));
+			(const void *)(data + size);
 
-		__atomic_store_n(ring->consumer, ring->tail, __ATOMIC_RELEASE);
-		if (ring->tail == ring->head ||
-		    header->time > device->round_end)
-			return 0;
-		found = urs_ring_parse(ring->parser, header, record);
-		ring->tail += header->size;
+		if (header->time > copy->time)
+			break;
+		size += header->size;
 	}
+	if (!size)
+		return;
+	memcpy(urs_vec_extend(&copy->bytes, size), data, size);
+	ring->tail += size;
+	__atomic_store_n(ring->consumer, ring->tail, __ATOMIC_RELEASE);
+}
+
+static int parse(struct urs_live *live, u32 index, struct urs_cursor *bytes,
+		 struct urs_record *record)
+{
+	struct ring *ring = &device_of(live)->rings.items[index];
+	const struct uregsample_header *header = (const void *)bytes->at;
+	int found = urs_ring_parse(ring->parser, header, record);
+
+	urs_cursor_take(bytes, header->size);
 	if (found < 0)
 		return urs_fail(found,
 				UREGSAMPLE_DEVICE
@@ -82,9 +97,9 @@ static int next_record(struct urs_source *source, u32 partition,
 	return found;
 }
 
-static void free_source(struct urs_source *source)
+static void free_device(struct urs_live *live)
 {
-	struct device_source *device = device_of(source);
+	struct device_source *device = device_of(live);
 
 	urs_vec_for_each(ring, &device->rings) {
 		if (ring->producer != MAP_FAILED)
@@ -94,16 +109,31 @@ static void free_source(struct urs_source *source)
 			munmap(ring->consumer, ring->layout.consumer_size);
 		urs_ring_parser_free(ring->parser);
 	}
+	urs_vec_for_each(session, &device->sessions) {
+		if (device->verbose && live->thread)
+			urs_device_print_stats(
+				live->source.info.events[session->first_event]
+					.name,
+				session->fd);
+		close(session->fd);
+	}
 	urs_vec_free(&device->rings);
-	urs_close_indirect(&device->fd);
-	urs_live_close(&device->live);
+	urs_vec_free(&device->sessions);
 	free(device);
 }
 
-static const struct urs_source_ops device_ops = { next_round, next_record,
-						  free_source };
+static const struct urs_live_ops device_ops = {
+	.name = "device",
+	.survives_hotplug = true,
+	.enable = enable,
+	.disable = disable,
+	.copy = copy_ring,
+	.parse = parse,
+	.free = free_device,
+};
 
 static int map_rings(struct device_source *device,
+		     const struct session *session,
 		     const struct uregsample_info *info)
 {
 	struct epoll_event ready = { .events = EPOLLIN };
@@ -112,64 +142,98 @@ static int map_rings(struct device_source *device,
 		struct uregsample_ring layout = { sizeof(layout), i };
 		struct ring *ring;
 
-		if (ioctl(device->fd, UREGSAMPLE_IOC_RING, &layout))
+		if (ioctl(session->fd, UREGSAMPLE_IOC_RING, &layout))
 			return urs_fail_errno(UREGSAMPLE_DEVICE ": ring %u", i);
 		ring = urs_vec_push(&device->rings);
 		*ring = (struct ring){ layout,
-				       .parser = urs_ring_parser_new(info) };
+				       .parser = urs_ring_parser_new(
+					       info, session->first_event) };
 		ring->producer = mmap(NULL, layout.producer_size, PROT_READ,
-				      MAP_SHARED, device->fd,
+				      MAP_SHARED, session->fd,
 				      (off_t)layout.producer_offset);
 		ring->consumer = mmap(NULL, layout.consumer_size,
 				      PROT_READ | PROT_WRITE, MAP_SHARED,
-				      device->fd,
+				      session->fd,
 				      (off_t)layout.consumer_offset);
 		if (ring->producer == MAP_FAILED ||
 		    ring->consumer == MAP_FAILED)
 			return urs_fail_errno(
 				UREGSAMPLE_DEVICE ": cannot map ring %u", i);
+		device->live.nr_rings++;
+		device->live.ring_bytes += layout.data_size;
 	}
-	if (epoll_ctl(device->live.epoll_fd, EPOLL_CTL_ADD, device->fd, &ready))
+	if (epoll_ctl(device->live.epoll_fd, EPOLL_CTL_ADD, session->fd,
+		      &ready))
 		return urs_fail_errno(UREGSAMPLE_DEVICE ": epoll_ctl");
 	return 0;
 }
 
-static int start(struct device_source *device,
-		 const struct urs_source_config *config)
+/* Opens a session for @count of the events, from @first on. */
+static int add_session(struct device_source *device,
+		       const struct urs_source_config *config, u32 first,
+		       u32 count)
 {
-	const struct urs_event_config *function =
-		urs_event_list_find(&config->events, URS_EVENT_FUNCTION);
-	struct urs_source *source = &device->live.source;
+	struct urs_source_info *source = &device->live.source.info;
+	struct session session = { .first_event = first };
+	char *name = source->events[first].name;
+	struct urs_source_config part = *config;
 	struct uregsample_info info;
-	int error = urs_device_configure(config, &device->fd, &info);
+	int error;
 
-	error = error ?: urs_device_describe(&info, &source->info);
-	error = error ?: map_rings(device, &info);
-	if (!error)
-		error = urs_sideband_open(config, true, device->live.epoll_fd,
-					  &device->live.sideband);
+	part.events.count = count;
+	memcpy(part.events.items, &config->events.items[first],
+	       count * sizeof(*part.events.items));
+	error = urs_device_configure(&part, &session.fd, &info);
+	if (!error) {
+		*urs_vec_push(&device->sessions) = session;
+		error = urs_device_describe(&info, source);
+	}
+	if (count)
+		urs_event_list_name(&config->events, first, name);
+	if (error && count < config->events.count)
+		return urs_fail(error, "%s: %s", name, urs_error_text());
 	if (error)
 		return error;
-	if (function)
-		snprintf(source->info.events[0].name,
-			 sizeof(source->info.events[0].name), "%s",
-			 function->function.name);
-	source->start_time = urs_host_now();
-	return urs_device_start(device->fd);
+	if (info.missing_cpus)
+		urs_warn("%s is not sampled on %u CPUs, whose PMU lacks it",
+			 name, info.missing_cpus);
+	if (config->verbose)
+		urs_device_print_session(name, &info);
+	return map_rings(device, &session, &info);
+}
+
+/* A session has one event, and may have the waits too. */
+static int add_sessions(struct device_source *device,
+			const struct urs_source_config *config)
+{
+	const struct urs_event_list *events = &config->events;
+	int error = 0;
+
+	if (!events->count ||
+	    (events->count == 2 && events->items[0].kind == URS_EVENT_COUNTER &&
+	     events->items[1].kind == URS_EVENT_OFF_CPU))
+		return add_session(device, config, 0, events->count);
+	for (u32 i = 0; i < events->count && !error; i++)
+		error = add_session(device, config, i, 1);
+	return error;
 }
 
 int urs_device_source_open(const struct urs_source_config *config,
 			   struct urs_source **source)
 {
 	struct device_source *device = urs_new(struct device_source);
-	int error;
+	struct urs_live *live = &device->live;
+	int error = urs_live_init(live, &device_ops, config);
 
-	device->fd = -1;
-	error = urs_live_init(&device->live, &device_ops, config, "device");
-	error = error ?: start(device, config);
+	device->verbose = config->verbose;
+	error = error ?:
+			urs_sideband_open(config, NULL, live->epoll_fd,
+					  &live->sideband);
+	error = error ?: add_sessions(device, config);
+	error = error ?: urs_live_start(live, config);
 	if (error)
-		free_source(&device->live.source);
+		urs_source_free(&live->source);
 	else
-		*source = &device->live.source;
+		*source = &live->source;
 	return error;
 }

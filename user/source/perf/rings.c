@@ -17,6 +17,7 @@
 struct task {
 	int id; /* a tid, a cgroup's descriptor, or -1 for all */
 	bool inherit;
+	u32 optional_pid; /* its process, if that is an optional one; else 0 */
 };
 
 struct opener {
@@ -62,7 +63,7 @@ static int explain_open_error(int error)
 	else if (error == -EPIPE)
 		advice = ": the helper process is gone; restart the daemon";
 	else if (error == -EMFILE)
-		advice = ": raise 'ulimit -n', or load the module";
+		advice = ": raise 'ulimit -Hn', or load the module";
 	return urs_fail(error == -ENOENT ? -EOPNOTSUPP : error,
 			"perf_event_open: %s%s", strerror(-error), advice);
 }
@@ -100,6 +101,15 @@ static int open_cpu(struct opener *opener, int cpu, u64 size)
 					 opener->flags);
 		if (fd == -ESRCH || fd == -ENODEV)
 			continue;
+		if (fd == -EACCES && task->optional_pid) {
+			opener->rings->refused_pid = task->optional_pid;
+			continue;
+		}
+		/* Each kind of core of a hybrid CPU has its own PMU. */
+		if (fd == -ENOENT && owner < 0) {
+			opener->rings->missing_cpus++;
+			return 0;
+		}
 		if (fd < 0)
 			return explain_open_error(fd);
 		*urs_vec_push(&opener->rings->fds) = fd;
@@ -128,28 +138,40 @@ static int open_cpus(struct opener *opener, u64 size)
 		if (error)
 			return error;
 	}
-	if (!opener->rings->rings.count)
-		return urs_fail(-ESRCH,
-				"the target is gone, or its CPUs are offline");
-	return 0;
+	if (opener->rings->rings.count)
+		return 0;
+	if (opener->rings->missing_cpus)
+		return explain_open_error(-ENOENT);
+	if (opener->rings->refused_pid)
+		return explain_open_error(-EACCES);
+	return urs_fail(-ESRCH, "the target is gone, or its CPUs are offline");
+}
+
+static void add_processes(struct opener *opener, const struct urs_ids *pids,
+			  bool optional, struct urs_ids *tids)
+{
+	urs_vec_for_each(pid, &pids->list) {
+		urs_autofree char *folder = urs_format("/proc/%u/task", *pid);
+		size_t first = tids->list.count;
+
+		/* Two ids may be of one process. */
+		if (!urs_ids_contain(tids, *pid))
+			urs_host_list_ids(folder, tids);
+		for (size_t i = first; i < tids->list.count; i++)
+			*urs_vec_push(&opener->tasks) =
+				(struct task){ (int)tids->list.items[i], true,
+					       optional ? *pid : 0 };
+	}
 }
 
 static void list_tasks(struct opener *opener,
-		       const struct urs_source_config *target)
+		       const struct urs_perf_scope *scope)
 {
 	struct urs_ids tids = {};
 
-	urs_vec_for_each(pid, &target->pids.list) {
-		urs_autofree char *folder = urs_format("/proc/%u/task", *pid);
-
-		/* Two ids may be of one process. */
-		if (!urs_ids_contain(&tids, *pid))
-			urs_host_list_ids(folder, &tids);
-	}
-	urs_vec_for_each(tid, &tids.list)
-		*urs_vec_push(&opener->tasks) =
-			(struct task){ (int)*tid, true };
-	urs_vec_for_each(tid, &target->tids.list)
+	add_processes(opener, &scope->pids, false, &tids);
+	add_processes(opener, &scope->optional_pids, true, &tids);
+	urs_vec_for_each(tid, &scope->tids.list)
 		if (!urs_ids_contain(&tids, *tid))
 			*urs_vec_push(&opener->tasks) =
 				(struct task){ (int)*tid, false };
@@ -166,21 +188,20 @@ static int list_cpus(struct opener *opener, const struct urs_ids *wanted)
 }
 
 int urs_perf_rings_open(const struct perf_event_attr *attr,
-			const struct urs_source_config *target, u64 size,
+			const struct urs_perf_scope *scope, u64 size,
 			int epoll_fd, struct urs_perf_rings *rings)
 {
 	struct opener opener = { *attr, .epoll_fd = epoll_fd, .rings = rings };
 	urs_autoclose int cgroup_fd = -1;
-	int error = list_cpus(&opener, &target->cpus);
+	int error = list_cpus(&opener, &scope->cpus);
 
-	/* Changes to processes come in bursts, so their rings wake us early. */
-	opener.wake_late = target->max_wait && attr->sample_stack_user;
-	if (!error && target->cgroup) {
-		error = urs_host_open_cgroup(target->cgroup, &cgroup_fd);
+	opener.wake_late = scope->wake_late;
+	if (!error && scope->cgroup) {
+		error = urs_host_open_cgroup(scope->cgroup, &cgroup_fd);
 		opener.flags = PERF_FLAG_PID_CGROUP;
 	}
-	if (urs_source_config_has_tasks(target))
-		list_tasks(&opener, target);
+	if (urs_perf_scope_has_tasks(scope))
+		list_tasks(&opener, scope);
 	else
 		*urs_vec_push(&opener.tasks) =
 			(struct task){ cgroup_fd, false };
@@ -215,6 +236,7 @@ void urs_perf_rings_close(struct urs_perf_rings *rings)
 		close(*fd);
 	urs_vec_free(&rings->rings);
 	urs_vec_free(&rings->fds);
+	*rings = (struct urs_perf_rings){};
 }
 
 static u64 read_head(const struct urs_perf_ring *ring)

@@ -2,7 +2,7 @@
 #ifndef URS_SOURCE_PERF_RINGS_H
 #define URS_SOURCE_PERF_RINGS_H
 
-#include "source/config.h"
+#include "base/parse.h"
 #include "source/perf/record.h"
 
 /* One perf event for some tasks, with a ring on each CPU. */
@@ -23,14 +23,33 @@ struct urs_perf_ring {
 struct urs_perf_rings {
 	URS_VEC(struct urs_perf_ring) rings;
 	URS_VEC(int) fds;
+	u32 missing_cpus; /* whose PMU lacks the event */
+	u32 refused_pid; /* one of the optional pids that was skipped, or 0 */
 };
 
+/* Where an event counts. Without any pids or tids: in every task. */
+struct urs_perf_scope {
+	struct urs_ids pids; /* with their threads and later children */
+	struct urs_ids optional_pids; /* the same, but skipped if we may not */
+	struct urs_ids tids;
+	struct urs_ids cpus; /* none: all that are online */
+	const char *cgroup;
+	/* Wake the reader only when a ring is half full. */
+	bool wake_late;
+};
+
+static inline bool urs_perf_scope_has_tasks(const struct urs_perf_scope *scope)
+{
+	return scope->pids.list.count || scope->optional_pids.list.count ||
+	       scope->tids.list.count;
+}
+
 /*
- * Opens @attr for the tasks, CPUs and cgroup of @target. The rings have @size
- * bytes, or less where locked memory is short, and wake @epoll_fd.
+ * Opens @attr in @scope. The rings have @size bytes, or less where locked
+ * memory is short, and wake @epoll_fd.
  */
 int urs_perf_rings_open(const struct perf_event_attr *attr,
-			const struct urs_source_config *target, u64 size,
+			const struct urs_perf_scope *scope, u64 size,
 			int epoll_fd, struct urs_perf_rings *rings);
 void urs_perf_rings_enable(struct urs_perf_rings *rings, bool on);
 void urs_perf_rings_close(struct urs_perf_rings *rings);
@@ -43,7 +62,6 @@ int urs_perf_event_open(struct perf_event_attr *attr, int pid, int cpu,
 typedef int urs_perf_event_opener(const struct perf_event_attr *attr, int pid,
 				  int cpu, unsigned long flags);
 void urs_perf_event_set_fallback(urs_perf_event_opener *fallback);
-#define urs_perf_event_set_deputy urs_perf_event_set_fallback
 
 /* Fixes how far the ring will be read. Returns how many bytes that is. */
 u64 urs_perf_ring_snapshot(struct urs_perf_ring *ring);

@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/map.h"
 #include "source/host.h"
-#include "source/perf/rings.h"
+#include "source/process_tree.h"
 #include "source/tracking/cpu_watch.h"
 #include "source/tracking/proc_scan.h"
 
@@ -16,21 +16,25 @@
 #define RECORD_SIZE_MAX (PATH_MAX + 256)
 
 struct urs_sideband {
+	/* These belong to the ring thread. */
 	struct urs_perf_layout layout;
 	struct urs_perf_rings rings;
-	struct urs_change_queue queue;
-	s64 wall_offset;
-	/* If @filtered, only changes to the pids in @targets are passed on. */
-	bool filtered;
-	struct urs_map targets;
 	/* The events are those of whole CPUs, and so go offline with them. */
 	bool cpu_wide;
 	int epoll_fd;
 	struct urs_cpu_watch watch;
-	u64 last_round;
+	u64 last_drain;
 	/* A CPU has no ring, so changes to any process may be missing. */
 	bool ring_missing;
+
+	/* These belong to the source's reader. */
+	struct urs_change_queue queue;
+	/* If @filtered, only changes to the pids in @targets are passed on. */
+	bool filtered;
+	struct urs_map targets;
 };
+
+static const struct urs_perf_scope everything;
 
 static void scan_processes(struct urs_sideband *sideband)
 {
@@ -50,15 +54,50 @@ static void add_targets(struct urs_sideband *sideband,
 			const struct urs_ids *ids)
 {
 	urs_vec_for_each(id, &ids->list)
-		urs_map_set(&sideband->targets, urs_host_process_of(*id), true);
+		urs_map_set(&sideband->targets, urs_host_process_of(*id) ?: *id,
+			    true);
 }
 
-int urs_sideband_open(const struct urs_source_config *config, bool privileged,
-		      int epoll_fd, struct urs_sideband **result)
+/* Any thread of a process may map the code that another one runs. */
+static int open_rings(struct urs_sideband *sideband,
+		      const struct urs_perf_scope *scope)
+{
+	struct urs_perf_scope processes = { .optional_pids =
+						    scope->optional_pids };
+	int error;
+
+	add_targets(sideband, &scope->pids);
+	add_targets(sideband, &scope->tids);
+	urs_map_for_each(target, &sideband->targets)
+		*urs_vec_push(&processes.pids.list) = target->key;
+	add_targets(sideband, &scope->optional_pids);
+	sideband->cpu_wide = !urs_perf_scope_has_tasks(&processes);
+	error = urs_perf_rings_open(&sideband->layout.attr, &processes,
+				    RING_SIZE, sideband->epoll_fd,
+				    &sideband->rings);
+	urs_vec_free(&processes.pids.list);
+	return error;
+}
+
+/* With the rings open, a process is either found here or reported as a fork. */
+static void find_targets(struct urs_sideband *sideband,
+			 const struct urs_source_config *config)
+{
+	struct urs_ids descendants = {};
+
+	if (!config->no_inherit && !config->from_exec)
+		urs_find_descendants(&config->pids, &descendants);
+	add_targets(sideband, &config->pids);
+	add_targets(sideband, &config->tids);
+	add_targets(sideband, &descendants);
+	urs_vec_free(&descendants.list);
+}
+
+int urs_sideband_open(const struct urs_source_config *config,
+		      const struct urs_perf_scope *scope, int epoll_fd,
+		      struct urs_sideband **result)
 {
 	struct urs_sideband *sideband = urs_new(struct urs_sideband);
-	struct urs_source_config scope = {};
-	struct urs_ids *pids = &scope.pids;
 	int error;
 
 	sideband->layout.attr = (struct perf_event_attr){
@@ -79,22 +118,15 @@ int urs_sideband_open(const struct urs_source_config *config, bool privileged,
 		.use_clockid = 1,
 		.clockid = CLOCK_MONOTONIC,
 	};
-	sideband->filtered = urs_source_config_has_tasks(config);
-	add_targets(sideband, &config->pids);
-	add_targets(sideband, &config->tids);
-	/* Any thread of a process may map the code that another one runs. */
-	if (!privileged)
-		urs_map_for_each(target, &sideband->targets)
-			*urs_vec_push(&pids->list) = target->key;
-	sideband->cpu_wide = !pids->list.count;
 	sideband->epoll_fd = epoll_fd;
-	error = urs_perf_rings_open(&sideband->layout.attr, &scope, RING_SIZE,
-				    epoll_fd, &sideband->rings);
-	urs_vec_free(&pids->list);
+	error = open_rings(sideband, scope ?: &everything);
 	if (error) {
 		urs_sideband_free(sideband);
 		return error;
 	}
+	if (!scope)
+		find_targets(sideband, config);
+	sideband->filtered = sideband->targets.count;
 	if (!config->from_exec)
 		scan_processes(sideband);
 	*result = sideband;
@@ -111,7 +143,7 @@ void urs_sideband_free(struct urs_sideband *sideband)
 	free(sideband);
 }
 
-static void queue_cgroup(struct urs_sideband *sideband,
+static void queue_cgroup(struct urs_change_queue *queue,
 			 const struct perf_event_header *header, u64 time)
 {
 	struct urs_cursor body =
@@ -121,17 +153,16 @@ static void queue_cgroup(struct urs_sideband *sideband,
 	change.cgroup.id = urs_cursor_u64(&body);
 	change.cgroup.path = urs_cursor_string(&body);
 	if (!body.failed)
-		urs_change_queue_add(&sideband->queue, &change);
+		urs_change_queue_add(queue, &change);
 }
 
-/* Returns false if the ring has been so full that it may have lost some. */
-static bool drain(struct urs_sideband *sideband, struct urs_perf_ring *ring,
-		  struct urs_round *round)
+static void drain(struct urs_sideband *sideband, struct urs_perf_ring *ring,
+		  struct urs_sideband_copy *copy)
 {
 	struct urs_change change, loss = { .type = URS_CHANGE_LOST };
 	const struct perf_event_header *header;
 	struct urs_record record;
-	bool complete;
+	s64 wall_offset = urs_host_wall_offset();
 
 	urs_perf_ring_snapshot(ring);
 	for (; (header = urs_perf_ring_peek(ring));
@@ -140,25 +171,24 @@ static bool drain(struct urs_sideband *sideband, struct urs_perf_ring *ring,
 		if (header->type == PERF_RECORD_LOST &&
 		    urs_perf_parse_record(&sideband->layout, header, &record) >
 			    0)
-			round->lost_changes += record.lost[URS_LOSS_RING_FULL];
+			copy->lost += record.lost[URS_LOSS_RING_FULL];
 		if (header->type == PERF_RECORD_CGROUP)
-			queue_cgroup(sideband, header, loss.time);
+			queue_cgroup(&copy->changes, header, loss.time);
 		/* Tasks outside our pid namespace have pid 0. */
 		if (urs_perf_parse_change(&sideband->layout, header, &change) <=
 			    0 ||
 		    !change.pid)
 			continue;
 		if (change.type == URS_CHANGE_MAP)
-			change.map.file.seen_at =
-				change.time + sideband->wall_offset;
-		urs_change_queue_add(&sideband->queue, &change);
+			change.map.file.seen_at = change.time + wall_offset;
+		urs_change_queue_add(&copy->changes, &change);
 	}
 	/* The kernel reports a loss with its next record, which is too late. */
-	complete = urs_perf_ring_room(ring) > RECORD_SIZE_MAX;
+	if (urs_perf_ring_room(ring) <= RECORD_SIZE_MAX) {
+		urs_change_queue_add(&copy->changes, &loss);
+		copy->incomplete = true;
+	}
 	urs_perf_ring_release(ring);
-	if (!complete)
-		urs_change_queue_add(&sideband->queue, &loss);
-	return complete;
 }
 
 static bool is_wanted(void *context, const struct urs_change *change)
@@ -178,7 +208,6 @@ static bool is_wanted(void *context, const struct urs_change *change)
 static bool renew_rings(struct urs_sideband *sideband,
 			struct urs_perf_rings *fresh)
 {
-	static const struct urs_source_config everything;
 	int error;
 
 	if (!sideband->cpu_wide)
@@ -196,30 +225,39 @@ static bool renew_rings(struct urs_sideband *sideband,
 	return !error;
 }
 
-bool urs_sideband_read(struct urs_sideband *sideband, struct urs_round *round)
+void urs_sideband_drain(struct urs_sideband *sideband, u64 time,
+			struct urs_sideband_copy *copy)
 {
 	const struct urs_change loss = { .type = URS_CHANGE_LOST,
-					 .time = sideband->last_round + 1 };
+					 .time = sideband->last_drain + 1 };
 	struct urs_perf_rings fresh = {};
-	bool renewed = renew_rings(sideband, &fresh);
-	bool complete = !renewed;
 
-	sideband->wall_offset = urs_host_wall_offset();
+	copy->cpus_changed = renew_rings(sideband, &fresh);
+	copy->incomplete = copy->cpus_changed;
 	urs_vec_for_each(ring, &sideband->rings.rings)
-		complete &= drain(sideband, ring, round);
+		drain(sideband, ring, copy);
 	/* The changes that a CPU made before it had a ring are missing. */
-	if (renewed || sideband->ring_missing)
-		urs_change_queue_add(&sideband->queue, &loss);
-	if (renewed) {
+	if (copy->cpus_changed || sideband->ring_missing)
+		urs_change_queue_add(&copy->changes, &loss);
+	if (copy->cpus_changed) {
 		urs_perf_rings_close(&sideband->rings);
 		sideband->rings = fresh;
 	}
-	if (!complete) {
+	sideband->last_drain = time;
+}
+
+void urs_sideband_apply(struct urs_sideband *sideband,
+			struct urs_sideband_copy *copy, struct urs_round *round)
+{
+	urs_vec_for_each(queued, &copy->changes.waiting)
+		urs_change_queue_add(&sideband->queue, &queued->change);
+	if (copy->incomplete) {
 		/* A fork may have been lost, so follow every process. */
 		sideband->filtered = false;
 		scan_processes(sideband);
 	}
+	round->lost_changes = copy->lost;
 	urs_change_queue_release(&sideband->queue, is_wanted, sideband, round);
-	sideband->last_round = round->time;
-	return renewed;
+	urs_change_queue_free(&copy->changes);
+	*copy = (struct urs_sideband_copy){};
 }

@@ -2,7 +2,8 @@
 #ifndef URS_SOURCE_TRACKING_SIDEBAND_H
 #define URS_SOURCE_TRACKING_SIDEBAND_H
 
-#include "source/source.h"
+#include "source/perf/rings.h"
+#include "source/tracking/change_queue.h"
 
 /*
  * The changes of a live source: a dummy perf event reports what happens to
@@ -11,15 +12,32 @@
  */
 struct urs_sideband;
 
-/* With @privileged it watches every CPU instead of each of the tasks. */
-int urs_sideband_open(const struct urs_source_config *config, bool privileged,
-		      int epoll_fd, struct urs_sideband **result);
-void urs_sideband_free(struct urs_sideband *sideband);
+/* What has been taken out of the rings at one time. */
+struct urs_sideband_copy {
+	struct urs_change_queue changes;
+	u64 lost;
+	bool incomplete; /* changes may be missing */
+	bool cpus_changed; /* a CPU has gone offline or come online */
+};
 
 /*
- * Gives @round the changes up to its time, which must be in the past. Returns
- * whether a CPU has gone offline or come online.
+ * Watches the tasks of @scope, the same as those of the samples' events. If it
+ * is NULL, watches every CPU and passes on what concerns @config's targets.
  */
-bool urs_sideband_read(struct urs_sideband *sideband, struct urs_round *round);
+int urs_sideband_open(const struct urs_source_config *config,
+		      const struct urs_perf_scope *scope, int epoll_fd,
+		      struct urs_sideband **result);
+void urs_sideband_free(struct urs_sideband *sideband);
+
+/* For the ring thread. Empties the rings; @time must be in the past. */
+void urs_sideband_drain(struct urs_sideband *sideband, u64 time,
+			struct urs_sideband_copy *copy);
+/*
+ * For the source's reader, with each copy in turn. Gives @round the changes up
+ * to its time, and empties @copy. It may read /proc, which can block.
+ */
+void urs_sideband_apply(struct urs_sideband *sideband,
+			struct urs_sideband_copy *copy,
+			struct urs_round *round);
 
 #endif

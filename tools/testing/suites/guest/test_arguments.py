@@ -30,13 +30,18 @@ def report(*options):
 
 @each_build
 @pytest.mark.parametrize("every", [1, 7])
-def test_dump_gives_every_nth_call(build, every):
+def test_dump_gives_one_call_in_n(build, every):
     samples = sample(build, "arguments", "--at", f"{program(build)}:probed",
                      "-c", every)
-    assert [[int(word, 16) for word in each["args"][:6]]
-            for each in samples] == [
-        arguments_of_call(number, build)
-        for number in range(every, CALLS + 1, every)]
+    values = [[int(word, 16) for word in each["args"][:6]] for each in samples]
+    numbers = [each[0] for each in values]
+    assert values == [arguments_of_call(number, build) for number in numbers]
+    # Each block of calls has one sample, but the last block is unfinished.
+    whole = CALLS // every
+    assert [(number - 1) // every for number in numbers] in (
+        list(range(whole)), list(range(whole + (CALLS % every > 0))))
+    if every > 1:
+        assert len({number % every for number in numbers}) > 1
     for each in samples:
         assert each["period"] == every
         assert outline(each) == ["probed", "arguments", *CALLERS]
@@ -67,3 +72,14 @@ def test_report_shows_who_allocates_which_sizes():
     section = report().split("# Argument 1 from allocate\n")[1]
     assert [line.split()[1:3] for line in section.splitlines()[:2]] == [
         ["50", "12345"], ["20", "54321"]]
+
+
+def test_every_function_and_event_is_recorded():
+    names = [f"{program('nested_calls')}:{name}"
+             for name in ("probed", "arguments")]
+    record("nested_calls", "arguments", "--at", names[0], "--at", names[1],
+           "-e", "faults/period=1/u", "--no-inline")
+    *calls, faults = json.loads(report("--format", "stats"))["events"]
+    assert [(event["name"], event["weight"]) for event in calls] == [
+        (names[0], CALLS), (names[1], 1)]
+    assert faults["name"] == "page-faults" and faults["weight"] > 20

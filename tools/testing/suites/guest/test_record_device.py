@@ -2,17 +2,27 @@
 """uregsample record, through the module."""
 
 import os
+import re
 import shlex
 from pathlib import Path
 
 import pytest
 
+import recording
 import workloads
 from live import CALLERS, assert_callers, callers_of_spin, record, spinning
-from reports import folded, stats
+from reports import folded, report, stats
 from urstest import ARM64, UREGSAMPLE, program, run, spawn
 
 NO_USER_SIDE = ("exec", "exit")
+
+
+class TestTargets(recording.Targets):
+    pass
+
+
+class TestEvents(recording.Events):
+    pass
 
 
 def in_shell(*commands):
@@ -94,6 +104,36 @@ def test_wall_time_and_short_waits():
     assert waited(stacks, "spin") > 30_000
     assert [event["unit"] for event in stats()["events"]] == [
         "cpu-ns", "off-cpu-ns"]
+
+
+def test_time_on_the_run_queue_is_not_blocked():
+    """A busy thread only gets preempted, and a sleeper queues once woken."""
+    def milliseconds(kind, *options):
+        tree = report("-f", "tree", *options)
+        found = re.search(rf"\[{kind} ([\d.]+) (us|ms|s)\]", tree)
+        return float(found[1]) * {"us": 1e-3, "ms": 1, "s": 1e3}[
+            found[2]] if found else 0
+
+    on_cpu_1 = ["taskset", "-c", 1]
+    # A thread of this policy is woken without preempting the one that runs.
+    naps = [*on_cpu_1, "chrt", "--batch", 0, program("phases"),
+            *["wait:1"] * 100]
+    with spawn(*on_cpu_1, *spinning("rival", 10**6)):
+        record("--off-cpu", "--user-only", "--no-inline",
+               *in_shell([*on_cpu_1, *spinning(ms=150)], naps))
+    assert milliseconds("runnable", "--comm", "busy") > 50
+    assert milliseconds("off-cpu", "--comm", "busy") == 0
+    assert milliseconds("off-cpu", "--comm", "phases") >= 100
+    assert milliseconds("runnable", "--comm", "phases") > 20
+
+
+def test_named_event_of_a_pmu():
+    if not ARM64:
+        pytest.skip("only the arm64 guest has a PMU")
+    name, = re.findall(r"\w+/cpu_cycles/", run(UREGSAMPLE, "list").stdout)
+    record("--user-only", "--no-inline", "-e", name, *spinning(ms=200))
+    assert recording.events()[name]["samples"] > 10
+    assert_callers({"busy": "_start;main;first_image"})
 
 
 def test_thread_that_never_wakes_counts_until_the_end():

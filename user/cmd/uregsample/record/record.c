@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <math.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -36,7 +37,7 @@ struct recorder {
 	struct urs_output output;
 	struct urs_writer *writer;
 	struct urs_profile *profile;
-	struct urs_summary summary;
+	struct urs_record_outcome outcome;
 	bool failed; /* and the reason has been printed */
 	int open_error;
 };
@@ -49,7 +50,7 @@ static const struct argp_option options[] = {
 	{ "format", OPTION_FORMAT, "NAME", 0,
 	  "Write this report, whatever the extension" },
 	{ "min-complete", OPTION_MIN_COMPLETE, "PERCENT", 0,
-	  "Exit with status 3 if fewer stacks are complete" },
+	  "Exit with status 3 if less of the weight is in complete stacks" },
 	{ "quiet", 'q', NULL, 0, "Print no progress and no summary" },
 	{},
 };
@@ -165,8 +166,10 @@ static void show_progress(const struct recorder *recorder)
 			"recording: %llu s, %llu samples, %llu lost, %.1f%% complete",
 			(profile->end_time - profile->start_time) /
 				NSEC_PER_SEC,
-			recorder->summary.samples, recorder->summary.lost,
-			urs_summary_percent_complete(&recorder->summary));
+			recorder->outcome.summary.samples,
+			recorder->outcome.summary.lost,
+			urs_summary_percent_complete(
+				&recorder->outcome.summary));
 }
 
 static int collect(struct recorder *recorder)
@@ -180,7 +183,7 @@ static int collect(struct recorder *recorder)
 
 		more = urs_collector_step(recorder->collector, profile,
 					  STEP_MS);
-		urs_summary_add(&recorder->summary, profile, first);
+		urs_record_outcome_add(&recorder->outcome, profile, first);
 		show_progress(recorder);
 		if (!recorder->format &&
 		    urs_clock_now() >= flushed_at + FLUSH_INTERVAL) {
@@ -189,6 +192,8 @@ static int collect(struct recorder *recorder)
 		}
 	} while (more > 0);
 	urs_progress_clear();
+	recorder->outcome.ended_during_delay = profile->end_time ==
+					       profile->start_time;
 	return more;
 }
 
@@ -206,10 +211,10 @@ static int finish_output(struct recorder *recorder)
 
 static int start(struct recorder *recorder)
 {
-	int error = urs_output_open(recorder->path,
-				    recorder->format ? URS_REPORT_MODE :
-						       URS_PROFILE_MODE,
-				    &recorder->output);
+	int error = urs_output_open_recording(
+		recorder->path,
+		recorder->format ? URS_REPORT_MODE : URS_PROFILE_MODE,
+		&recorder->output);
 
 	if (error)
 		return error;
@@ -217,6 +222,8 @@ static int start(struct recorder *recorder)
 	recorder->open_error = error;
 	if (error)
 		return error;
+	recorder->outcome.source = urs_session_source(recorder->session)->info;
+	recorder->outcome.user_only = recorder->sampling.source.user_only;
 	error = urs_collector_new(urs_session_source(recorder->session),
 				  &recorder->collect, &recorder->collector);
 	return error ?: urs_session_run(recorder->session);
@@ -239,20 +246,25 @@ static void record(struct recorder *recorder)
 
 static int conclude(const struct recorder *recorder)
 {
-	const struct urs_summary *summary = &recorder->summary;
+	const struct urs_summary *summary = &recorder->outcome.summary;
 
 	if (recorder->failed)
 		return urs_session_exit_status(recorder->open_error);
 	if (!recorder->quiet)
-		urs_record_summarize(recorder->profile, summary,
+		urs_record_summarize(&recorder->outcome,
+				     &recorder->profile->counters,
 				     recorder->output.name);
 	if (recorder->min_complete <= 0 ||
 	    (summary->samples &&
 	     urs_summary_percent_complete(summary) >= recorder->min_complete))
 		return 0;
 	urs_note(
-		"%llu of %llu stacks are complete, which is below --min-complete %g%%",
-		summary->complete, summary->samples, recorder->min_complete);
+		"the complete stacks have %.2f%% of the weight, which is below --min-complete %g%%",
+		summary->samples ?
+			floor(urs_summary_percent_complete(summary) * 100) /
+				100 :
+			0,
+		recorder->min_complete);
 	return EXIT_INCOMPLETE;
 }
 

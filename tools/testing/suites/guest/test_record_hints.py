@@ -1,0 +1,105 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What record makes of the module's refusals, flags and losses."""
+
+import os
+import re
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import fuse_server
+from live import RECORD, record, spinning
+from recording import (FOR_EVER, PROFILE, QUICK, events, lost_while_stopped,
+                       spinners, wait_for_thread)
+from reports import folded, stats
+from urstest import program, run, spawn, wait_for
+
+
+def test_dead_file_server_costs_no_samples():
+    """We wait 5 s for the program's file, and the ring lasts about 1 s."""
+    if "fuse" not in Path("/proc/filesystems").read_text():
+        run("insmod", f"{os.environ['URS_MODULES']}/fuse.ko")
+    ring = 256 << 10
+    with (spawn(*spinning("local", FOR_EVER)) as local,
+          spawn("sh", "-c", f"read go; exec mnt/a spin remote {FOR_EVER}",
+                stdin=subprocess.PIPE) as remote,
+          spawn("sh", "-c", 'read go; exec "$@"', "sh", *RECORD, *QUICK, "-p",
+                f"{local.pid},{remote.pid}", "--no-deltas", "-F", 250,
+                "--stack-size", "4k", "--buffer-size", ring,
+                stdin=subprocess.PIPE) as recorder):
+        with fuse_server.mounted(
+                "mnt", program("lifetime").read_bytes()) as silent:
+            os.write(remote.stdin.fileno(), b"\n")
+            wait_for_thread("remote")
+            silent.set()
+            os.write(recorder.stdin.fileno(), b"\n")
+            wait_for(lambda: PROFILE.exists() and
+                     stats()["ring_bytes"] > 4 * ring)
+            recorder.send_signal(signal.SIGTERM)
+        assert recorder.wait() == 0
+    found = stats()
+    assert (found["lost"], found["throttles"]) == (0, 0)
+    assert found["ends"]["no-file"] and "local" in spinners()
+
+
+def test_refusals_keep_their_cause():
+    wrong = record("--buffer-size", "64k", "true", status=2).stderr
+    assert "ring_size: " in wrong and "--buffer-size and --stack-size" in wrong
+    record(*QUICK, "--buffer-size", "64k", "--stack-size", "32k", "true")
+    denied = run("setpriv", "--bounding-set", "-sys_admin", *RECORD, "--at",
+                 "libc.so.6:malloc", "true", status=1).stderr
+    assert "CAP_SYS_ADMIN" in denied
+
+
+def test_hidden_kernel_is_explained():
+    setting = Path("/proc/sys/kernel/kptr_restrict")
+    before = setting.read_text()
+    setting.write_text("2")
+    try:
+        assert "kptr_restrict below 2" in record("true").stderr
+        assert "kernel frames" not in record("--user-only", "true").stderr
+    finally:
+        setting.write_text(before)
+    assert "kernel frames" not in record("true").stderr
+
+
+def test_lost_weight_is_kept_and_the_hint_works():
+    def summary(size):
+        return lost_while_stopped(
+            "-v", "--user-only", "-e", "cpu-clock", "--no-deltas",
+            "--stack-size", "4k", "--buffer-size", size,
+            command=spinning(ms=400))
+
+    text = summary("16k")
+    assert "raise --buffer-size" in text
+    taken, delivered, lost = map(int, re.search(
+        r"(\d+) taken, (\d+) delivered, (\d+) lost", text).groups())
+    found = stats()
+    assert (found["samples"], found["lost"]) == (delivered, lost)
+    assert taken == delivered + lost > delivered
+    assert "[lost];[lost]" in folded() and "shows as [lost]" in text
+    small = events()["cpu-clock"]["weight"]
+    assert "--buffer-size" not in summary("4M")
+    assert small == pytest.approx(events()["cpu-clock"]["weight"], rel=0.3)
+
+
+@pytest.mark.parametrize("option, low, high", [
+    ("--max-rate", 100, 5000), ("--cpu-budget", 0.1, 100)])
+def test_hints_for_a_lowered_rate(option, low, high):
+    def summary(value):
+        return record(*QUICK, option, value, *spinning(ms=400)).stderr
+
+    assert f"raise {option}" in summary(low)
+    assert f"raise {option}" not in summary(high)
+
+
+def test_sleeper_has_no_samples_and_wall_shows_it():
+    with spawn("sleep", "1000") as sleeper:
+        wait_for(lambda: "State:\tS" in
+                 Path(f"/proc/{sleeper.pid}/status").read_text())
+        target = [*QUICK, "-p", sleeper.pid, "--duration", "0.1"]
+        assert "with --wall" in record(*target).stderr
+        assert "no samples" not in record("--wall", *target).stderr
+    assert stats()["samples"]
