@@ -21,7 +21,6 @@ struct urs_format_options {
 	bool no_hints; /* the command lacks the options that they name */
 	bool offsets; /* folded: add the offset to code without a symbol */
 	bool embed_source; /* flamegraph: include the source files */
-	bool no_task_ids; /* pprof: no pid and tid labels */
 };
 
 /* Returns 0 or -errno. The caller checks @out for write errors. */
@@ -65,6 +64,7 @@ urs_format_fn urs_write_slices;
 urs_format_fn urs_write_folded;
 urs_format_fn urs_write_script;
 urs_format_fn urs_write_pprof;
+urs_format_fn urs_write_otlp;
 urs_format_fn urs_write_firefox;
 urs_format_fn urs_write_speedscope;
 urs_format_fn urs_write_flamegraph;

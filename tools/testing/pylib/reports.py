@@ -11,7 +11,7 @@ SECOND = 1000 * MS
 TEXT_FORMATS = ["top", "tree", "callers", "lines", "slices", "folded",
                 "script"]
 JSON_FORMATS = ["stats", "firefox", "speedscope"]
-FORMATS = [*TEXT_FORMATS, *JSON_FORMATS, "pprof", "flamegraph"]
+FORMATS = [*TEXT_FORMATS, *JSON_FORMATS, "pprof", "otlp", "flamegraph"]
 
 # A name as it is, and as it is shown.
 HOSTILE = ' a b;c"d\'e\\\nf\x1b[31m</script>\udcff\x9b%s'

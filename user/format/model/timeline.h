@@ -26,9 +26,4 @@ void urs_timeline_free(struct urs_timeline *timeline);
 size_t urs_timeline_thread_length(const struct urs_timeline *timeline,
 				  size_t first);
 
-/* Former names, until the exporters have switched. */
-#define urs_moment urs_timeline_entry
-#define moments entries
-#define urs_timeline_run urs_timeline_thread_length
-
 #endif

@@ -38,9 +38,9 @@ struct report {
 static const struct argp_option options[] = {
 	URS_INPUT_OPTION,
 	{ "output", 'o', "FILE", 0,
-	  "Write there, in the format of its extension: .html, .folded, .pb.gz, .json (firefox), .speedscope.json, .script, .txt, .urs" },
+	  "Write there, in the format of its extension: .html, .folded, .pb.gz, .otlp, .json (firefox), .speedscope.json, .script, .txt, .urs" },
 	{ "format", 'f', "NAME", 0,
-	  "top (the default), tree, callers, lines, slices, folded, script, pprof, firefox, speedscope, flamegraph or stats" },
+	  "top (the default), tree, callers, lines, slices, folded, script, pprof, otlp, firefox, speedscope, flamegraph or stats" },
 	{ "sort", 's', "KEYS", 0,
 	  "A row for each combination of: " URS_SORT_KEY_NAMES },
 	{ "slices", OPTION_SLICES, "TIME", 0,

@@ -240,8 +240,8 @@ def test_events_of_different_units_are_not_summed():
     made.add("b", 3, weight=12345, event=CYCLES)
     made.save("uregsample.urs")
     result = run(UREGSAMPLE, "report", "-f", "folded")
-    assert result.stdout == "app;a 2\n"
-    assert "not cycles" in result.stderr
+    assert result.stdout == "cpu-clock;app;a 2\ncycles;app;b 37035\n"
+    assert not result.stderr
     assert folded("-e", "cycles") == {"app;b": 3 * 12345}
     assert [row[0] for row in rows(report())] == ["100.00%", "100.00%"]
 
