@@ -5,14 +5,9 @@
 #include "format/diff/diff.h"
 #include "format/format.h"
 
-/* As urs_write_flamegraph(), coloured by what changed. */
+/* As urs_write_flamegraph(), coloured and ranked by what changed. */
 void urs_write_diff_flamegraph(const struct urs_diff *diff,
 			       const struct urs_format_options *options,
-			       FILE *out);
-
-/* The JSON that the page's script reads. @diff is NULL, or holds @profile. */
-void urs_flamegraph_write_data(const struct urs_profile *profile,
-			       const struct urs_diff *diff, const char *title,
 			       FILE *out);
 
 #endif
