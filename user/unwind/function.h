@@ -11,10 +11,4 @@
 bool urs_find_function_bounds(struct urs_object *object, u64 address,
 			      u64 *start, u64 *size);
 
-/* The former names, until their callers have switched. */
-#define urs_function_bounds(...) (!urs_find_function_bounds(__VA_ARGS__))
-#define urs_function_go_name urs_runtime_function_name
-const char *urs_runtime_function_name(struct urs_object *object, u64 address,
-				      u64 *start);
-
 #endif

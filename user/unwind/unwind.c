@@ -37,9 +37,8 @@ int urs_engine_parse(const char *text, enum urs_engine *engine)
 			text);
 }
 
-struct urs_unwinder *(
-	urs_unwinder_new)(enum urs_engine engine,
-			  const struct urs_runtime *const *runtimes)
+struct urs_unwinder *urs_unwinder_new(enum urs_engine engine,
+				      const struct urs_runtime *const *runtimes)
 {
 	struct urs_unwinder *unwinder = urs_new(struct urs_unwinder);
 

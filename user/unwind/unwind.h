@@ -36,9 +36,6 @@ struct urs_runtime;
 struct urs_unwinder *
 urs_unwinder_new(enum urs_engine engine,
 		 const struct urs_runtime *const *runtimes);
-/* The former signature, until its callers have switched. */
-extern const struct urs_runtime *const urs_runtimes[];
-#define urs_unwinder_new(engine, ...) urs_unwinder_new(engine, urs_runtimes)
 void urs_unwinder_free(struct urs_unwinder *unwinder);
 
 /* The frames are valid until the next call. */

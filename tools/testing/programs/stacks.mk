@@ -104,3 +104,12 @@ go_builds = $(eval $(call go_build,$(1),$(2)plain,0,)) \
 
 $(call go_builds,go,)
 $(foreach go,$(GO_TOOLCHAINS),$(call go_builds,$(go),$(shell $(go) env GOVERSION)-))
+
+# OCaml 5 is not in Debian 12, so its test runs only with OCAMLOPT=PATH.
+ifneq ($(and $(OCAMLOPT),$(filter x86,$(TEST_ARCH))),)
+TEST_PROGRAMS += $(STACKS)/ocaml
+$(STACKS)/ocaml: $(TESTING)/programs/unwinding/effects.ml
+	$(say) OCAML $@
+	$(Q)mkdir -p $@.build && cp $< $@.build
+	$(Q)cd $@.build && $(OCAMLOPT) -g -o ../ocaml $(<F)
+endif

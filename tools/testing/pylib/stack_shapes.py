@@ -92,6 +92,8 @@ else:
         "musl": Shape("musl", "plain", f"{MUSL_MAIN} outer inner work spin"),
     }
     LARGE |= {
+        "red-zone": Shape("pie", "red-zone",
+                          f"{MAIN} calls_cipher red_zone_spin"),
         "musl-deep": Shape("musl", "deep 10000", f"{MUSL_MAIN} {DEEP}"),
         "musl-thread": Shape("musl", "deep-thread 10000",
                              f"{MUSL_THREAD} {DEEP}"),
@@ -123,6 +125,27 @@ def record(shapes, folder, *options, milliseconds=150):
     return done.stderr, stacks
 
 
+def folded_stacks(text):
+    """The counts of a folded report's stacks, whatever their command."""
+    stacks = Counter()
+    for line in text.splitlines():
+        stack, count = line.rsplit(" ", 1)
+        stacks[spell(stack.split(";")[1:])] += int(count)
+    return stacks
+
+
+def busy_stacks(stacks):
+    busy = [stack for stack in stacks if stack.endswith("spin")]
+    assert busy, stacks
+    return busy
+
+
+def cut_reasons(stacks):
+    """Why they are cut, with None for those that are whole."""
+    cuts = (re.match(r"\[truncated:_(\S*)\]", stack) for stack in stacks)
+    return {cut and cut[1].replace("_", " ") for cut in cuts}
+
+
 def spell(frames):
     """Folded frames in the notation above."""
     runs = []
@@ -148,9 +171,7 @@ def matches(expected, stack):
 
 def assert_exact(expected, stacks):
     """Every sample in the busy loop has that stack."""
-    busy = {stack: count for stack, count in stacks.items()
-            if stack.endswith("spin")}
-    assert busy, stacks
+    busy = busy_stacks(stacks)
     assert all(matches(expected, stack) for stack in busy), busy
 
 

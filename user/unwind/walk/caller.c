@@ -184,16 +184,17 @@ static bool is_new_thread(const struct urs_walker *walker)
 	       regs->value[arch->clone_stack] == regs->value[arch->sp];
 }
 
-/*
- * Whether to stop when an analysed row lacks data. An unproved row may just be
- * wrong, unless the walk can be repeated to get the register that it needs.
- */
+/* Whether the failure of an analysed row leaves nothing for a guess to find. */
 static bool is_conclusive(const struct urs_walker *walker, bool proved,
 			  enum urs_end end)
 {
+	/* A second walk, without steps, will have the register. */
 	if (end == URS_END_UNKNOWN_REGISTER)
 		return walker->dropped_registers;
-	return proved || end != URS_END_RED_ZONE;
+	if (end == URS_END_OTHER_STACK)
+		return proved;
+	return end == URS_END_EXCEPTION ||
+	       (urs_end_is_lack_of_data(end) && end != URS_END_RED_ZONE);
 }
 
 static enum urs_end follow_guess(struct urs_walker *walker,
@@ -208,19 +209,14 @@ static enum urs_end follow_guess(struct urs_walker *walker,
 	enum urs_end end;
 
 	end = follow_analysis(walker, code, row, caller);
-	if (end == URS_FOUND || end == URS_END_EXCEPTION ||
-	    (proved && end == URS_END_OTHER_STACK) ||
-	    (urs_end_is_lack_of_data(end) &&
-	     is_conclusive(walker, proved, end)))
+	if (end == URS_FOUND || is_conclusive(walker, proved, end))
 		return end;
 	/* Inside clone() the result is unknown, but only a new stack has no caller. */
 	if (in_clone && !urs_regs_have(regs, walker->frame.arch->result))
 		return URS_END_ROOT;
 	if (urs_guess_caller(walker, missing == URS_END_NO_UNWIND_INFO, caller))
 		return URS_FOUND;
-	return urs_end_is_lack_of_data(end) && end != URS_END_UNKNOWN_REGISTER ?
-		       end :
-		       missing;
+	return end == URS_END_RED_ZONE ? end : missing;
 }
 
 static bool follows_no_call(struct urs_walker *walker,
@@ -246,13 +242,11 @@ static enum urs_end follow_cfi(struct urs_walker *walker,
 	struct urs_caller analyzed = {};
 
 	walker->guess_reason = end == URS_FOUND ? URS_END_BAD_FRAME : end;
-	if (end == URS_END_RED_ZONE)
-		return follow_guess(walker, code,
-				    urs_cache_analyzed_row(&walker->cache,
-							   code),
-				    caller) == URS_FOUND ?
-			       URS_FOUND :
-			       end;
+	if (end == URS_END_RED_ZONE) {
+		row = urs_cache_analyzed_row(&walker->cache, code);
+		second = follow_guess(walker, code, row, caller);
+		return second == URS_FOUND ? second : end;
+	}
 	if (end == URS_FOUND ? !follows_no_call(walker, &caller->frame) :
 			       end == URS_END_ROOT || is_signal_frame ||
 				       urs_end_is_lack_of_data(end))

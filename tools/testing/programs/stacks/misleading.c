@@ -41,7 +41,7 @@ void keeps_sp_in_frame(void (*function)(void));
 void large_kernel(void (*function)(void));
 void defeats_analysis(void (*function)(void));
 void pushes_code_address(void (*function)(void));
-void spin_in_red_zone(long rounds);
+void red_zone_spin(long rounds);
 void enters_jit(void (*function)(void), void *code);
 extern const char jit_in_frame[], jit_without_fp[], jit_without_fp_end[];
 
@@ -72,7 +72,7 @@ OVER_STALE_FRAMES(calls_pusher, pushes_code_address(work))
 FRAME void calls_cipher(void)
 {
 	do
-		spin_in_red_zone(200000);
+		red_zone_spin(200000);
 	while (is_time_left());
 }
 

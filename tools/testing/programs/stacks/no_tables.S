@@ -73,7 +73,7 @@ begin pushes_code_address
 finish pushes_code_address
 
 /* As ciphers do: the old stack pointer is kept in the red zone. */
-begin spin_in_red_zone
+begin red_zone_spin
 	.cfi_startproc
 	mov	%rsp, %rax
 	.cfi_def_cfa_register %rax
@@ -88,7 +88,7 @@ begin spin_in_red_zone
 	.cfi_def_cfa %rsp, 8
 	ret
 	.cfi_endproc
-finish spin_in_red_zone
+finish red_zone_spin
 
 /* An interpreter's entry, which jumps to JIT code that runs in its frame. */
 begin enters_jit

@@ -1,10 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0
 """Exact frames through the module, at its default stack size."""
 
+import contextlib
+import re
+from pathlib import Path
+
 import pytest
 
+from naming import offset_of
 from stack_shapes import (LARGE, SMALL, Shape, assert_engines_agree,
-                          assert_exact, record)
+                          assert_exact, busy_stacks, cut_reasons, record)
+from urstest import BUILD, program, run
 
 SHAPES = SMALL | LARGE
 DEVICE = ("--source", "device", "-F", "199")
@@ -47,3 +53,54 @@ def test_larger_bound_holds_it_whole(tmp_path):
                        "8MiB", milliseconds=400)
     assert_exact("_start * * main deep recurse^100000 work spin",
                  stacks["deeper"])
+
+
+def test_deep_coroutine_is_not_blamed_on_the_stack_size(tmp_path):
+    """The remedy, a thread, is the shape "deep-thread"."""
+    shapes = {"deep": Shape("pie", "deep-coroutine 10000", "")}
+    messages, stacks = record(shapes, tmp_path, *DEVICE)
+    assert cut_reasons(busy_stacks(stacks["deep"])) == {"top of stack unknown"}
+    assert "run deeper code in a thread" in messages
+    assert "--stack-size" not in messages
+
+
+@contextlib.contextmanager
+def return_probes(path, *offsets):
+    """As another tracer sets them."""
+    tracing = Path("tracing").resolve()
+    tracing.mkdir()
+    run("mount", "-t", "tracefs", "tracefs", tracing)
+    (tracing / "uprobe_events").write_text("".join(
+        f"r:stacks/at_{offset} {path}:{offset}\n" for offset in offsets))
+    (tracing / "events/stacks/enable").write_text("1")
+    try:
+        yield
+    finally:
+        (tracing / "events/stacks/enable").write_text("0")
+        (tracing / "uprobe_events").write_text("")
+        run("umount", tracing)
+
+
+def test_stacks_go_on_above_return_probes(tmp_path):
+    path, shapes = program("stacks/pie"), {"plain": SMALL["plain"]}
+    for name in "device", "perf":
+        (tmp_path / name).mkdir()
+    with return_probes(path, offset_of(path, "inner"), offset_of(path, "work")):
+        messages, cut = record(shapes, tmp_path / "perf", "--source", "perf")
+        _, whole = record(shapes, tmp_path / "device", *DEVICE)
+    assert_exact("[truncated:_return_probe] work spin", cut["plain"])
+    assert "return probe: record with the module" in messages
+    assert_exact(SMALL["plain"].stack, whole["plain"])
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not (BUILD / "programs/stacks/ocaml").exists(),
+                    reason="needs OCaml 5: make test-programs OCAMLOPT=PATH")
+def test_ocaml_stacks_lead_to_their_parents_and_to_c(tmp_path):
+    _, stacks = record({"ocaml": Shape("ocaml", "", "")}, tmp_path, *DEVICE)
+    busy = [stack for stack in stacks["ocaml"] if "spin" in stack]
+    assert busy
+    for stack in busy:
+        assert re.fullmatch(r"_start [^?]* main [^?]*outer\S* caml_runstack "
+                            r"\S*inner\S* caml_runstack \S*innermost\S* "
+                            r"\S*spin\S*", stack)

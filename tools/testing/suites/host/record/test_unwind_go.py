@@ -7,7 +7,7 @@ import pytest
 
 from go_stacks import BUILDS, ON_ONE_STACK, assert_callers, record_go
 from naming import address_of, offset_of, symbolizer
-from urstest import program, run
+from urstest import SOURCE, UREGSAMPLE, program, run
 
 pytestmark = pytest.mark.perf
 
@@ -40,3 +40,21 @@ def test_unknown_table_version_costs_one_line(tmp_path):
         assert [asked.function(path, spin + i) for i in (0, 1)] == [None] * 2
         [warning] = asked.warnings()
     assert f"{path}: Go's function table has an unknown version" in warning
+
+
+@each_build
+def test_inlined_functions_and_lines(build):
+    path = program(f"stacks/go/{build}")
+    run(UREGSAMPLE, "record", "--source", "perf", "--", path, "inlined", 60)
+    script = run(UREGSAMPLE, "report", "--format", "script").stdout
+    call = re.search(r"main\.spin\+.*\n\s+(\w+) ", script)[1]
+    with symbolizer() as asked:
+        names = asked.names(path, offset_of(path, int(call, 16)))
+    source = SOURCE / "tools/testing/programs/stacks/go/main.go"
+    lines = [line.partition("// ")[2]
+             for line in source.read_text().splitlines()]
+    assert [name[:3] for name in names] == [
+        [f"main.{function}", str(source), lines.index(comment) + 1]
+        for function, comment in (("innerInlined", "inner call"),
+                                  ("outerInlined", "outer call"),
+                                  ("inlines", "real call"))]
