@@ -208,7 +208,8 @@ struct uregsample_config {
 
 	/*
 	 * poll() and SIGIO report a ring that has gathered wakeup_bytes [a
-	 * sixteenth of it], or has held a record for wakeup_ms [100].
+	 * sixteenth of it], or has held a record for wakeup_ms [100]. They report
+	 * it sooner if it is filling up.
 	 */
 	__u32 wakeup_bytes;
 	__u32 wakeup_ms;
@@ -548,11 +549,11 @@ struct uregsample_return_probe {
  * SWITCH_IN for which there is no open wait means nothing.
  *
  * With min_block_ns a wait costs almost nothing until it has proved long
- * enough: its sample is taken when it ends, or at STOP. A few shorter waits
- * may still be reported.
+ * enough: its sample is taken when it ends, after some seconds, or at STOP. A
+ * few shorter waits may still be reported.
  *
- * At a lowered rate, too, waits are sampled when they end. Long ones are all
- * kept, and a short one has a chance that is proportional to its length.
+ * At a lowered rate, too, waits are sampled that late. Long ones are all kept,
+ * and a short one has a chance that is proportional to its length.
  */
 struct uregsample_switch_in {
 	struct uregsample_header header;

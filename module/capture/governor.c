@@ -131,6 +131,11 @@ u32 urs_governor_admit(struct urs_governor *governor, u64 now, u64 *period)
 	return count;
 }
 
+bool urs_governor_keeps_wait(const struct urs_governor *governor, u64 length_ns)
+{
+	return length_ns >= urs_governor_divisor(governor) * MICROSECOND_NS;
+}
+
 u32 urs_governor_admit_wait(struct urs_governor *governor, u64 now,
 			    u64 length_ns)
 {

@@ -63,6 +63,10 @@ u32 urs_governor_admit(struct urs_governor *governor, u64 now, u64 *period);
 u32 urs_governor_admit_wait(struct urs_governor *governor, u64 now,
 			    u64 length_ns);
 
+/* Whether a wait of this length is sure to be sampled. */
+bool urs_governor_keeps_wait(const struct urs_governor *governor,
+			     u64 length_ns);
+
 /* Accounts for an admitted sample, which took from @start to @end. */
 void urs_governor_charge(struct urs_governor *governor, u64 start, u64 end);
 

@@ -213,17 +213,22 @@ u32 urs_sample_admit_wait(struct urs_sampler *sampler, u64 length_ns)
 	return count;
 }
 
-bool urs_sample_take(struct urs_sampler *sampler,
-		     const struct urs_snapshot *snapshot)
+void urs_sample_charge(struct urs_sampler *sampler, enum uregsample_kind kind)
 {
-	bool delivered = urs_sample_write(sampler, snapshot);
 	u64 start = sampler->channel->time;
 	u64 end = max_t(u64, start, ktime_get_mono_fast_ns());
 
 	sampler->channel->stats.busy_ns += end - start;
-	urs_governor_charge(&sampler->governors[snapshot->sample.kind], start,
-			    end);
-	report_rate(sampler, snapshot->sample.kind);
+	urs_governor_charge(&sampler->governors[kind], start, end);
+	report_rate(sampler, kind);
+}
+
+bool urs_sample_take(struct urs_sampler *sampler,
+		     const struct urs_snapshot *snapshot)
+{
+	bool delivered = urs_sample_write(sampler, snapshot);
+
+	urs_sample_charge(sampler, snapshot->sample.kind);
 	return delivered;
 }
 

@@ -32,6 +32,9 @@ bool urs_sample_take(struct urs_sampler *sampler,
 bool urs_sample_write(struct urs_sampler *sampler,
 		      const struct urs_snapshot *snapshot);
 
+/* Charges the governor for a sample that began at the channel's current time. */
+void urs_sample_charge(struct urs_sampler *sampler, enum uregsample_kind kind);
+
 /* All steps at once, for an event of current that has interrupted @frame. */
 void urs_sample_event(struct urs_sampler *sampler, struct pt_regs *frame,
 		      u64 period);

@@ -56,7 +56,7 @@ void urs_snapshot_init(struct urs_snapshot *snapshot,
 	rcu_read_unlock();
 }
 
-/* Marks the sample as one of kernel mode. Returns whether the session gets kernel frames. */
+/* Returns whether the session gets kernel frames. */
 static bool mark_kernel_mode(struct urs_snapshot *snapshot,
 			     const struct urs_sampling *sampling)
 {

@@ -2,7 +2,9 @@
 /*
  * Thousands of sleepers do not fit into the rings at once, and START cannot wait
  * for the reader, who is probably its caller. So START notes the waits that find
- * no room, and a worker samples them as the reader catches up.
+ * no room, and a worker samples them as the reader catches up. It also samples
+ * any other noted wait after some seconds, as a reader that cuts its recording
+ * into periods must know of a wait before that ends.
  */
 #include <linux/timekeeping.h>
 
@@ -15,6 +17,9 @@
 #define RETRY_JIFFIES (HZ / 50)
 /* If the last visit found no room at all. */
 #define SLOW_RETRY_JIFFIES (HZ / 4)
+#define CHECK_JIFFIES HZ
+/* Not sooner: on some kernels the sample of a sleeper has no kernel frames. */
+#define LONG_WAIT_NS (4 * NSEC_PER_SEC)
 
 /*
  * The bit is set first, so that a switch-in cannot be missed. If the task wakes
@@ -46,8 +51,7 @@ static bool has_room(const struct urs_sampler *sampler)
 static void begin_wait(void *data, struct urs_sampler *sampler,
 		       struct task_struct *task)
 {
-	struct urs_long_waits *long_waits = data;
-	struct urs_open_waits *waits = long_waits->waits;
+	struct urs_open_waits *waits = data;
 
 	if (task_is_running(task) || test_bit(task->pid, waits->sampled) ||
 	    urs_wait_peek(waits->noted, task->pid))
@@ -55,9 +59,15 @@ static void begin_wait(void *data, struct urs_sampler *sampler,
 	if ((waits->sampling->info.min_block_ns || !has_room(sampler)) &&
 	    urs_wait_note(waits->noted, task->pid, ktime_get_mono_fast_ns(),
 			  false))
-		long_waits->has_postponed = true;
-	else
-		sample_sleeper(waits, sampler, task, 0);
+		return;
+	sample_sleeper(waits, sampler, task, 0);
+}
+
+static bool is_noted(void *data, struct task_struct *task)
+{
+	struct urs_open_waits *waits = data;
+
+	return urs_wait_peek(waits->noted, task->pid);
 }
 
 static void end_wait(void *data, struct urs_sampler *sampler,
@@ -71,60 +81,102 @@ static void end_wait(void *data, struct urs_sampler *sampler,
 		sample_sleeper(waits, sampler, task, wait);
 }
 
-static void retry_wait(void *data, struct urs_sampler *sampler,
-		       struct task_struct *task)
+static bool was_open_at_start(const struct urs_long_waits *long_waits, u64 wait)
+{
+	return urs_wait_length(wait, long_waits->started);
+}
+
+static bool is_due(const struct urs_long_waits *long_waits, u64 wait)
+{
+	u64 length;
+
+	if (!wait)
+		return false;
+	length = urs_wait_length(wait, long_waits->checked);
+	return length >= long_waits->waits->sampling->info.min_block_ns &&
+	       (length >= LONG_WAIT_NS || was_open_at_start(long_waits, wait));
+}
+
+static bool has_due_wait(void *data, struct task_struct *task)
+{
+	const struct urs_long_waits *long_waits = data;
+
+	return is_due(long_waits,
+		      urs_wait_peek(long_waits->waits->noted, task->pid));
+}
+
+/* Far cheaper than a search through all threads. */
+static bool any_wait_is_due(const struct urs_long_waits *long_waits)
+{
+	const u64 *entries = long_waits->waits->noted->entries;
+	unsigned int i;
+
+	for (i = 0; i < URS_WAIT_ENTRIES; i++) {
+		if (is_due(long_waits, READ_ONCE(entries[i])))
+			return true;
+	}
+	return false;
+}
+
+static void sample_due_wait(void *data, struct urs_sampler *sampler,
+			    struct task_struct *task)
 {
 	struct urs_long_waits *long_waits = data;
 	u64 wait = urs_wait_peek(long_waits->waits->noted, task->pid);
+	bool is_limited = !was_open_at_start(long_waits, wait);
 
-	/* A wait that began after START has no length at that time. */
-	if (!wait || !urs_wait_length(wait, long_waits->started))
+	if (!is_due(long_waits, wait) ||
+	    (is_limited && !urs_governor_keeps_wait(
+				   &sampler->governors[UREGSAMPLE_KIND_OFF_CPU],
+				   urs_wait_length(wait, long_waits->checked))))
 		return;
-	if (has_room(sampler)) {
-		end_wait(long_waits->waits, sampler, task);
-		long_waits->has_sampled = true;
-	} else {
+	if (!has_room(sampler)) {
 		long_waits->has_postponed = true;
+		return;
 	}
+	urs_channel_update_time(sampler->channel);
+	end_wait(long_waits->waits, sampler, task);
+	long_waits->has_sampled = true;
+	if (is_limited)
+		urs_sample_charge(sampler, UREGSAMPLE_KIND_OFF_CPU);
 }
 
-static void retry(struct work_struct *work)
+static void check_waits(struct work_struct *work)
 {
 	struct urs_long_waits *long_waits =
-		container_of(work, struct urs_long_waits, retry.work);
-	struct urs_open_waits *waits = long_waits->waits;
-	int err;
+		container_of(work, struct urs_long_waits, check.work);
+	unsigned long delay = CHECK_JIFFIES;
 
 	long_waits->has_sampled = false;
 	long_waits->has_postponed = false;
-	err = urs_sleepers_visit(waits->sampling, waits->noted, retry_wait,
-				 long_waits);
-	if (err || long_waits->has_postponed)
-		queue_delayed_work(system_dfl_wq, &long_waits->retry,
-				   long_waits->has_sampled ?
-					   RETRY_JIFFIES :
-					   SLOW_RETRY_JIFFIES);
+	long_waits->checked = ktime_get_mono_fast_ns();
+	/* After a failure the waits are still there for the next check. */
+	if (any_wait_is_due(long_waits))
+		urs_sleepers_visit(long_waits->waits->sampling, has_due_wait,
+				   sample_due_wait, long_waits);
+	if (long_waits->has_postponed)
+		delay = long_waits->has_sampled ? RETRY_JIFFIES :
+						  SLOW_RETRY_JIFFIES;
+	queue_delayed_work(system_dfl_wq, &long_waits->check, delay);
 }
 
 void urs_long_waits_init(struct urs_long_waits *long_waits,
 			 struct urs_open_waits *waits)
 {
 	long_waits->waits = waits;
-	INIT_DELAYED_WORK(&long_waits->retry, retry);
+	INIT_DELAYED_WORK(&long_waits->check, check_waits);
 }
 
 int urs_long_waits_start(struct urs_long_waits *long_waits)
 {
 	struct urs_sampling *sampling = long_waits->waits->sampling;
-	int err = urs_sleepers_visit(sampling, NULL, begin_wait, long_waits);
+	int err = urs_sleepers_visit(sampling, NULL, begin_wait,
+				     long_waits->waits);
 
 	long_waits->started = ktime_get_mono_fast_ns();
-	/* By then the waits that are left have also lasted min_block_ns. */
-	if (!err && long_waits->has_postponed)
-		queue_delayed_work(
-			system_dfl_wq, &long_waits->retry,
-			RETRY_JIFFIES +
-				nsecs_to_jiffies(sampling->info.min_block_ns));
+	if (!err)
+		queue_delayed_work(system_dfl_wq, &long_waits->check,
+				   RETRY_JIFFIES);
 	return err;
 }
 
@@ -133,10 +185,10 @@ void urs_long_waits_drain(struct urs_long_waits *long_waits)
 	struct urs_open_waits *waits = long_waits->waits;
 
 	urs_long_waits_cancel(long_waits);
-	urs_sleepers_visit(waits->sampling, waits->noted, end_wait, waits);
+	urs_sleepers_visit(waits->sampling, is_noted, end_wait, waits);
 }
 
 void urs_long_waits_cancel(struct urs_long_waits *long_waits)
 {
-	cancel_delayed_work_sync(&long_waits->retry);
+	cancel_delayed_work_sync(&long_waits->check);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Samples the waits that no context switch shows: those open at START or STOP. */
+/* Samples open waits without a context switch: at START, at STOP, and long ones. */
 #ifndef URS_LONG_WAITS_H
 #define URS_LONG_WAITS_H
 
@@ -9,9 +9,10 @@
 
 struct urs_long_waits {
 	struct urs_open_waits *waits;
-	struct delayed_work retry;
+	struct delayed_work check;
 	u64 started; /* when START had seen every sleeper */
-	/* What the last visit found. */
+	/* When the last check began, and what came of it. */
+	u64 checked;
 	bool has_sampled;
 	bool has_postponed;
 };

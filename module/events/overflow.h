@@ -50,11 +50,11 @@ void urs_overflow_software(struct perf_event *event,
 
 /*
  * The scheduler keeps interrupts off until the next task runs. This is the last
- * chance for snapshots inside it to get their user side. Holds the run queue's lock.
+ * chance for snapshots taken in it to get their user side. The run queue is locked.
  */
 void urs_overflow_before_switch(struct urs_overflow *overflow);
 
-/* Waits for staged snapshots, and reports losses. The channel has no other writer. */
+/* Waits for staged snapshots, and reports losses as the channel's only writer. */
 void urs_overflow_flush(struct urs_overflow *overflow);
 
 #endif /* URS_OVERFLOW_H */

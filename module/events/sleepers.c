@@ -25,7 +25,7 @@ struct sleeper {
 struct scan {
 	struct completion done;
 	struct urs_sampling *sampling;
-	struct urs_wait_table *only;
+	urs_sleeper_filter_fn filter;
 	urs_sleeper_fn visit;
 	void *data;
 	struct sleeper *sleepers;
@@ -42,7 +42,7 @@ static size_t list_sleepers(struct scan *scan, size_t room)
 	for_each_process_thread(process, task) {
 		unsigned int cpu = task_cpu(task);
 
-		if ((scan->only && !urs_wait_peek(scan->only, task->pid)) ||
+		if ((scan->filter && !scan->filter(scan->data, task)) ||
 		    READ_ONCE(task->on_cpu) || urs_classify_task(task) ||
 		    !urs_sampling_wants(scan->sampling, task, cpu) ||
 		    !urs_sampling_has_tid(scan->sampling, task))
@@ -124,12 +124,13 @@ static int visitor_main(void *data)
 }
 
 int urs_sleepers_visit(struct urs_sampling *sampling,
-		       struct urs_wait_table *only, urs_sleeper_fn visit,
+		       urs_sleeper_filter_fn filter, urs_sleeper_fn visit,
 		       void *data)
 {
-	struct scan scan = {
-		.sampling = sampling, .only = only, .visit = visit, .data = data
-	};
+	struct scan scan = { .sampling = sampling,
+			     .filter = filter,
+			     .visit = visit,
+			     .data = data };
 	struct task_struct *visitor;
 	bool done;
 	int err;

@@ -4,21 +4,23 @@
 #define URS_SLEEPERS_H
 
 #include "capture/sampler.h"
-#include "events/wait_table.h"
+
+/* Runs under rcu_read_lock(). */
+typedef bool (*urs_sleeper_filter_fn)(void *data, struct task_struct *task);
 
 /*
- * Runs as the writer of @sampler's channel. @task cannot exit or exec, and its memory is
- * current->mm. It may wake at any moment: see urs_snapshot_add_sleeper().
+ * Runs as the writer of @sampler's channel. @task cannot exit or exec, and its
+ * memory is current->mm. It may wake at any time: see urs_snapshot_add_sleeper().
  */
 typedef void (*urs_sleeper_fn)(void *data, struct urs_sampler *sampler,
 			       struct task_struct *task);
 
 /*
- * Visits all sleepers, or those with an entry in @only unless that is NULL.
+ * Visits all sleepers, or those that @filter accepts unless that is NULL.
  * Sleeps. Returns 0, -ENOMEM, or -EINTR if the caller is killed.
  */
 int urs_sleepers_visit(struct urs_sampling *sampling,
-		       struct urs_wait_table *only, urs_sleeper_fn visit,
+		       urs_sleeper_filter_fn filter, urs_sleeper_fn visit,
 		       void *data);
 
 #endif /* URS_SLEEPERS_H */

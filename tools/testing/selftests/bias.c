@@ -242,4 +242,22 @@ TEST_F(device, sleepers_at_start_wait_for_room_in_the_ring)
 		  session->info.ring_count * session->info.ring_size);
 }
 
+TEST_F_TIMEOUT(device, postponed_wait_is_sampled_before_it_ends, 60)
+{
+	struct session *session = &self->session;
+	uint64_t deadline = now_ns() + SESSION_TIMEOUT_MS * MS;
+
+	BEGIN(.event = UREGSAMPLE_EVENT_NONE,
+	      .flags = UREGSAMPLE_CONFIG_OFF_CPU, .min_block_ns = 100 * MS,
+	      ONE_PID(getpid()), SMALL_BUFFERS);
+	start_sleepers(1);
+	while (!read_waits(session, 500) && now_ns() < deadline)
+		;
+	EXPECT_EQ(1, sleepers[0].count);
+	close(alarm_pipe[1]);
+	pthread_join(sleepers[0].thread, NULL);
+	read_waits(session, 0);
+	EXPECT_NEAR(sleepers[0].slept, sleepers[0].reported, 20);
+}
+
 TEST_HARNESS_MAIN
