@@ -9,9 +9,22 @@ _uregsample_offer() {
 _uregsample_value() {
 	case $prev in
 	--format)
-		_uregsample_offer top tree callers lines folded script pprof \
-			firefox speedscope flamegraph stats
+		if [[ ${words[1]} == diff ]]; then
+			_uregsample_offer table markdown json flamegraph
+		else
+			_uregsample_offer top tree callers lines slices folded script \
+				pprof otlp firefox speedscope flamegraph stats
+		fi
 		;;
+	--sort)
+		if [[ ${words[1]} == diff ]]; then
+			_uregsample_offer self total
+		else
+			_uregsample_offer pid tid comm cpu executable cgroup unit \
+				container dso symbol srcline
+		fi
+		;;
+	-u | --uid) mapfile -t COMPREPLY < <(compgen -u -- "$cur") ;;
 	--source) _uregsample_offer device perf ;;
 	--unwinder) _uregsample_offer fast libunwind check ;;
 	-p | --pid) _pids ;;
@@ -32,7 +45,8 @@ _uregsample() {
 	done
 	if [[ ${1##*/} == uregsample ]]; then
 		if ((cword == 1)); then
-			_uregsample_offer record report top diff list --help --version
+			_uregsample_offer record report annotate script top diff list \
+				--help --version
 			return
 		fi
 		command+=("${words[1]}")

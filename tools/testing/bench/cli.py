@@ -7,7 +7,8 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import daemon, emulated, folders, gate, inner_loops, reading
+from . import (daemon, emulated, folders, gate, inner_loops, page,
+               reading)
 from .figure import Figure
 
 PARTS: dict[str, Callable[[Path], Iterator[Figure]]] = {
@@ -17,6 +18,7 @@ PARTS: dict[str, Callable[[Path], Iterator[Figure]]] = {
     "folders": folders.figures,
     "daemon": daemon.figures,
     "gate": gate.figures,
+    "page": page.figures,
     **{part: functools.partial(emulated.figures, part)
        for part in emulated.PARTS},
 }

@@ -37,8 +37,9 @@ def parse() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def host_steps(tree: Tree, options: argparse.Namespace) -> Iterator[Step]:
-    steps: dict[str, Callable[[], Tally]] = {
+def host_steps(tree: Tree,
+               options: argparse.Namespace) -> dict[str, Callable[[], Tally]]:
+    return {
         "unit": partial(on_host.unit, tree),
         "native": partial(on_host.scripts, tree, "native"),
         "system": partial(on_host.scripts, tree, "system"),
@@ -48,7 +49,6 @@ def host_steps(tree: Tree, options: argparse.Namespace) -> Iterator[Step]:
                               "asan"),
         "fuzz": partial(on_host.fuzz, tree, options.fuzz_seconds),
     }
-    return ((name, steps[name]) for name in options.suites if name in steps)
 
 
 def guest_step(tree: Tree, kernel: str, suites: list[str]) -> Step:
@@ -70,11 +70,13 @@ def matrix_steps(tree: Tree) -> Iterator[Step]:
 def steps(options: argparse.Namespace) -> Iterator[Step]:
     tree = Tree(options.build.resolve(), arch.BY_NAME[options.arch],
                 re.compile(options.only))
-    if tree.arch.native:
-        yield from host_steps(tree, options)
+    on_this_machine = host_steps(tree, options) if tree.arch.native else {}
+    for name in options.suites:
+        if name == "matrix":
+            yield from matrix_steps(tree)
+        elif name in on_this_machine:
+            yield name, on_this_machine[name]
     yield guest_step(tree, options.kernel, options.suites)
-    if "matrix" in options.suites:
-        yield from matrix_steps(tree)
 
 
 def main() -> int:

@@ -10,7 +10,8 @@ from urstest import SOURCE, UREGSAMPLE, run
 OPTION = r"--[a-z][a-z-]*"
 
 
-@pytest.mark.parametrize("command", ["record", "report", "diff", "top", "list"])
+@pytest.mark.parametrize("command", [
+    "record", "report", "annotate", "script", "diff", "top", "list"])
 def test_the_man_page_has_every_option(command):
     page = (SOURCE / "Documentation/man/uregsample.1").read_text()
     documented = set(re.findall(OPTION, page.replace("\\-", "-")))
