@@ -58,10 +58,7 @@ static void copy_rings(void *context, struct urs_ring_copy *copy)
 		live->ops->disable(live);
 	copy->time = urs_host_now();
 	urs_sideband_drain(live->sideband, copy->time, &copy->sideband);
-	for (u32 ring = 0; ring < live->nr_rings; ring++) {
-		live->ops->copy(live, ring, copy);
-		*urs_vec_push(&copy->ends) = copy->bytes.count;
-	}
+	live->ops->copy(live, copy);
 }
 
 /*
@@ -89,19 +86,14 @@ static int next_round(struct urs_source *source, struct urs_round *round)
 		return error;
 	if (copy->error)
 		return urs_fail(copy->error, "%s", copy->failure);
-	if (copy->sideband.cpus_changed && !live->ops->survives_hotplug &&
-	    !live->warned_of_cpus) {
-		urs_warn(
-			"a CPU has been offline: without the module it is not sampled again");
-		live->warned_of_cpus = true;
-	}
 	round->time = copy->time;
 	round->bytes = copy->bytes.count;
-	round->nr_partitions = round->bytes ? live->nr_rings : 0;
-	for (u32 ring = 0; ring < round->nr_partitions; ring++) {
-		size_t end = copy->ends.items[ring];
+	round->nr_partitions = round->bytes ? copy->ends.count : 0;
+	live->partitions.count = 0;
+	for (u32 i = 0; i < round->nr_partitions; i++) {
+		size_t end = copy->ends.items[i];
 
-		live->partitions[ring] =
+		*urs_vec_push(&live->partitions) =
 			urs_cursor_over(copy->bytes.items + start, end - start);
 		start = end;
 	}
@@ -113,7 +105,7 @@ static int next_record(struct urs_source *source, u32 partition,
 		       struct urs_record *record)
 {
 	struct urs_live *live = live_of(source);
-	struct urs_cursor *bytes = &live->partitions[partition];
+	struct urs_cursor *bytes = &live->partitions.items[partition];
 	int found = 0;
 
 	while (!found && urs_cursor_left(bytes))
@@ -130,7 +122,7 @@ static void free_source(struct urs_source *source)
 	urs_sideband_free(live->sideband);
 	urs_close_indirect(&live->epoll_fd);
 	urs_close_indirect(&live->source.stop_fd);
-	free(live->partitions);
+	urs_vec_free(&live->partitions);
 	live->ops->free(live);
 }
 
@@ -160,7 +152,6 @@ int urs_live_init(struct urs_live *live, const struct urs_live_ops *ops,
 int urs_live_start(struct urs_live *live,
 		   const struct urs_source_config *config)
 {
-	live->partitions = urs_alloc(live->nr_rings, sizeof(*live->partitions));
 	live->source.start_time = urs_host_now() + config->delay;
 	live->enabled = !config->delay;
 	return live->enabled ? live->ops->enable(live) : 0;

@@ -11,29 +11,25 @@ struct urs_live {
 	const struct urs_live_ops *ops;
 	struct urs_sideband *sideband;
 	int epoll_fd;
-	u32 nr_rings;
 	u64 ring_bytes; /* of all rings together */
 
 	struct urs_ring_thread *thread;
 	bool enabled;
-	struct urs_cursor *partitions; /* what is left of the round's records */
-	bool warned_of_cpus;
+	URS_VEC(struct urs_cursor) partitions; /* the round's unread records */
 };
 
 struct urs_live_ops {
 	const char *name;
-	bool survives_hotplug;
 
 	/* These run on the ring thread, so they must not wait for a file. */
 	int (*enable)(struct urs_live *live);
 	void (*disable)(struct urs_live *live);
-	/* Moves a ring's records up to copy->time to the end of copy->bytes. */
-	void (*copy)(struct urs_live *live, u32 ring,
-		     struct urs_ring_copy *copy);
+	/* Moves each ring's records up to copy->time into a partition of @copy. */
+	void (*copy)(struct urs_live *live, struct urs_ring_copy *copy);
 
 	/* Takes a record off @bytes. Returns 1, 0 to skip it, or -errno. */
-	int (*parse)(struct urs_live *live, u32 ring, struct urs_cursor *bytes,
-		     struct urs_record *record);
+	int (*parse)(struct urs_live *live, u32 partition,
+		     struct urs_cursor *bytes, struct urs_record *record);
 	/* Frees the struct that holds @live. */
 	void (*free)(struct urs_live *live);
 };

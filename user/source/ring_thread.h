@@ -17,12 +17,18 @@ struct urs_ring_copy {
 	struct urs_ring_copy *next;
 	u64 time;
 	URS_VEC(u8) bytes; /* the records of each ring in turn */
-	URS_VEC(size_t) ends; /* of each ring's records in @bytes */
+	URS_VEC(size_t) ends; /* of each partition in @bytes */
 	struct urs_sideband_copy sideband;
 	bool last;
 	int error; /* only in the last copy */
 	char *failure; /* the message of @error */
 };
+
+/* Ends the partition that the records since the last call belong to. */
+static inline void urs_ring_copy_end_partition(struct urs_ring_copy *copy)
+{
+	*urs_vec_push(&copy->ends) = copy->bytes.count;
+}
 
 /* Waits for records, and fills the empty @copy. */
 typedef void urs_ring_copier(void *context, struct urs_ring_copy *copy);

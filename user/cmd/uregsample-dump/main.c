@@ -50,6 +50,22 @@ static bool is_named(unsigned int reg, const char *name)
 	       (reg == machine->ip && !strcasecmp(name, "pc"));
 }
 
+/* " ax bx ..." */
+static const char *list_registers(void)
+{
+	static char text[URS_REGS_MAX * 8];
+	char *end = text;
+
+	for (unsigned int reg = 0; reg < URS_REGS_MAX; reg++) {
+		const char *name =
+			urs_machines[URS_MACHINE_NATIVE].reg_names[reg];
+
+		if (name)
+			end = stpcpy(stpcpy(end, " "), name);
+	}
+	return text;
+}
+
 static u64 parse_regs(const char *option, const char *list, u64 otherwise)
 {
 	urs_autofree char *names = urs_strdup(list ?: "");
@@ -64,9 +80,8 @@ static u64 parse_regs(const char *option, const char *list, u64 otherwise)
 		while (reg < URS_REGS_MAX && !is_named(reg, name))
 			reg++;
 		if (reg == URS_REGS_MAX)
-			urs_usage_error(
-				"%s: there is no register '%s': see 'uregsample list'",
-				option, name);
+			urs_usage_error("%s: there is no register '%s', only%s",
+					option, name, list_registers());
 		mask |= BIT_ULL(reg);
 	}
 	return mask ?: otherwise;

@@ -24,7 +24,7 @@ static int open_device(int *fd)
 	if (errno == EACCES || errno == EPERM)
 		return urs_fail(
 			-EACCES, UREGSAMPLE_DEVICE
-			": permission denied: run as root or with CAP_PERFMON");
+			": permission denied: run as root, or with CAP_PERFMON and read and write access to the device");
 	return urs_fail_errno(UREGSAMPLE_DEVICE);
 }
 

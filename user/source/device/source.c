@@ -56,10 +56,8 @@ static void disable(struct urs_live *live)
 }
 
 /* The ring is mapped twice in a row, so what it holds never wraps. */
-static void copy_ring(struct urs_live *live, u32 index,
-		      struct urs_ring_copy *copy)
+static void copy_ring(struct ring *ring, struct urs_ring_copy *copy)
 {
-	struct ring *ring = &device_of(live)->rings.items[index];
 	u64 head =
 		__atomic_load_n((const u64 *)ring->producer, __ATOMIC_ACQUIRE);
 	const u8 *data = ring->producer + ring->layout.data_offset +
@@ -79,6 +77,14 @@ static void copy_ring(struct urs_live *live, u32 index,
 	memcpy(urs_vec_extend(&copy->bytes, size), data, size);
 	ring->tail += size;
 	__atomic_store_n(ring->consumer, ring->tail, __ATOMIC_RELEASE);
+}
+
+static void copy_rings(struct urs_live *live, struct urs_ring_copy *copy)
+{
+	urs_vec_for_each(ring, &device_of(live)->rings) {
+		copy_ring(ring, copy);
+		urs_ring_copy_end_partition(copy);
+	}
 }
 
 static int parse(struct urs_live *live, u32 index, struct urs_cursor *bytes,
@@ -124,10 +130,9 @@ static void free_device(struct urs_live *live)
 
 static const struct urs_live_ops device_ops = {
 	.name = "device",
-	.survives_hotplug = true,
 	.enable = enable,
 	.disable = disable,
-	.copy = copy_ring,
+	.copy = copy_rings,
 	.parse = parse,
 	.free = free_device,
 };
@@ -159,7 +164,6 @@ static int map_rings(struct device_source *device,
 		    ring->consumer == MAP_FAILED)
 			return urs_fail_errno(
 				UREGSAMPLE_DEVICE ": cannot map ring %u", i);
-		device->live.nr_rings++;
 		device->live.ring_bytes += layout.data_size;
 	}
 	if (epoll_ctl(device->live.epoll_fd, EPOLL_CTL_ADD, session->fd,

@@ -3,7 +3,8 @@
 
 /* Precedes each record in a copy. */
 struct prefix {
-	u64 size_in_ring;
+	u32 event;
+	u32 size_in_ring;
 };
 
 /* The fields that every sample of ours starts with. */
@@ -65,66 +66,86 @@ static void append_sample(const struct perf_event_attr *attr,
 }
 
 /* The kernel reports a loss before the next record, and none may follow. */
-static void append_last_loss(const struct urs_perf_event *event,
-			     const struct urs_perf_ring *ring,
-			     struct urs_ring_copy *copy)
+static void append_last_loss(u32 event, u64 lost, struct urs_ring_copy *copy)
 {
-	u64 lost = urs_perf_ring_lost(&event->rings, ring);
-	const struct prefix prefix = {};
+	const struct prefix prefix = { event };
 	const struct lost_record record = {
 		.header = { PERF_RECORD_LOST, .size = sizeof(record) },
-		.lost = lost - ring->reported_lost,
+		.lost = lost,
 		.time = copy->time,
 	};
 
-	if (lost <= ring->reported_lost)
-		return;
 	append(copy, &prefix, sizeof(prefix));
 	append(copy, &record, sizeof(record));
 }
 
-void urs_perf_copy_ring(const struct urs_perf_event *event,
-			struct urs_perf_ring *ring, const struct urs_ids *pids,
-			struct urs_ring_copy *copy)
+static bool is_wanted(const struct urs_perf_filter *filter,
+		      const struct perf_event_attr *attr,
+		      const struct sample_start *sample)
+{
+	if (filter->pids.list.count)
+		return urs_ids_contain(&filter->pids, sample->pid);
+	/* Tasks outside our pid namespace have pid 0 too, but they have a stack. */
+	return filter->with_idle || sample->pid || *find_stack(attr, sample);
+}
+
+static void copy_ring(const struct urs_perf_layout *layout,
+		      struct urs_perf_ring *ring,
+		      const struct urs_perf_filter *filter,
+		      struct urs_ring_copy *copy)
 {
 	const struct perf_event_header *header;
 
 	urs_perf_ring_snapshot(ring);
 	for (; (header = urs_perf_ring_peek(ring)) &&
-	       urs_perf_record_time(&event->layout, header) <= copy->time;
+	       urs_perf_record_time(layout, header) <= copy->time;
 	     ring->tail += header->size) {
 		const struct sample_start *sample = (const void *)header;
-		const struct prefix prefix = { header->size };
+		const struct prefix prefix = { layout->event, header->size };
 		bool is_sample = header->type == PERF_RECORD_SAMPLE;
 
-		if (is_sample && pids->list.count &&
-		    !urs_ids_contain(pids, sample->pid))
+		if (is_sample && !is_wanted(filter, &layout->attr, sample))
 			continue;
 		if (header->type == PERF_RECORD_LOST)
 			ring->reported_lost +=
 				((const struct lost_record *)header)->lost;
 		append(copy, &prefix, sizeof(prefix));
 		if (is_sample)
-			append_sample(&event->layout.attr, sample, copy);
+			append_sample(&layout->attr, sample, copy);
 		else
 			append(copy, header, header->size);
 	}
 	urs_perf_ring_release(ring);
-	if (copy->last)
-		append_last_loss(event, ring, copy);
 }
 
-int urs_perf_parse_copy(const struct urs_perf_event *event,
+void urs_perf_copy_rings(const struct urs_perf_layout *layout,
+			 struct urs_perf_rings *rings,
+			 const struct urs_perf_filter *filter, bool is_last,
+			 struct urs_ring_copy *copy)
+{
+	urs_vec_for_each(ring, &rings->rings) {
+		u64 lost = is_last ? urs_perf_ring_lost(rings, ring) : 0;
+
+		copy_ring(layout, ring, filter, copy);
+		if (lost > ring->reported_lost)
+			append_last_loss(layout->event,
+					 lost - ring->reported_lost, copy);
+		urs_ring_copy_end_partition(copy);
+	}
+}
+
+int urs_perf_parse_copy(const struct urs_perf_event *events,
 			struct urs_cursor *bytes, struct urs_record *record)
 {
 	const struct prefix *prefix = (const void *)bytes->at;
 	const struct perf_event_header *header = (const void *)(prefix + 1);
 
 	urs_cursor_take(bytes, sizeof(*prefix) + header->size);
-	if (urs_perf_parse_record(&event->layout, header, record) <= 0)
+	if (urs_perf_parse_record(&events[prefix->event].layout, header,
+				  record) <= 0)
 		return 0;
 	record->size = prefix->size_in_ring;
 	if (record->type == URS_RECORD_THROTTLE)
-		record->throttle.event = event->layout.event;
+		record->throttle.event = prefix->event;
 	return 1;
 }

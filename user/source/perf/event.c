@@ -85,7 +85,7 @@ static void fill_attr(const struct urs_source_config *config,
 		attr->sample_type |= PERF_SAMPLE_REGS_INTR;
 	if (config->with_cgroup_ids && urs_host_perf_has_cgroup2())
 		attr->sample_type |= PERF_SAMPLE_CGROUP;
-	/* Many PMUs refuse to leave anything out. */
+	/* Many PMUs refuse to leave anything out, so copy.c filters as well. */
 	attr->exclude_idle = !config->with_idle &&
 			     event->type == PERF_TYPE_SOFTWARE;
 }

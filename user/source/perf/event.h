@@ -9,6 +9,8 @@
 struct urs_perf_event {
 	struct urs_perf_layout layout;
 	struct urs_perf_rings rings;
+	/* Those before the last CPU hotplug, until they have been read. */
+	struct urs_perf_rings former_rings;
 };
 
 /*

@@ -61,9 +61,7 @@ static int explain_open_error(int error)
 		advice =
 			": this machine cannot sample that event; see 'uregsample list'";
 	else if (error == -EPIPE)
-		advice = ": the helper process is gone; restart the daemon";
-	else if (error == -EMFILE)
-		advice = ": raise 'ulimit -Hn', or load the module";
+		advice = ": the helper process is gone";
 	return urs_fail(error == -ENOENT ? -EOPNOTSUPP : error,
 			"perf_event_open: %s%s", strerror(-error), advice);
 }
@@ -75,7 +73,8 @@ static int map_ring(struct opener *opener, int fd, u64 size)
 			    MAP_SHARED, fd, 0);
 
 	if (memory == MAP_FAILED) {
-		urs_set_errno_error("cannot map a perf ring (see 'ulimit -l')");
+		urs_set_errno_error(
+			"cannot map a perf ring within the limit of 'ulimit -l'");
 		return -ENOBUFS;
 	}
 	*urs_vec_push(&opener->rings->rings) = (struct urs_perf_ring){

@@ -9,20 +9,13 @@
 #include "source/perf/copy.h"
 #include "source/process_tree.h"
 
-struct ring {
-	const struct urs_perf_event *event;
-	struct urs_perf_ring *ring;
-};
-
 struct perf_source {
 	struct urs_live live;
 	struct urs_perf_event events[URS_LIVE_EVENTS_MAX];
-	URS_VEC(struct ring) rings; /* of all events */
-	/*
-	 * With no_inherit, the processes to sample. New threads have to inherit
-	 * the events, and before Linux 5.13 new processes then do as well.
-	 */
-	struct urs_ids only_pids;
+	struct urs_perf_filter filter;
+	/* What is needed to open the events of whole CPUs again. */
+	struct urs_perf_scope cpu_scope;
+	char *cgroup;
 };
 
 static struct perf_source *perf_of(struct urs_live *live)
@@ -47,20 +40,45 @@ static void disable(struct urs_live *live)
 		urs_perf_rings_enable(&perf_of(live)->events[i].rings, false);
 }
 
-static void copy_ring(struct urs_live *live, u32 index,
-		      struct urs_ring_copy *copy)
+/* A CPU that goes offline loses its events, and one that is new has none. */
+static void reopen(struct perf_source *perf, struct urs_perf_event *event)
 {
-	struct perf_source *perf = perf_of(live);
-	const struct ring *ring = &perf->rings.items[index];
+	struct urs_perf_rings fresh = {};
 
-	urs_perf_copy_ring(ring->event, ring->ring, &perf->only_pids, copy);
+	if (urs_perf_rings_open(&event->layout.attr, &perf->cpu_scope,
+				event->rings.rings.items[0].size,
+				perf->live.epoll_fd, &fresh)) {
+		urs_warn("a CPU that has been offline is not sampled again: %s",
+			 urs_error_text());
+		return;
+	}
+	urs_perf_rings_enable(&event->rings, false);
+	urs_perf_rings_enable(&fresh, perf->live.enabled);
+	event->former_rings = event->rings;
+	event->rings = fresh;
 }
 
-static int parse(struct urs_live *live, u32 index, struct urs_cursor *bytes,
+static void copy_rings(struct urs_live *live, struct urs_ring_copy *copy)
+{
+	struct perf_source *perf = perf_of(live);
+
+	for (u32 i = 0; i < live->source.info.nr_events; i++) {
+		struct urs_perf_event *event = &perf->events[i];
+
+		urs_perf_copy_rings(&event->layout, &event->former_rings,
+				    &perf->filter, true, copy);
+		urs_perf_rings_close(&event->former_rings);
+		urs_perf_copy_rings(&event->layout, &event->rings,
+				    &perf->filter, copy->last, copy);
+		if (copy->sideband.cpus_changed && !copy->last)
+			reopen(perf, event);
+	}
+}
+
+static int parse(struct urs_live *live, u32 partition, struct urs_cursor *bytes,
 		 struct urs_record *record)
 {
-	return urs_perf_parse_copy(perf_of(live)->rings.items[index].event,
-				   bytes, record);
+	return urs_perf_parse_copy(perf_of(live)->events, bytes, record);
 }
 
 static void free_perf(struct urs_live *live)
@@ -69,8 +87,9 @@ static void free_perf(struct urs_live *live)
 
 	for (u32 i = 0; i < live->source.info.nr_events; i++)
 		urs_perf_rings_close(&perf->events[i].rings);
-	urs_vec_free(&perf->rings);
-	urs_vec_free(&perf->only_pids.list);
+	urs_vec_free(&perf->filter.pids.list);
+	urs_vec_free(&perf->cpu_scope.cpus.list);
+	free(perf->cgroup);
 	free(perf);
 }
 
@@ -78,7 +97,7 @@ static const struct urs_live_ops perf_ops = {
 	.name = "perf",
 	.enable = enable,
 	.disable = disable,
-	.copy = copy_ring,
+	.copy = copy_rings,
 	.parse = parse,
 	.free = free_perf,
 };
@@ -123,8 +142,6 @@ static int add_event(struct perf_source *perf,
 		return error;
 	event->layout.event = source->nr_events++;
 	urs_vec_for_each(ring, &event->rings.rings) {
-		*urs_vec_push(&perf->rings) = (struct ring){ event, ring };
-		perf->live.nr_rings++;
 		perf->live.ring_bytes += ring->size;
 		source->limits.ring_size = ring->size;
 	}
@@ -191,14 +208,18 @@ static int find_tasks(const struct urs_source_config *config,
 	return 0;
 }
 
-static void list_only_pids(struct perf_source *perf,
-			   const struct urs_perf_scope *scope)
+/*
+ * New threads have to inherit the events, and before Linux 5.13 new processes
+ * then do as well. So no_inherit filters the samples.
+ */
+static void keep_only(struct perf_source *perf,
+		      const struct urs_perf_scope *scope)
 {
 	urs_vec_for_each(pid, &scope->pids.list)
-		*urs_vec_push(&perf->only_pids.list) =
+		*urs_vec_push(&perf->filter.pids.list) =
 			urs_host_process_of(*pid);
 	urs_vec_for_each(tid, &scope->tids.list)
-		*urs_vec_push(&perf->only_pids.list) =
+		*urs_vec_push(&perf->filter.pids.list) =
 			urs_host_process_of(*tid);
 }
 
@@ -207,22 +228,25 @@ static int start(struct perf_source *perf,
 {
 	const char *feature = urs_source_config_needs_module(config);
 	struct urs_live *live = &perf->live;
-	struct urs_perf_scope scope = {
-		.cpus = config->cpus,
-		.cgroup = config->cgroup,
-		.wake_late = config->max_wait,
-	};
+	struct urs_perf_scope scope;
 	int error;
 
 	if (feature)
 		return urs_fail(-EOPNOTSUPP, "%s needs the module", feature);
+	perf->filter.with_idle = config->with_idle;
+	perf->cgroup = config->cgroup ? urs_strdup(config->cgroup) : NULL;
+	perf->cpu_scope.cgroup = perf->cgroup;
+	perf->cpu_scope.wake_late = config->max_wait;
+	urs_vec_for_each(cpu, &config->cpus.list)
+		*urs_vec_push(&perf->cpu_scope.cpus.list) = *cpu;
+	scope = perf->cpu_scope;
 	error = find_tasks(config, &scope);
 	error = error ?:
 			urs_sideband_open(config, &scope, live->epoll_fd,
 					  &live->sideband);
 	error = error ?: add_events(perf, config, &scope);
 	if (config->no_inherit)
-		list_only_pids(perf, &scope);
+		keep_only(perf, &scope);
 	urs_vec_free(&scope.pids.list);
 	urs_vec_free(&scope.optional_pids.list);
 	urs_vec_free(&scope.tids.list);
@@ -236,6 +260,10 @@ int urs_perf_source_open(const struct urs_source_config *config,
 	int error = urs_live_init(&perf->live, &perf_ops, config);
 
 	error = error ?: start(perf, config);
+	/* Each event needs a descriptor for each thread on each CPU. */
+	if (error == -EMFILE)
+		urs_set_error("%s: raise 'ulimit -Hn', or use the module",
+			      urs_error_text());
 	if (error)
 		urs_source_free(&perf->live.source);
 	else

@@ -3,6 +3,8 @@
 
 import contextlib
 import os
+import re
+import resource
 import signal
 import subprocess
 import time
@@ -13,8 +15,8 @@ import pytest
 from live import RECORD, record, spinning
 from recording import (NOBODY, PROFILE, as_root, events, lost_while_stopped,
                        writes)
-from reports import stats
-from urstest import UREGSAMPLE, run, spawn, wait_for
+from reports import folded, stats
+from urstest import DUMP, UREGSAMPLE, program, run, spawn, wait_for
 
 pytestmark = pytest.mark.perf
 
@@ -143,3 +145,34 @@ def test_one_event_without_samples_is_named():
     assert "no samples of alignment-faults" in done.stderr
     assert "no samples of cpu-clock" not in done.stderr
     assert events()["cpu-clock"]["samples"]
+
+
+def test_proved_and_guessed_stacks_are_told_apart():
+    done = record("--user-only", "sh", "-c", '"$0" jit-frame 150; "$@"',
+                  program("stacks/pie"), *spinning())
+    complete, proved, guessed = map(float, re.search(
+        r"([\d.]+)% complete: ([\d.]+)% proved, ([\d.]+)% guessed",
+        done.stderr).groups())
+    stacks = folded()
+    marked = sum(count for stack, count in stacks.items()
+                 if "_[g]" in stack and "[truncated" not in stack)
+    assert guessed == pytest.approx(100 * marked / sum(stacks.values()), abs=1)
+    assert proved > 10 < guessed and proved + guessed == pytest.approx(complete)
+
+
+def test_hint_for_too_few_descriptors():
+    def with_limit(count, status):
+        return record("-e", "faults,cs,minor-faults,major-faults,cpu-clock,"
+                      "task-clock,migrations,alignment-faults,emulation-faults",
+                      "--buffer-size", "128k", "true", status=status,
+                      preexec_fn=lambda: resource.setrlimit(
+                          resource.RLIMIT_NOFILE, (count, count))).stderr
+
+    assert "raise 'ulimit -Hn'" in with_limit(20, status=1)
+    with_limit(resource.getrlimit(resource.RLIMIT_NOFILE)[1], status=0)
+
+
+def test_unknown_register_is_answered_with_known_ones():
+    dump = [DUMP, "--source", "perf", "-n", 1, "--user-regs"]
+    names = run(*dump, "nothing", status=2).stderr.split("only")[1].split()
+    assert f" {names[1]} " in run(*dump, names[1], "--", *spinning()).stdout
