@@ -76,7 +76,7 @@ def parse(target, headers, body):
 
 
 def profile_type(request, profile):
-    """What a query selects, and the factor for the last of a sample's values."""
+    """What a query selects, and the factor for a sample's last value."""
     kind, period = profile.types[-1], profile.period_type
     if not request.is_otlp:
         names = [each.split(":")[0] for each in profile.types]

@@ -24,6 +24,7 @@ static u64 sampling_interval(const struct urs_profile *profile,
 			urs_profile_event(profile, sample->event);
 
 		if (!measure->has_event[sample->event] ||
+		    sample->flags & URS_SAMPLE_LOST ||
 		    event->unit == URS_UNIT_OFF_CPU_NS)
 			continue;
 		weight += urs_measure_weigh(measure, sample);
@@ -45,7 +46,9 @@ void urs_gecko_clock_init(struct urs_gecko_clock *clock,
 		.origin = profile->start_time ?: UINT64_MAX,
 		.rows_max = profile->samples.count + EXTRA_ROWS_MAX,
 	};
-	urs_vec_for_each(measure, &measures->list) {
+	for (size_t i = 0; i < measures->list.count; i++) {
+		const struct urs_measure *measure = &measures->list.items[i];
+
 		if (!clock->cpu && shows_cpu_use(measure))
 			clock->cpu = measure;
 		urs_vec_for_each(sample, &profile->samples)

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "format/export/otlp_dictionary.h"
 #include "format/export/protobuf.h"
+#include "format/format.h"
 #include "profile/pod.h"
 
 /* The version of the semantic conventions that the attributes follow. */
@@ -42,8 +43,8 @@ static void find_fixed_periods(struct otlp *otlp)
 	urs_vec_for_each(row, &totals->rows) {
 		u64 *period = &otlp->fixed_periods[row->key.event];
 
-		if (totals->events.items[row->key.event].unit ==
-		    URS_UNIT_CPU_NS)
+		if (row->samples && totals->events.items[row->key.event].unit ==
+					    URS_UNIT_CPU_NS)
 			*period = urs_min(*period ?: UINT64_MAX,
 					  row->weight / row->samples);
 	}

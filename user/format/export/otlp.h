@@ -2,17 +2,16 @@
 #ifndef URS_FORMAT_EXPORT_OTLP_H
 #define URS_FORMAT_EXPORT_OTLP_H
 
-#include "format/export/totals.h"
-#include "format/format.h"
+#include <stdio.h>
 
-/* OpenTelemetry's profiles. What these write is an export request's body. */
+#include "format/export/totals.h"
+
+/* OpenTelemetry's profiles, written as the body of an export request. */
 
 struct urs_otlp_attribute {
 	const char *key;
 	const char *value;
 };
-
-urs_format_fn urs_write_otlp;
 
 /* Every resource gets @attributes, which win over ours. A NULL key ends them. */
 void urs_otlp_write_part(const struct urs_totals *totals,

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "format/format.h"
 #include "format/model/measure.h"
+#include "profile/overloads.h"
 
 struct script {
 	const struct urs_profile *profile;
@@ -11,6 +12,7 @@ struct script {
 	char **lines; /* by location */
 	char **tasks; /* by thread */
 	char **events;
+	struct urs_overloads overloads;
 	const struct urs_measure *measures[UINT8_MAX + 1]; /* by event */
 };
 
@@ -32,8 +34,9 @@ static char *describe_task(const struct urs_profile *profile, u32 id)
 	return urs_format("%s %d/%d", comm, (int)thread->pid, (int)thread->tid);
 }
 
-static char *describe_location(const struct urs_profile *profile, u32 id)
+static char *describe_location(const struct script *script, u32 id)
 {
+	const struct urs_profile *profile = script->profile;
 	const struct urs_location *location = urs_profile_location(profile, id);
 	const struct urs_function *function =
 		urs_profile_function(profile, location->function);
@@ -43,12 +46,15 @@ static char *describe_location(const struct urs_profile *profile, u32 id)
 		profile, urs_profile_file(profile, function->file)->path,
 		"[unknown]");
 	bool inlined = location->flags & URS_LOCATION_INLINED;
+	urs_autofree char *parameters = urs_text_printable(urs_overloads_suffix(
+		&script->overloads, profile, location->function));
 	char offset[32] = "";
 
 	if (function->name)
 		snprintf(offset, sizeof(offset), "+0x%llx",
 			 inlined ? 0 : location->address - function->start);
-	return urs_format("\t%16llx %s%s%s (%s)\n", location->address, name,
+	return urs_format("\t%16llx %s%s%s%s (%s)\n", location->address, name,
+			  parameters,
 			  location->flags & URS_LOCATION_GUESSED ? "_[g]" : "",
 			  offset, inlined ? "inlined" : file);
 }
@@ -80,7 +86,7 @@ static void put_sample(struct script *script,
 
 		node = urs_profile_node(profile, id);
 		line = &script->lines[node->location];
-		*line = *line ?: describe_location(profile, node->location);
+		*line = *line ?: describe_location(script, node->location);
 		fputs_unlocked(*line, script->out);
 	}
 	if (!urs_end_is_complete(sample->end))
@@ -121,6 +127,7 @@ int urs_write_script(const struct urs_profile *profile,
 	URS_VEC(struct sort_entry) entries = {};
 	struct urs_measures measures;
 
+	urs_overloads_add(&script.overloads, profile);
 	urs_measures_find(profile, &measures);
 	urs_vec_for_each(measure, &measures.list)
 		for (size_t id = 0; id < ARRAY_SIZE(script.measures); id++)
@@ -136,6 +143,7 @@ int urs_write_script(const struct urs_profile *profile,
 			put_sample(&script,
 				   &profile->samples.items[entry->index]);
 	urs_vec_free(&entries);
+	urs_overloads_free(&script.overloads);
 	urs_vec_free(&measures.list);
 	free_texts(script.lines, profile->locations.count);
 	free_texts(script.tasks, profile->threads.count);

@@ -95,7 +95,8 @@ static void add_sample(struct adder *adder,
 	if (id > totals->rows.count)
 		*urs_vec_push(&totals->rows) = (struct urs_total){ key };
 	row = &totals->rows.items[id - 1];
-	row->samples += sample->count ?: 1;
+	if (!(sample->flags & URS_SAMPLE_LOST))
+		row->samples += sample->count ?: 1;
 	row->weight += urs_measure_weigh(measure, sample);
 }
 

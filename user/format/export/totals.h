@@ -27,7 +27,7 @@ struct urs_total_key {
 
 struct urs_total {
 	struct urs_total_key key;
-	u64 samples;
+	u64 samples; /* 0 for the weight of lost samples */
 	u64 weight;
 };
 

@@ -14,7 +14,7 @@ import pytest
 
 import browser
 from conda_forge import install
-from made_profile import CYCLES, MS, OFF_CPU, RUNNABLE, MadeProfile, Task
+from made_profile import CYCLES, MS, OFF_CPU, RUNNABLE, Frame, MadeProfile, Task
 from protobuf_wire import read_pprof
 from reports import (HOSTILE_SHOWN, SECOND, folded, make_hostile, make_shop,
                      make_wall, report)
@@ -56,7 +56,7 @@ def test_pprof_types_and_mappings():
     assert "PeriodType: cpu nanoseconds\nPeriod: 1000000\n" in raw
     assert "samples/count cpu/nanoseconds" in raw
     mappings = raw.split("Mappings\n")[1].splitlines()
-    assert "/opt/shop" in mappings[0]
+    assert "0x0/0xffffffffffffffff/0x0 /opt/shop" in mappings[0]
     assert any("/lib/libc.so.6 c0ffee" in line for line in mappings)
 
 
@@ -130,32 +130,49 @@ def test_pprof_has_the_pod_of_a_cgroup(cgroup, uid):
     assert sample.labels.get("k8s.pod.uid") == uid
 
 
+@pytest.fixture(scope="module")
+def google_pprof():
+    """Go's own pprof reads binaries in another way, which ignores mappings."""
+    gopath = Path("/usr/share/gocode")
+    if not (gopath / "src/github.com/google/pprof").exists():
+        pytest.skip("golang-github-google-pprof-dev is not installed")
+    run("/usr/bin/go", "build", "-o", BUILD / "pprof",
+        "github.com/google/pprof",
+        env={"GO111MODULE": "off", "GOPATH": str(gopath)})
+    return BUILD / "pprof"
+
+
+@pytest.mark.slow
 @pytest.mark.perf
 @pytest.mark.parametrize("flags", ["-no-pie", "-pie -fuse-ld=lld",
                                    "-no-pie -fuse-ld=lld"])
-def test_pprof_disassembles(flags):
+def test_pprof_disassembles(google_pprof, flags):
     run("gcc", "-O2", "-g", "-fPIE", *flags.split(), "-o", "tenant",
         SOURCE / "tools/testing/programs/tenant.c")
     run(UREGSAMPLE, "record", "-e", "cpu-clock:u", "./tenant", "100")
-    text = pprof("-disasm=burn", "-sample_index=samples")
-    [total] = re.findall(r"(?m)^ +(\d+) +\d+ \(flat, cum\)", text)
-    on_instructions = re.findall(r"(?m)^ +(\d+) +\d+ +[0-9a-f]+: ", text)
-    assert sum(map(int, on_instructions)) == int(total) > 0
+    report("-o", "p.pb.gz")
+    taken = sum(count for stack, count in folded().items()
+                if stack.endswith(";burn"))
+    for tool in [google_pprof], ["go", "tool", "pprof"]:
+        text = run(*tool, "-disasm=burn", "-sample_index=samples",
+                   "p.pb.gz").stdout
+        on_instructions = re.findall(r"(?m)^ +(\d+) +\d+ +[0-9a-f]+: ", text)
+        assert sum(map(int, on_instructions)) == taken > 0
 
 
 GO_PROGRAM = """package main
 
 // Too large to be inlined, unless a profile shows that the call is hot.
 func mix(x int) int {
-%s	return x
+%s    return x
 }
 
 func main() {
-	x := 1
-	for i := 0; i < 5000000; i++ {
-		x = mix(x + i)
-	}
-	println(x)
+    x := 1
+    for i := 0; i < 5000000; i++ {
+        x = mix(x + i)
+    }
+    println(x)
 }
 """ % ("\tx = x*31 + x>>3\n" * 30)
 
@@ -183,6 +200,15 @@ def test_go_optimizes_with_our_profile():
 def test_pprof_names_stay_text():
     make_hostile()
     assert pprof_top()[HOSTILE_SHOWN] == (3, 3)
+
+
+def test_overloads_stay_apart():
+    made = MadeProfile()
+    for start, parameters in (1, "(int)"), (2, "(char)"):
+        made.add([Frame("put", start=start, parameters=parameters)], start)
+    made.save("uregsample.urs")
+    assert pprof_top() == {"put(int)": (1, 1), "put(char)": (2, 2)}
+    assert report("-f", "script").count(" put(char)+0x") == 2
 
 
 def test_flamegraph_pl_reads_folded():
