@@ -72,8 +72,10 @@ static int start(struct urs_daemon *daemon)
 				       daemon->pusher, &daemon->store);
 	folder_lock = -1;
 	error = error ?: urs_sampler_start(&daemon->sampler, config);
-	daemon->interval_end =
-		daemon->sampler.source->start_time + config->interval;
+	if (!error)
+		urs_interval_set_end(daemon,
+				     daemon->sampler.source->start_time +
+					     config->interval);
 	return error;
 }
 
@@ -100,8 +102,8 @@ static int handle_signal(struct urs_daemon *daemon, int signal_fd)
 		return reload(daemon);
 	/* The interval ends once the samples up to now have left the rings. */
 	if (info.ssi_signo == SIGUSR1)
-		daemon->interval_end =
-			urs_min(daemon->interval_end, urs_host_now());
+		urs_interval_set_end(daemon, urs_min(daemon->interval_end,
+						     urs_host_now()));
 	else
 		daemon->stopping = true;
 	return 0;

@@ -88,9 +88,12 @@ static int commit(struct urs_daemon *daemon, struct change *change)
 					     0;
 
 	/* Do not extend an interval that is over, or that SIGUSR1 has ended. */
-	if (!error && daemon->interval_end > urs_host_now())
-		daemon->interval_end = daemon->sampler.profile->start_time +
-				       change->config->interval;
+	if (!error)
+		urs_interval_set_end(
+			daemon, daemon->interval_end > urs_host_now() ?
+					daemon->sampler.profile->start_time +
+						change->config->interval :
+					daemon->interval_end);
 	urs_config_unref(daemon->config);
 	daemon->config = urs_config_ref(change->config);
 	urs_source_lower_max_wait(daemon->sampler.source,

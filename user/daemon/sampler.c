@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "profile/summary.h"
+#include "runtimes/runtimes.h"
 #include "source/host.h"
 
 #define JIT_BYTES_PER_SECOND (8 * MIB)
@@ -37,6 +38,7 @@ int urs_sampler_open(struct urs_sampler *sampler,
 	struct urs_source_config sampling = config->sampling;
 	int error = config->off_cpu ? add_waits(config, &sampling) : 0;
 
+	sampling.stack_ops = urs_runtimes_stack_ops(&sampling.stack_op_count);
 	sampling.max_wait = urs_config_max_wait(config);
 	return error ?: urs_source_open_live(&sampling, &sampler->source);
 }

@@ -22,7 +22,9 @@ struct urs_daemon {
 	u64 interval_end; /* compared with the samples' time, not the clock */
 };
 
-/* interval.c. Stores the profile so far, and starts the next interval. */
+/* interval.c. Waits that are still open at @time will be split there. */
+void urs_interval_set_end(struct urs_daemon *daemon, u64 time);
+/* Stores the profile so far, and starts the next interval. */
 void urs_interval_end(struct urs_daemon *daemon);
 
 /* reload.c. Fails only if the daemon cannot go on. */

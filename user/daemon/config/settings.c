@@ -6,7 +6,6 @@
 #include <strings.h>
 
 #include "base/error.h"
-#include "source/event_spec.h"
 
 static int parse_text(const struct urs_setting *setting, const char *text,
 		      void *field)

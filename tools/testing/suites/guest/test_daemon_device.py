@@ -208,8 +208,8 @@ def test_reload_gets_its_events_from_the_helper(paranoid, source):
         status = Path(f"/proc/{helper}/status").read_text()
         assert f"CapPrm:\t{1 << CAP_SYS_ADMIN:016x}" in status
         # Its sockets to the daemon and to its standby.
-        wait_for(lambda: [os.readlink(fd)[:6] for fd in
-                          Path(f"/proc/{helper}/fd").iterdir()] == ["socket"] * 2)
+        assert [os.readlink(fd).split(":")[0] for fd in
+                Path(f"/proc/{helper}/fd").iterdir()] == ["socket"] * 2
     wait_for(lambda: not Path(f"/proc/{helper}/fd/0").is_symlink())
 
 
