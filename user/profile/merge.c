@@ -25,6 +25,15 @@ static void mark_references(struct merge *merge, enum urs_kind kind,
 	}
 }
 
+/* Nodes are most of a profile's records, so they bypass the schema. */
+static void mark_node(struct merge *merge, u32 id)
+{
+	const struct urs_node *node = urs_profile_node(merge->from, id);
+
+	merge->ids[URS_KIND_NODE][node->parent] = node->parent != 0;
+	merge->ids[URS_KIND_LOCATION][node->location] = node->location != 0;
+}
+
 /* Records refer only backwards, so one pass from the end finds them all. */
 static void mark_used(struct merge *merge)
 {
@@ -39,10 +48,15 @@ static void mark_used(struct merge *merge)
 	     kind--) {
 		const struct urs_table *table = urs_kind_table(from, kind);
 
-		for (u32 id = table->count - 1; id; id--)
-			if (merge->ids[kind][id])
+		for (u32 id = table->count - 1; id; id--) {
+			if (!merge->ids[kind][id])
+				continue;
+			if (kind == URS_KIND_NODE)
+				mark_node(merge, id);
+			else
 				mark_references(merge, kind,
 						urs_table_get(table, id));
+		}
 	}
 }
 
@@ -82,7 +96,6 @@ static void strip_thread(unsigned int flags, struct urs_thread *thread)
 	}
 }
 
-/* Nodes are most of a profile's records, so they bypass the schema. */
 static u32 copy_node(struct merge *merge, u32 id)
 {
 	const struct urs_node *old = urs_profile_node(merge->from, id);

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "profile/merge.h"
+#include "profile/pod.h"
 
 #define SEPARATORS ", "
 /* As many digits as "docker ps" shows. */
@@ -20,6 +21,7 @@ static const char *const key_names[URS_SORT_KEYS] = {
 	[URS_SORT_CGROUP] = "cgroup",
 	[URS_SORT_UNIT] = "unit",
 	[URS_SORT_CONTAINER] = "container",
+	[URS_SORT_POD] = "pod",
 	[URS_SORT_DSO] = "dso",
 	[URS_SORT_SYMBOL] = "symbol",
 	[URS_SORT_SRCLINE] = "srcline",
@@ -79,7 +81,8 @@ unsigned int urs_sort_omits(const struct urs_sort *sort)
 		flags |= URS_MERGE_NO_TASK_IDS;
 	if (!urs_sort_has(sort, URS_SORT_CGROUP) &&
 	    !urs_sort_has(sort, URS_SORT_UNIT) &&
-	    !urs_sort_has(sort, URS_SORT_CONTAINER))
+	    !urs_sort_has(sort, URS_SORT_CONTAINER) &&
+	    !urs_sort_has(sort, URS_SORT_POD))
 		flags |= URS_MERGE_NO_CGROUPS;
 	return flags;
 }
@@ -139,6 +142,13 @@ static const char *text_or(const struct urs_profile *profile, u32 text,
 	return text ? urs_profile_text(profile, text) : otherwise;
 }
 
+static char *pod_or(const char *cgroup, const char *otherwise)
+{
+	urs_autofree char *pod = urs_pod_uid(cgroup);
+
+	return urs_strdup(*pod ? pod : otherwise);
+}
+
 char *urs_task_key_value(const struct urs_task_keys *keys,
 			 enum urs_sort_key key,
 			 const struct urs_profile_sample *sample)
@@ -172,6 +182,8 @@ char *urs_task_key_value(const struct urs_task_keys *keys,
 	case URS_SORT_CONTAINER:
 		return urs_format("%.*s", CONTAINER_ID_SHOWN,
 				  text_or(profile, thread->container, none));
+	case URS_SORT_POD:
+		return pod_or(urs_profile_text(profile, thread->cgroup), none);
 	default:
 		return urs_strdup(text_or(profile, thread->comm, "[unknown]"));
 	}

@@ -15,6 +15,7 @@ enum urs_sort_key {
 	URS_SORT_CGROUP,
 	URS_SORT_UNIT,
 	URS_SORT_CONTAINER,
+	URS_SORT_POD,
 	/* Frame keys have one for each frame of its stack. */
 	URS_SORT_DSO,
 	URS_SORT_SYMBOL,
@@ -27,7 +28,7 @@ enum urs_sort_key {
 	 BIT_ULL(URS_SORT_SRCLINE))
 
 #define URS_SORT_KEY_NAMES \
-	"pid, tid, comm, cpu, executable, cgroup, unit, container, dso, symbol, srcline"
+	"pid, tid, comm, cpu, executable, cgroup, unit, container, pod, dso, symbol, srcline"
 
 /* The keys of --sort. A table gets a row for each combination of their values. */
 struct urs_sort {

@@ -30,9 +30,11 @@ static void print_heading(const struct urs_printer *printer)
 			" before filtering" :
 			"");
 	if (summary.samples)
-		fprintf(printer->out, ", %llu with a complete stack (%.2f%%)",
-			summary.complete,
+		fprintf(printer->out, ", %.2f%% complete by weight",
 			urs_summary_percent_complete(&summary));
+	if (urs_summary_percent_guessed(&summary) > 0)
+		fprintf(printer->out, " (%.2f%% guessed)",
+			urs_summary_percent_guessed(&summary));
 	fputc('\n', printer->out);
 }
 

@@ -26,6 +26,28 @@ static void put_text(struct urs_json *json, const char *key,
 			text ? urs_profile_text(profile, text) : NULL);
 }
 
+static void put_percentages(struct urs_json *json,
+			    const struct urs_summary *summary)
+{
+	double complete = urs_summary_percent_complete(summary);
+	double guessed = urs_summary_percent_guessed(summary);
+
+	urs_json_open_object(json, "percent_by_weight");
+	urs_json_double(json, "complete", complete);
+	urs_json_double(json, "proved",
+			complete > guessed ? complete - guessed : 0);
+	urs_json_double(json, "guessed", guessed);
+	urs_json_double(json, "lost", urs_summary_percent_lost(summary));
+	urs_json_open_object(json, "ends");
+	for (unsigned int end = 0; end <= URS_END_COUNT; end++)
+		if (summary->ends[end])
+			urs_json_double(json, urs_end_describe(end)->name,
+					urs_summary_percent_ended(summary,
+								  end));
+	urs_json_close_object(json);
+	urs_json_close_object(json);
+}
+
 static void put_counts(struct urs_json *json, const struct urs_profile *profile)
 {
 	const struct urs_counters *counters = &profile->counters;
@@ -48,6 +70,7 @@ static void put_counts(struct urs_json *json, const struct urs_profile *profile)
 			urs_json_u64(json, urs_end_describe(end)->name,
 				     summary.ends[end]);
 	urs_json_close_object(json);
+	put_percentages(json, &summary);
 }
 
 static void put_stack_counts(struct urs_json *json,

@@ -42,7 +42,7 @@ static int print_lines(const struct urs_printer *printer)
 		any |= urs_frame_get(frames, id)->source != 0;
 	if (!any)
 		urs_warn(
-			"no source lines are known: install debug files or build with -g, and leave out --no-inline");
+			"no source lines are known: build with -g or install debug files, then record again, all without --no-inline");
 	print_functions(printer, "line and function");
 	return 0;
 }

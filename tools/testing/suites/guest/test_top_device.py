@@ -22,3 +22,14 @@ def test_callers_and_waits():
         top.expect(r"Callers of burn\n.*\n.*% +alpha +phases$")
         top.press("q")
         assert top.exit_status() == 0
+
+
+@pytest.mark.skipif(not shutil.which("tmux"), reason="this guest has no tmux")
+def test_a_wait_shows_before_it_ends():
+    with terminal(UREGSAMPLE, "top", "--source", "device", "--off-cpu",
+                  "--no-inline", "--", program("phases"), "wait:3000000") as top:
+        top.expect("off-cpu from device")
+        top.press("/", "clock_nanosleep")
+        top.expect(r"% +(?!0\.0)[\d.]+% .*clock_nanosleep +libc")
+        top.press("Enter", "q")
+        assert top.exit_status() == 0

@@ -10,7 +10,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cmd/common/progress.h"
-#include "cmd/uregsample/report/folder.h"
+#include "cmd/uregsample/report/merge_folder.h"
 #include "profile/aggregate.h"
 #include "profile/file/reader.h"
 #include "profile/merge.h"
@@ -19,89 +19,6 @@
 #define STEP_MS 100
 /* Below this, adding up the samples of a recording would only cost time. */
 #define RECORDING_SAMPLES_KEPT 1000000
-
-static unsigned int merge_flags(const struct urs_input_options *options)
-{
-	return options->collect.no_inline ? URS_MERGE_NO_INLINE : 0;
-}
-
-/* Whether samples may be added up before the filter has seen them. */
-static bool aggregates_early(const struct urs_input_options *options)
-{
-	return options->no_times && !urs_filter_needs_times(&options->filter);
-}
-
-static int read_profile(int fd, const char *name, const u8 *start, size_t size,
-			const struct urs_input_options *options,
-			struct urs_profile **profile)
-{
-	if (aggregates_early(options))
-		return urs_profile_read_aggregated(fd, name, start, size,
-						   profile);
-	return urs_profile_read(fd, name, start, size, profile);
-}
-
-/* Filters first, so that memory follows what is kept. */
-static int merge_file(const char *path, const struct urs_input_options *options,
-		      struct urs_profile *into)
-{
-	urs_autoclose int fd = open(path, O_RDONLY | O_CLOEXEC);
-	struct urs_filter filter = options->filter;
-	struct urs_profile *profile;
-	int error;
-
-	if (fd < 0)
-		return urs_fail_to_open(path);
-	error = read_profile(fd, path, NULL, 0, options, &profile);
-	if (error)
-		return error;
-	/* --time counts from the start of the merged profile, so it waits. */
-	filter.from = 0;
-	filter.to = 0;
-	error = urs_filter_apply(&filter, profile);
-	if (!error)
-		error = urs_profile_merge(into, profile,
-					  merge_flags(options) | options->omit);
-	if (error)
-		urs_set_error("%s: %s", path, urs_error_text());
-	urs_profile_free(profile);
-	return error;
-}
-
-/*
- * Skips a damaged file with a warning, and fails if all are damaged. A file
- * that we may not read is an error, since sudo would give the whole result.
- */
-static int merge_files(const char *path, const struct urs_folder_files *files,
-		       const struct urs_input_options *options,
-		       struct urs_profile *profile)
-{
-	bool aggregates = options->no_times && !options->filter.from &&
-			  !options->filter.to;
-	struct urs_aggregator aggregator;
-	size_t nr_done = 0, nr_failed = 0;
-	int error = 0;
-
-	urs_aggregator_init(&aggregator);
-	urs_vec_for_each(file, &files->list) {
-		urs_progress_show("reading %s: profile %zu of %zu", path,
-				  ++nr_done, files->list.count);
-		error = merge_file(file->path, options, profile);
-		if (error == -EACCES || error == -E2BIG)
-			break;
-		if (error && error != -ENOENT) {
-			urs_warn("leaving out %s", urs_error_text());
-			nr_failed++;
-		}
-		error = 0;
-		if (aggregates)
-			urs_aggregate(&aggregator, profile);
-	}
-	urs_aggregator_free(&aggregator);
-	if (nr_failed && nr_failed == nr_done)
-		return urs_fail(-EIO, "%s: no profile could be read", path);
-	return error;
-}
 
 static int collect(struct urs_source *source, const char *name,
 		   const struct urs_input_options *options,
@@ -119,7 +36,7 @@ static int collect(struct urs_source *source, const char *name,
 		double done = urs_collector_progress(collector);
 
 		nr_samples += profile->samples.count - nr_kept;
-		if (aggregates_early(options) &&
+		if (urs_input_aggregates_early(options) &&
 		    nr_samples > RECORDING_SAMPLES_KEPT)
 			urs_aggregate(&aggregator, profile);
 		nr_kept = profile->samples.count;
@@ -156,16 +73,22 @@ static int load_profile(int fd, const char *name, const u8 *start, size_t size,
 			struct urs_profile **profile)
 {
 	struct urs_profile *whole;
-	int error = read_profile(fd, name, start, size, options, &whole);
+	int error;
 
+	if (urs_input_aggregates_early(options))
+		error = urs_profile_read_aggregated(fd, name, start, size,
+						    &whole);
+	else
+		error = urs_profile_read(fd, name, start, size, &whole);
 	if (error)
 		return error;
-	if (!merge_flags(options)) {
+	if (!urs_input_merge_flags(options)) {
 		*profile = whole;
 		return 0;
 	}
 	*profile = urs_profile_new();
-	error = urs_profile_merge(*profile, whole, merge_flags(options));
+	error = urs_profile_merge(*profile, whole,
+				  urs_input_merge_flags(options));
 	urs_profile_free(whole);
 	return error;
 }
@@ -244,11 +167,6 @@ static int load_folder(const char *path,
 		       const struct urs_input_options *options,
 		       struct urs_profile **profile)
 {
-	const struct urs_filter time_range = {
-		.from = options->filter.from,
-		.to = options->filter.to,
-		.may_be_timestamps = options->filter.may_be_timestamps,
-	};
 	struct urs_folder_files files;
 	int error = urs_folder_files_list(path, &options->filter, &files);
 
@@ -256,10 +174,9 @@ static int load_folder(const char *path,
 		return error;
 	if (!files.list.count && !files.nr_out_of_range)
 		return load_perf_folder(path, options, profile);
-	*profile = urs_profile_new();
-	error = merge_files(path, &files, options, *profile);
+	error = urs_merge_folder(path, &files, options, profile);
 	urs_folder_files_free(&files);
-	return error ?: urs_filter_apply(&time_range, *profile);
+	return error;
 }
 
 static int load_path(const char *path, const struct urs_input_options *options,

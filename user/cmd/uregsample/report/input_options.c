@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "cmd/uregsample/report/input_options.h"
+
 #include <errno.h>
 
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "cmd/uregsample/report/input.h"
 
 enum {
 	OPTION_EXECUTABLE = 0x400,

@@ -250,6 +250,7 @@ static void complete_options(struct report *report)
 		return;
 	if (!report->has_min_percent)
 		chosen->min_percent = report->format->min_percent;
+	report->load.no_times = report->format->no_times;
 	report->load.omit = chosen->sort.count ? urs_sort_omits(&chosen->sort) :
 						 report->format->omits;
 }

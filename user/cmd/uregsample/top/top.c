@@ -19,6 +19,8 @@
 #define INTERVAL_MIN (50 * NSEC_PER_MSEC)
 /* Another thread may take SIGWINCH, so poll() cannot be left to notice it. */
 #define POLL_MS 100
+/* A little more than samples take to get from the kernel to the profile. */
+#define COLLECT_DELAY (300 * NSEC_PER_MSEC)
 #define CLOSING_ROWS 15
 
 enum {
@@ -40,6 +42,7 @@ struct top {
 	struct urs_recent recent;
 	struct urs_view view;
 	u64 next_update;
+	bool waits_requested; /* for the next update */
 };
 
 static const struct argp_option option_list[] = {
@@ -125,12 +128,23 @@ static int update(struct top *top, u64 now)
 
 	if (error)
 		return error;
-	urs_view_show(&top->view, snapshot);
 	/* Fill an empty screen as soon as there is something to show. */
 	top->next_update = now + (snapshot->samples.count ?
 					  top->options->refresh :
 					  INTERVAL_MIN);
+	top->waits_requested = false;
+	urs_view_show(&top->view, snapshot);
 	return 0;
+}
+
+/* Otherwise a thread that stays blocked would never show. */
+static void request_open_waits(struct top *top, u64 now)
+{
+	if (top->waits_requested || now + COLLECT_DELAY < top->next_update)
+		return;
+	/* A time long past means the next round, however late that is. */
+	urs_collector_split_waits_at(top->collector, 1);
+	top->waits_requested = true;
 }
 
 /* Waits briefly for keys or samples. Returns whether a key was pressed. */
@@ -175,6 +189,7 @@ static int run_view(struct top *top)
 		if (more <= 0)
 			return more ?: update(top, now);
 		urs_recent_rotate(&top->recent, top->collector, now);
+		request_open_waits(top, now);
 		changed = pressed;
 		if (!top->view.paused && now >= top->next_update) {
 			error = update(top, now);
@@ -210,9 +225,9 @@ static int run(const struct top_options *options, const char *target,
 	if (error)
 		return error;
 	urs_recent_init(&top.recent, options->window, urs_host_now());
-	error = urs_session_run(session)    ?:
-			urs_terminal_open() ?:
-					      run_view(&top);
+	error = urs_session_run(session) ?: urs_terminal_open();
+	if (!error)
+		error = run_view(&top);
 	urs_terminal_close();
 	urs_collector_free(top.collector);
 	if (!error && !top.view.quit)

@@ -89,6 +89,16 @@ def test_sort_keys_become_the_columns():
         assert top.exit_status() == 0
 
 
+def test_each_event_can_be_shown():
+    with terminal(*TOP, "-e", "cpu-clock", "-e", "task-clock", "--",
+                  program("phases"), ALPHA) as top:
+        top.expect("event 1 of 2: cpu-clock")
+        top.press("Tab")
+        top.expect("event 2 of 2: task-clock(?s:.*)" + BURN_ON_TOP)
+        top.press("e")
+        top.expect("event 1 of 2: cpu-clock")
+
+
 def test_only_recent_samples_count():
     with spawn(program("phases"), ALPHA, BETA) as target:
         with terminal(*TOP, "--window", "500ms", "-p", target.pid) as top:
@@ -167,6 +177,15 @@ def test_closed_terminal_ends_it():
         top.expect(BURN_ON_TOP)
         pids = [top.pid(), *children(top.pid())]
     wait_for(lambda: all(map(has_ended, pids)))
+
+
+def test_the_terminal_type_that_the_hint_names_works():
+    with terminal("env", "TERM=dumb", *TOP, columns=200) as top:
+        name = top.expect(r"set TERM, for example to (\w+)")[1]
+    Path("tmux.socket").unlink(missing_ok=True)
+    with terminal("env", f"TERM={name}", *TOP, "--", program("phases"),
+                  ALPHA) as top:
+        top.expect(BURN_ON_TOP)
 
 
 def test_no_terminal_is_an_error_before_the_command_runs():

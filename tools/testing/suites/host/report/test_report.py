@@ -6,9 +6,9 @@ import re
 
 import pytest
 
-from made_profile import (CALLS, CYCLES, GUEST, INLINED, JIT, KERNEL,
-                          KERNEL_CHAIN_CUT, LOST, MS, OFF_CPU, RUNNABLE, Frame,
-                          MadeProfile)
+from made_profile import (CALLS, CYCLES, EXEC, EXIT, GUESSED, GUEST, INLINED,
+                          JIT, KERNEL, KERNEL_CHAIN_CUT, LOST, MS, OFF_CPU,
+                          RUNNABLE, STACK_CUT, Frame, MadeProfile)
 from reports import (FORMATS, HOSTILE_SHOWN, JSON_FORMATS, SHOP_FOLDED,
                      TEXT_FORMATS, folded, make_hostile, make_shop, make_wall,
                      report, rows, stats)
@@ -37,6 +37,24 @@ def test_stats():
     assert {key: found[key] for key in wanted} == wanted
     assert found["lost_by_cause"]["ring-full"] == 3
     assert found["events"][0]["weight"] == 100 * MS
+
+
+def test_completeness_goes_by_weight():
+    made = MadeProfile()
+    made.add("main;work", 90)
+    made.add([Frame("main", GUESSED), "work"], 8)
+    made.add([Frame("do_exit", KERNEL)], end=EXIT)
+    made.add([Frame("do_execve", KERNEL)], end=EXEC)
+    made.add("deep", weight=900 * MS, event=OFF_CPU, end=STACK_CUT)
+    made.save("uregsample.urs")
+    found = stats()
+    assert (found["samples"], found["complete"]) == (101, 100)
+    shares = found["percent_by_weight"]
+    assert [shares[key] for key in ("complete", "proved", "guessed")
+            ] == pytest.approx([10, 9.2, 0.8])
+    assert max(shares["ends"].values()) == pytest.approx(90)
+    assert "10.00% complete by weight (0.80% guessed)" in report()
+    assert {"app;do_exit_[k]", "app;do_execve_[k]"} < set(folded())
 
 
 def test_top_counts_a_recursive_function_once():

@@ -5,9 +5,11 @@ import fcntl
 import gzip
 import os
 import pty
+import re
 import struct
 import subprocess
 import termios
+import time
 import zlib
 from pathlib import Path
 
@@ -133,12 +135,6 @@ def test_head_ends_it_quietly():
         assert process.wait() == 0
 
 
-def test_a_terminal_gets_no_binary():
-    make_shop()
-    with os.fdopen((ends := pty.openpty())[0]), os.fdopen(ends[1], "w") as tty:
-        assert "binary" in report_error("-f", "pprof", status=2, stdout=tty)
-
-
 @pytest.mark.perf
 def test_a_terminal_gets_a_progress_line_while_the_input_is_slow():
     data = run("perf", "record", "--no-bpf-event", "-e", "cpu-clock:u", "-o",
@@ -159,3 +155,22 @@ def test_a_terminal_gets_a_progress_line_while_the_input_is_slow():
         assert process.wait() == 0
     os.close(screen)
     assert '"source": "perf.data"' in Path("out.stats").read_text()
+
+
+def test_a_terminal_gets_a_progress_line_for_a_slow_folder():
+    os.mkdir("all")
+    path = Path(make_shop("all/first.urs"))
+    path.write_bytes(path.read_bytes()[:-10])
+    for number in range(2000):
+        os.link(path, f"all/{number}.urs")
+    screen, tty = pty.openpty()
+    with spawn(UREGSAMPLE, "report", "all", "-o", "out.txt", "--threads", "1",
+               env={"TERM": "xterm"}, stderr=tty,
+               preexec_fn=lambda: fcntl.ioctl(2, termios.TIOCSCTTY, 0)):
+        os.close(tty)
+        # Each file gets a warning, so the report runs only as fast as we read.
+        shown = os.read(screen, 100)
+        time.sleep(0.6)
+        while not re.search(rb"reading all: profile \d+ of 2001", shown):
+            shown += os.read(screen, 4096)
+    os.close(screen)

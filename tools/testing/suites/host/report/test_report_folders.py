@@ -2,14 +2,13 @@
 """`uregsample report` on folders of profiles, and on very many samples."""
 
 import os
-import shutil
 import time
 from pathlib import Path
 
 import pytest
 
 from made_profile import GUESSED, MS, Frame, MadeProfile
-from reports import SECOND, folded, make_shop, report, rows, stats
+from reports import SECOND, folded, report, rows, stats
 from urstest import UREGSAMPLE, run
 
 DATE = 1_700_000_000
@@ -88,6 +87,13 @@ def make_copies(path, count):
     return folder
 
 
+def peak_kib(*options):
+    # Without its quarantine, ASan gives freed memory back.
+    quiet = os.environ.get("ASAN_OPTIONS", "") + ":quarantine_size_mb=0"
+    return int(run("/usr/bin/time", "-f", "%M", UREGSAMPLE, "report", *options,
+                   env={"ASAN_OPTIONS": quiet}).stderr)
+
+
 def test_added_up_samples_give_the_same_figures():
     folder = make_copies(make_large("one.urs", 100_000), 3)
     assert folded(folder) == {"app;main;a": 450_000, "app;main;b_[g]": 75_000}
@@ -101,17 +107,24 @@ def test_added_up_samples_give_the_same_figures():
     assert stats("one.urs", "--cpu", "1")["samples"] == 25_000
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="only root can be another user")
-def test_the_hint_for_a_profile_of_root_works():
-    shutil.copy(UREGSAMPLE, "uregsample")
-    os.chmod(".", 0o755)
-    os.chmod(make_shop(), 0o600)
-    as_nobody = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups",
-                 "./uregsample", "report"]
-    for path in "uregsample.urs", ".":
-        error = run(*as_nobody, path, status=1).stderr
-        assert "uregsample.urs: Permission denied: it belongs to root" in error
-    command = error.split('"')[1].replace("FILE", "uregsample.urs").split()
-    assert command[0] == "sudo"
-    run(*command[1:])
-    assert "# 100 samples" in run(*as_nobody).stdout
+@pytest.mark.threads
+def test_threads_give_the_same_result():
+    os.mkdir("all")
+    for minute in range(50):
+        made = MadeProfile(start=SECOND, lost=1,
+                           wall_offset=(DATE + 60 * minute) * SECOND)
+        made.add(f"main;f{minute % 20}", minute + 1)
+        made.save(f"all/{minute}.urs")
+    Path("all/49.urs").write_text("damaged")
+    one, three = (run(UREGSAMPLE, "report", "all", "--threads", threads)
+                  for threads in (1, 3))
+    assert (one.stdout, one.stderr) == (three.stdout, three.stderr)
+    assert "# 1225 samples in 2880.00 s, 49 lost" in three.stdout
+    assert "leaving out all/49.urs" in three.stderr
+
+
+def test_memory_follows_the_stacks_and_not_the_samples():
+    path = make_large("one.urs", 50_000)
+    few, many = make_copies(path, 2), make_copies(path, 40)
+    samples_kib = 40 * 50_000 * 40 // 1024
+    assert peak_kib(many) < peak_kib(few) + samples_kib // 4

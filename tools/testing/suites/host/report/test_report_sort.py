@@ -6,12 +6,12 @@ import re
 
 import pytest
 
-from made_profile import CYCLES, MS, OFF_CPU, Frame, MadeProfile
+from made_profile import CYCLES, MS, OFF_CPU, Frame, MadeProfile, Task
 from reports import (HOSTILE_SHOWN, SECOND, make_hostile, make_shop, report,
                      rows, stats)
 from urstest import UREGSAMPLE, run
 
-TASK_KEYS = "pid tid comm cpu executable cgroup unit container".split()
+TASK_KEYS = "pid tid comm cpu executable cgroup unit container pod".split()
 FRAME_KEYS = ["dso", "symbol", "srcline"]
 
 
@@ -34,6 +34,15 @@ def test_task_keys(key, shop, db):
     wanted = [["80.00%", "80.0 ms", shop], ["20.00%", "20.0 ms", db]]
     assert table("--sort", key) == wanted
     assert table("--sort", key, "-i", ".") == wanted
+
+
+def test_pods_come_from_the_cgroup():
+    uid = "0f8fad5b-d9cb-469f-a165-70867728950e"
+    made = MadeProfile()
+    made.add("a", 3, task=Task(cgroup=f"/kubepods/burstable/pod{uid}/abc"))
+    made.add("a", 1, task=Task(cgroup="/init.scope"))
+    made.save("uregsample.urs")
+    assert [row[-1] for row in table("-s", "pod", "-i", ".")] == [uid, "[none]"]
 
 
 def shares(keys, *options):
