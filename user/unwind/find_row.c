@@ -180,17 +180,19 @@ static bool find_runtime_row(const struct urs_runtime *const *runtimes,
 {
 	const struct urs_runtime_file *tables =
 		urs_binary_runtime(file->binary, runtimes);
+	enum urs_preceding preceding;
+	struct urs_row stub;
 
 	if (!tables ||
 	    !tables->runtime->find_row(tables, file->ip, file->is_return, row))
 		return false;
 	/* A runtime's table lists its signal trampoline as a plain function. */
-	if (!file->is_return || urs_file_preceding(file) == URS_AFTER_OTHER) {
-		struct urs_row stub;
-
-		if (find_stub(file, file->ip, &stub) && stub.is_signal_frame)
-			*row = stub;
-	}
+	preceding = urs_file_preceding(file);
+	if ((!file->is_return || preceding <= URS_AFTER_SYSCALL) &&
+	    find_stub(file, file->ip - (preceding == URS_AFTER_SYSCALL),
+		      &stub) &&
+	    stub.is_signal_frame)
+		*row = stub;
 	return true;
 }
 

@@ -46,10 +46,10 @@ survey postgresql 15 setpriv --reuid nobody --regid nogroup --clear-groups sh -c
 	'"$(ls /usr/lib/postgresql/*/bin/initdb | tail -n 1)" --no-sync "$(mktemp -d)"'
 
 survey g++ 10 g++ -O1 -S -o /dev/null -DSMALL "$workloads/templates.cpp"
-survey clang 15 clang++ -O1 -S -o /dev/null -DSMALL "$workloads/templates.cpp"
+survey clang 15 clang++ -std=c++17 -O1 -S -o /dev/null -DSMALL "$workloads/templates.cpp"
 survey go-compiler 20 sh -c 'cd "$(go env GOROOT)/src/container/list" &&
 	for i in 1 2 3 4 5; do "$(go env GOTOOLDIR)/compile" -p list -o /tmp/list.o list.go; done'
-survey gofmt 6 sh -c 'gofmt -l "$(go env GOROOT)/src/go/types/"'
+survey gofmt 6 sh -c 'gofmt -l "$(go env GOROOT)/src/go/types/"*.go'
 survey ripgrep 4 rg --count '\w+_\w+.*[0-9]{2}' /usr/include/linux
 survey fd 4 fdfind --regex 'a.*b.*c' /usr/include/linux
 survey git 4 git -C /usr/include/linux grep --no-index --count -E '[a-z]+_[a-z]+.*[0-9]{2}'

@@ -229,8 +229,9 @@ static bool follows_no_call(struct urs_walker *walker,
 }
 
 /*
- * Hand-written CFI is sometimes wrong. If it gives no valid caller, instruction
- * analysis is tried; failing that, a caller that made no call becomes a guess.
+ * Hand-written CFI is sometimes wrong, or reads the red zone, which perf does
+ * not copy. The code is then treated as if it had none. If that finds nothing,
+ * a caller that made no call is kept as a guess.
  */
 static enum urs_end follow_cfi(struct urs_walker *walker,
 			       const struct urs_code_address *code,
@@ -239,22 +240,22 @@ static enum urs_end follow_cfi(struct urs_walker *walker,
 {
 	bool is_signal_frame = row->is_signal_frame;
 	enum urs_end end = follow_row(walker, row, caller), second;
-	struct urs_caller analyzed = {};
+	bool may_guess = end == URS_END_NO_MAPPING ||
+			 end == URS_END_BAD_FRAME || end == URS_END_RED_ZONE;
+	struct urs_caller other;
 
-	walker->guess_reason = end == URS_FOUND ? URS_END_BAD_FRAME : end;
-	if (end == URS_END_RED_ZONE) {
-		row = urs_cache_analyzed_row(&walker->cache, code);
-		second = follow_guess(walker, code, row, caller);
-		return second == URS_FOUND ? second : end;
-	}
-	if (end == URS_FOUND ? !follows_no_call(walker, &caller->frame) :
-			       end == URS_END_ROOT || is_signal_frame ||
-				       urs_end_is_lack_of_data(end))
+	if (end == URS_FOUND && !follows_no_call(walker, &caller->frame))
 		return end;
+	if (end == URS_END_ROOT || is_signal_frame ||
+	    (urs_end_is_lack_of_data(end) && !may_guess))
+		return end;
+	walker->guess_reason = end == URS_FOUND ? URS_END_BAD_FRAME : end;
+	other = (struct urs_caller){};
 	row = urs_cache_analyzed_row(&walker->cache, code);
-	second = follow_analysis(walker, code, row, &analyzed);
+	second = may_guess ? follow_guess(walker, code, row, &other) :
+			     follow_analysis(walker, code, row, &other);
 	if (second == URS_FOUND || second == URS_END_ROOT) {
-		*caller = analyzed;
+		*caller = other;
 		return second;
 	}
 	caller->frame.flags |= URS_FRAME_GUESSED;
