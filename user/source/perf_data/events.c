@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "base/error.h"
-#include "source/event_spec.h"
+#include "source/events/spec.h"
 
 #define LAYOUTS_MAX 1024
 #define OFF_CPU_NAME "offcpu-time"

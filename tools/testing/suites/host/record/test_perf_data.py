@@ -214,6 +214,15 @@ def test_header_of_a_folder_is_not_enough():
                                                 "data", status=1).stderr
 
 
+def test_cgroups_are_those_of_the_recording():
+    perf_record("--all-cgroups", *spinning())
+    cgroup = run("perf", "report", "--stdio", "-q", "--fields",
+                 "cgroup").stdout.split()[0]
+    assert cgroup.startswith("/")
+    found = stats("-i", "perf.data", "--cgroup", cgroup)
+    assert found["samples"] == perf_count()
+
+
 @pytest.mark.parametrize("output", ["perf.data", "-"])
 def test_totals_of_perf_stat_are_named(output):
     data = run("perf", "stat", "-e", "cpu-clock:u", "record", "-o", output,
