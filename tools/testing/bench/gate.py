@@ -3,8 +3,10 @@
 catches a slowdown of 15%. Natively, without the module.
 
 sqlite3 is recorded in rounds of three short runs: a baseline, the same again,
-and one with 15% more rows. A comparison takes RUNS consecutive rounds, as a CI
-job would. To save time the comparisons overlap, so they are not independent.
+and one with more rows, which takes 15% longer. A comparison takes RUNS
+consecutive rounds, as a CI job would.
+
+To save time the comparisons overlap, so they are not independent.
 Beside each figure stands that of the comparisons which share no run.
 """
 
@@ -20,10 +22,10 @@ from .figure import Figure
 from .measure import cost, stats, words
 
 COMPARISONS = 100
-RUNS = 30
-STEP = 6
+RUNS = 60
+STEP = 4
 ROUNDS = (COMPARISONS - 1) * STEP + RUNS
-ROWS = {"base": 100_000, "same": 100_000, "slower": 115_000}
+ROWS = {"base": 100_000, "same": 100_000, "slower": 116_000}
 QUERY = ("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n "
          "WHERE i < {}) SELECT sum(length(hex(i))) FROM n")
 OVER_THE_LIMIT = 3
@@ -79,7 +81,7 @@ def compare(uregsample: Path, folder: Path) -> Iterator[Figure]:
     mean = statistics.mean(base)
     yield Figure(f"sqlite3, one of {ROUNDS} runs", mean, "ms",
                  beside=f"deviation {statistics.stdev(base) / mean:.1%}")
-    yield Figure("  slower with 15% more rows",
+    yield Figure("  slower with more rows",
                  100 * (statistics.mean(slower) / mean - 1), "%")
     count, beside = failures(uregsample, folder, "same")
     yield Figure(f"  false alarms in {COMPARISONS}, with {RUNS} runs a side",

@@ -85,14 +85,14 @@ static void describe_side(struct urs_diff_builder *builder,
 
 int urs_diff_builder_new(const struct urs_profile *before,
 			 const struct urs_profile *after,
-			 enum urs_diff_scale scale,
+			 enum urs_diff_scale scale, bool warn,
 			 struct urs_diff_builder **result)
 {
 	struct urs_diff_builder *builder;
 	struct urs_measure old, new;
 
-	urs_measure_main(before, true, &old);
-	urs_measure_main(after, true, &new);
+	urs_measure_main(before, warn, &old);
+	urs_measure_main(after, warn, &new);
 	if (scale != URS_DIFF_RELATIVE && !comparable(&old, &new))
 		return urs_fail(
 			-EINVAL,
@@ -262,7 +262,8 @@ static double size_of_run(enum urs_diff_scale scale,
 }
 
 int urs_diff_builder_add(struct urs_diff_builder *builder,
-			 enum urs_diff_side side, const struct urs_profile *run)
+			 enum urs_diff_side side, const struct urs_profile *run,
+			 u64 *weight)
 {
 	urs_autofree struct urs_observation *weights = NULL;
 	struct urs_observation whole = {};
@@ -271,6 +272,7 @@ int urs_diff_builder_add(struct urs_diff_builder *builder,
 	int error = find_measure(run, &builder->measures[side], &measure);
 	double size = size_of_run(builder->scale, run, &measure);
 
+	*weight = measure.weight;
 	if (error || size <= 0)
 		return error;
 	nodes = urs_matcher_copy_nodes(&builder->matcher, run);
@@ -292,6 +294,12 @@ int urs_diff_builder_add(struct urs_diff_builder *builder,
 	urs_run_sizes_add(&builder->sizes[side], whole, size);
 	urs_counters_add(&builder->profile->counters, &run->counters);
 	return 0;
+}
+
+void urs_diff_builder_leave_out(struct urs_diff_builder *builder,
+				enum urs_diff_side side, u32 count)
+{
+	builder->sizes[side].nr_left_out = count;
 }
 
 /* Turns a side's estimate into the weight that is shown. */
@@ -337,25 +345,6 @@ static void scale_samples(const struct urs_diff_builder *builder,
 	}
 }
 
-static char *describe_scale(const struct urs_diff *diff)
-{
-	static const char *const scales[] = {
-		[URS_DIFF_PER_RUN] = "per run",
-		[URS_DIFF_PER_SECOND] = "per second",
-		[URS_DIFF_RELATIVE] = "scaled to the same total",
-	};
-	const u32 *counts = diff->nr_runs;
-
-	if (counts[URS_DIFF_BEFORE] == 1 && counts[URS_DIFF_AFTER] == 1)
-		return diff->scale == URS_DIFF_PER_RUN ?
-			       NULL :
-			       urs_strdup(scales[diff->scale]);
-	return urs_format("%s, mean of %u profile%s before and %u after",
-			  scales[diff->scale], counts[URS_DIFF_BEFORE],
-			  counts[URS_DIFF_BEFORE] == 1 ? "" : "s",
-			  counts[URS_DIFF_AFTER]);
-}
-
 int urs_diff_builder_finish(struct urs_diff_builder *builder,
 			    struct urs_diff *diff)
 {
@@ -370,7 +359,6 @@ int urs_diff_builder_finish(struct urs_diff_builder *builder,
 	*diff = (struct urs_diff){
 		.profile = builder->profile,
 		.scale = builder->scale,
-		.relative = builder->scale == URS_DIFF_RELATIVE,
 		.whole = change_of(builder, builder->whole),
 		.functions = urs_alloc(builder->functions.count,
 				       sizeof(*diff->functions)),
@@ -387,15 +375,9 @@ int urs_diff_builder_finish(struct urs_diff_builder *builder,
 	for (int side = 0; side < URS_DIFF_SIDES; side++) {
 		scale_samples(builder, side, &diff->sides[side]);
 		diff->nr_runs[side] = builder->sizes[side].count;
+		diff->only_fastest |= builder->sizes[side].nr_left_out != 0;
 	}
-	diff->description = describe_scale(diff);
+	diff->description = urs_diff_describe(diff);
 	builder->profile = NULL;
 	return 0;
-}
-
-void urs_diff_free(struct urs_diff *diff)
-{
-	urs_profile_free(diff->profile);
-	free(diff->description);
-	free(diff->functions);
 }

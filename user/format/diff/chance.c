@@ -10,6 +10,7 @@ void urs_run_sizes_add(struct urs_run_sizes *sizes,
 {
 	sizes->count++;
 	sizes->sum += size;
+	sizes->largest = fmax(sizes->largest, whole.weight);
 	sizes->squares += size * size;
 	urs_observation_add(&sizes->whole, whole);
 }
@@ -46,6 +47,20 @@ static double sample_step(const struct urs_series *series,
 }
 
 /*
+ * The fastest runs are more alike than all, and another time the cut would fall
+ * elsewhere. This is what that adds to the variance of a trimmed mean, relative
+ * to the mean's square.
+ */
+static double variance_of_trimming(const struct urs_run_sizes *sizes)
+{
+	double count = sizes->count;
+	double gap = sizes->largest / (sizes->whole.weight / count) - 1;
+
+	return gap * gap / count * sizes->nr_left_out /
+	       (count + sizes->nr_left_out);
+}
+
+/*
  * The variance of the estimate, from how the runs differ. Runs that happen to
  * have the same number of samples still leave the error of rounding to one.
  */
@@ -58,7 +73,8 @@ static double variance_of_runs(const struct urs_series *series,
 	double step = sample_step(series, sizes), count = sizes->count;
 
 	return fmax(residuals / (sizes->sum * sizes->sum) * count / (count - 1),
-		    count * step * step / 12);
+		    count * step * step / 12) +
+	       estimate * estimate * variance_of_trimming(sizes);
 }
 
 /*

@@ -22,6 +22,8 @@ struct urs_run_sizes {
 	double sum;
 	double squares;
 	struct urs_observation whole; /* all samples of all runs */
+	double largest; /* the total weight of the slowest run */
+	u32 nr_left_out; /* runs that were slower still */
 };
 
 /* Sums of one quantity over those runs. A run that lacks it need not be added. */

@@ -42,13 +42,15 @@ struct urs_diff {
 	struct urs_profile *profile;
 	struct urs_measure sides[URS_DIFF_SIDES];
 	u32 nr_runs[URS_DIFF_SIDES];
+	bool only_fastest; /* slower runs were left out */
 	enum urs_diff_scale scale;
-	bool relative;
 	char *description; /* of the scale, for people; NULL for two plain runs */
 	struct urs_diff_change whole;
 	struct urs_diff_function *functions; /* by their ids in @profile */
 };
 
+/* Makes @diff's description. */
+char *urs_diff_describe(const struct urs_diff *diff);
 void urs_diff_free(struct urs_diff *diff);
 
 static inline double urs_diff_growth(const struct urs_diff_change *change)

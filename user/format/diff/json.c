@@ -56,6 +56,7 @@ void urs_write_diff_json(const struct urs_ranking *ranking, FILE *out)
 	urs_json_open_object(json, "runs");
 	urs_json_u64(json, "before", diff->nr_runs[URS_DIFF_BEFORE]);
 	urs_json_u64(json, "after", diff->nr_runs[URS_DIFF_AFTER]);
+	urs_json_bool(json, "only_fastest", diff->only_fastest);
 	urs_json_close_object(json);
 	urs_json_u64(json, "lost", urs_counters_lost(&diff->profile->counters));
 	write_change(json, "total", &diff->whole);

@@ -223,18 +223,51 @@ static int write_diff(const struct diff_options *options,
 	return result;
 }
 
+static bool fails_gate(const struct diff_options *options,
+		       const struct urs_diff *diff)
+{
+	struct urs_ranking ranking;
+	bool fails;
+
+	urs_ranking_init(&ranking, diff, &options->ranking,
+			 &options->formatting);
+	fails = ranking.fails;
+	urs_ranking_free(&ranking);
+	return fails;
+}
+
+/*
+ * A busy machine only ever adds time, so the fastest runs show a slowdown more
+ * clearly. All runs show one that strikes only now and then. The gate fails if
+ * either does; if neither does, it shows the one with less noise.
+ */
+static const struct urs_diff *choose_diff(const struct diff_options *options,
+					  const struct urs_diff *all,
+					  const struct urs_diff *fastest)
+{
+	if (!fastest->profile || fails_gate(options, all))
+		return all;
+	if (fails_gate(options, fastest) ||
+	    fastest->whole.margin < all->whole.margin)
+		return fastest;
+	return all;
+}
+
 static int compare(const struct diff_options *options)
 {
 	struct urs_output output = {};
-	struct urs_diff diff = {};
+	struct urs_diff all = {}, fastest = {};
 	int result = urs_output_open(options->output, 0666, &output);
 
 	if (!result)
-		result = urs_runs_compare(options->paths, &options->input,
-					  options->scale, &diff);
+		result = urs_runs_compare(
+			options->paths, &options->input, options->scale, &all,
+			options->ranking.has_limit ? &fastest : NULL);
 	if (!result)
-		result = write_diff(options, &diff, &output);
-	urs_diff_free(&diff);
+		result = write_diff(
+			options, choose_diff(options, &all, &fastest), &output);
+	urs_diff_free(&all);
+	urs_diff_free(&fastest);
 	urs_output_close(&output);
 	return result;
 }

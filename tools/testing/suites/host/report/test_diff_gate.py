@@ -101,6 +101,33 @@ def test_hint_to_record_more_runs():
         assert ("record more runs" in errors) == warns
 
 
+def test_fastest_runs_show_a_slowdown_on_a_busy_machine():
+    busy = [100, 101, 102, 100, 101, 150, 170, 190, 210, 230] * 2
+    runs("base", work=busy)
+    runs("new", work=[time + 15 for time in busy])
+    assert not as_json()["total"]["beyond_chance"]
+    result = as_json("--fail-above", 10, status=3)
+    assert result["runs"] == {"before": 10, "after": 10, "only_fastest": True}
+    assert result["total"]["change"] == pytest.approx(15 * MS)
+    # Yuen's variance of a trimmed mean, and t for 18 degrees of freedom.
+    variance = (statistics.variance(busy[:5] * 2) + 1.2 ** 2 / 2) / 10
+    assert result["total"]["margin"] == pytest.approx(
+        3.48 * math.sqrt(2 * variance) * MS, rel=0.01)
+
+
+def test_all_runs_show_a_slowdown_that_spares_some():
+    runs("base", work=[100, 101] * 10)
+    runs("new", work=[100, 200] * 10)
+    assert not as_json("--fail-above", 10, status=3)["runs"]["only_fastest"]
+
+
+def test_sides_with_different_numbers_of_runs_lose_the_same_share():
+    runs("base", work=[100, 110, 130, 160] * 9)
+    runs("new", work=[100, 110, 130, 160] * 3)
+    result = as_json("--fail-above", 1)
+    assert result["total"]["change"] == pytest.approx(0, abs=1)
+
+
 def test_hint_to_compare_folders():
     runs("base", work=STEADY)
     runs("new", work=STEADY)
@@ -142,7 +169,7 @@ def test_run_without_samples_counts():
     runs("base", work=[0, 100, 200])
     runs("new", work=[100, 100, 100])
     result = as_json()
-    assert result["runs"] == {"before": 3, "after": 3}
+    assert result["runs"] == {"before": 3, "after": 3, "only_fastest": False}
     assert result["total"]["change"] == 0
 
 
@@ -163,7 +190,7 @@ def test_time_range_counts_from_the_start_of_a_daemons_folder():
     intervals("base", (2, 500), (2, 100), (2, 100))
     intervals("new", (2, 10), (2, 100), (2, 100))
     result = as_json("--time", "2,6")
-    assert result["runs"] == {"before": 2, "after": 2}
+    assert result["runs"] == {"before": 2, "after": 2, "only_fastest": False}
     assert result["total"]["change"] == pytest.approx(0, abs=1)
 
 
@@ -275,7 +302,7 @@ def test_the_manuals_job_passes_and_fails():
     steps = re.findall(r"(?m)^ +- name: (?:Record|Compare).*\n +run: \|\n"
                        r"((?: {10}.*\n)+)", page)
     assert len(steps) == 2
-    script = "\n".join(steps).replace("seq 30", "seq 6")
+    script = "\n".join(steps).replace("seq 60", "seq 6")
     for side, time in ("base", 20), ("new", 100):
         path = Path(side, "build/benchmark")
         path.parent.mkdir(parents=True)
