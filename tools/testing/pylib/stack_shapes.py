@@ -75,6 +75,7 @@ if ARM64:
     SMALL["signed"] = SMALL["signals"]._replace(build="signed")
 else:
     SMALL |= {
+        "null-fiber": Shape("pie", "null-fiber", "task work spin"),
         "saved-sp": Shape("pie", "saved-sp", f"{MAIN} calls_realigner? "
                           "keeps_sp_in_frame work spin"),
         "large-kernel": Shape("pie", "large-kernel", f"{MAIN} calls_kernel? "

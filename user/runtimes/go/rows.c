@@ -70,13 +70,21 @@ static void analyze(const struct urs_go_table *table,
 		.function = function->code,
 		.prefers_sp = true,
 	};
+	const struct urs_go_machine *machine =
+		urs_go_machine(table->arch->machine);
 	struct urs_row tail;
 
 	urs_row_init(row, URS_ROW_MISSING);
 	urs_analyze_from_entry(&analysis, row);
-	if (!is_sp_based(table->arch, row) &&
-	    urs_analyze_to_return(&analysis, &tail) && tail.proved &&
-	    is_sp_based(table->arch, &tail))
+	/*
+	 * A call of the vDSO switches stacks on only one of two paths that then
+	 * join, so the register that keeps the old pointer is all that holds.
+	 */
+	if (urs_analyze_to_return(&analysis, &tail) &&
+	    ((machine && tail.cfa.reg == machine->vdso_sp &&
+	      tail.cfa.kind == URS_RULE_REGISTER) ||
+	     (!is_sp_based(table->arch, row) && tail.proved &&
+	      is_sp_based(table->arch, &tail))))
 		*row = tail;
 	row->guessed = false;
 	row->end = URS_END_OTHER_STACK;
@@ -108,6 +116,17 @@ static void set_switching_row(const struct urs_go_table *table,
 	}
 }
 
+static bool is_root(const struct urs_go_function *function)
+{
+	/* sigtramp is outermost for Go, but the kernel's signal frame lies above. */
+	if (function->flags & URS_GO_OUTERMOST)
+		return !urs_text_starts_with(function->name,
+					     "runtime.sigtramp");
+	/* A program's entry jumps to a root, but a library's is called. */
+	return urs_text_starts_with(function->name, "_rt0_") &&
+	       !strstr(function->name, "_lib");
+}
+
 bool urs_go_find_row(const struct urs_go_table *table, u64 ip, bool is_return,
 		     struct urs_row *row)
 {
@@ -117,9 +136,7 @@ bool urs_go_find_row(const struct urs_go_table *table, u64 ip, bool is_return,
 	if (!urs_go_find_function(table, ip - is_return, &function) ||
 	    !urs_go_frame_size(table, &function, ip - is_return, &size))
 		return false;
-	/* sigtramp is outermost for Go, but the kernel's signal frame lies above. */
-	if (function.flags & URS_GO_OUTERMOST &&
-	    !urs_text_starts_with(function.name, "runtime.sigtramp")) {
+	if (is_root(&function)) {
 		urs_row_init(row, URS_ROW_ROOT);
 	} else if (function.flags & URS_GO_WRITES_SP) {
 		set_switching_row(table, &function, ip, is_return, size, row);

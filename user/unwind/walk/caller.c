@@ -130,6 +130,20 @@ static enum urs_end follow_row(struct urs_walker *walker,
 	return end;
 }
 
+/* Whether @row leads to the same return address as @caller, in the same slot. */
+static bool confirms(const struct urs_walker *walker, const struct urs_row *row,
+		     const struct urs_caller *caller)
+{
+	const struct urs_arch *arch = walker->frame.arch;
+	struct urs_regs regs;
+
+	return row->kind == URS_ROW_RULES &&
+	       !urs_row_apply(row, &walker->frame, &regs) &&
+	       regs.value[arch->sp] == caller->min_sp &&
+	       (regs.value[arch->ip] & walker->address_mask) ==
+		       caller->frame.ip;
+}
+
 /*
  * A direct call names the function's entry. It proves a guess if analysis from
  * that entry leads back to the same return address, in the same slot.
@@ -140,10 +154,8 @@ static bool is_proved_by_call(struct urs_walker *walker,
 {
 	struct urs_code_address call =
 		urs_walk_code_address(walker, &caller->frame);
-	const struct urs_arch *arch = walker->frame.arch;
 	const struct urs_call_site *site;
 	const struct urs_row *row;
-	struct urs_regs regs;
 
 	if (call.mapping != code->mapping || walker->first_unproved)
 		return false;
@@ -152,10 +164,7 @@ static bool is_proved_by_call(struct urs_walker *walker,
 		return false;
 	row = urs_cache_row_from_entry(&walker->cache, code,
 				       call.ip + site->target);
-	return row->kind == URS_ROW_RULES &&
-	       !urs_row_apply(row, &walker->frame, &regs) &&
-	       regs.value[arch->sp] == caller->min_sp &&
-	       (regs.value[arch->ip] & walker->address_mask) == call.ip;
+	return confirms(walker, row, caller);
 }
 
 static enum urs_end follow_analysis(struct urs_walker *walker,
@@ -193,8 +202,7 @@ static bool is_conclusive(const struct urs_walker *walker, bool proved,
 		return walker->dropped_registers;
 	if (end == URS_END_OTHER_STACK)
 		return proved;
-	return end == URS_END_EXCEPTION ||
-	       (urs_end_is_lack_of_data(end) && end != URS_END_RED_ZONE);
+	return urs_end_is_lack_of_data(end) && end != URS_END_RED_ZONE;
 }
 
 static enum urs_end follow_guess(struct urs_walker *walker,
@@ -205,11 +213,12 @@ static enum urs_end follow_guess(struct urs_walker *walker,
 	const struct urs_regs *regs = &walker->frame.regs;
 	bool in_clone = row->in_clone && urs_walk_is_interrupted(walker);
 	enum urs_end missing = row->end;
-	bool proved = row->proved;
+	bool has_rules = row->kind == URS_ROW_RULES, proved = row->proved;
 	enum urs_end end;
 
 	end = follow_analysis(walker, code, row, caller);
-	if (end == URS_FOUND || is_conclusive(walker, proved, end))
+	if (end == URS_FOUND || end == URS_END_EXCEPTION ||
+	    (has_rules && is_conclusive(walker, proved, end)))
 		return end;
 	/* Inside clone() the result is unknown, but only a new stack has no caller. */
 	if (in_clone && !urs_regs_have(regs, walker->frame.arch->result))
@@ -252,6 +261,9 @@ static enum urs_end follow_cfi(struct urs_walker *walker,
 	walker->guess_reason = end == URS_FOUND ? URS_END_BAD_FRAME : end;
 	other = (struct urs_caller){};
 	row = urs_cache_analyzed_row(&walker->cache, code);
+	/* Coroutine libraries end a stack with a return address of 0. */
+	if (end == URS_END_NO_MAPPING && confirms(walker, row, caller))
+		return caller->frame.ip ? end : URS_END_ROOT;
 	second = may_guess ? follow_guess(walker, code, row, &other) :
 			     follow_analysis(walker, code, row, &other);
 	if (second == URS_FOUND || second == URS_END_ROOT) {

@@ -2,7 +2,6 @@
 /* A uretprobe replaces a return address with that of the kernel's trampoline. */
 #include "unwind/walk/walk.h"
 
-/* The trampoline is the first instruction of the kernel's "[uprobes]" page. */
 bool urs_walk_is_probe_trampoline(const struct urs_walker *walker, u64 ip)
 {
 	const struct urs_mapping *mapping;
@@ -10,8 +9,8 @@ bool urs_walk_is_probe_trampoline(const struct urs_walker *walker, u64 ip)
 	if (!ip || ip % (4 * KIB))
 		return false;
 	mapping = urs_space_find(walker->space, ip);
-	return mapping && mapping->start == ip && mapping->object &&
-	       !strcmp(urs_object_path(mapping->object), "[uprobes]");
+	return mapping && mapping->start == ip &&
+	       urs_mapping_is_uprobes(mapping);
 }
 
 bool urs_walk_undo_probe(const struct urs_walker *walker, struct urs_regs *regs)

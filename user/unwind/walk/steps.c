@@ -230,10 +230,13 @@ static __always_inline bool run_loop(struct urs_walker *walker, int word_size)
 			break;
 		}
 		last->cfa = loop.sp;
-		*++last = (struct urs_frame){ loop.ip, loop.mapping,
-					      URS_FRAME_RETURN,
-					      URS_FRAME_FILE };
+		last++;
+		last->ip = loop.ip;
+		last->mapping = loop.mapping;
+		last->flags = URS_FRAME_RETURN;
+		last->kind = URS_FRAME_FILE;
 	}
+	last->cfa = 0;
 	/* A JIT's memfd has no steps, so only the last frame can be in one. */
 	if (!(step.flags & URS_STEP_ROOT) &&
 	    urs_object_is_jit(walker->space->mappings[last->mapping].object))

@@ -68,7 +68,6 @@ static enum urs_end walk_from_leaf(struct urs_walker *walker, size_t by_rows)
 {
 	const struct urs_regs *regs = &walker->frame.state->regs;
 	u8 sp = walker->frame.arch->sp;
-	struct urs_caller caller = {};
 	enum urs_end end;
 
 	walker->frames.list.count = 1;
@@ -82,12 +81,12 @@ static enum urs_end walk_from_leaf(struct urs_walker *walker, size_t by_rows)
 		if (walker->frames.list.count > by_rows &&
 		    urs_walk_by_steps(walker))
 			return URS_END_ROOT;
-		end = urs_walk_find_caller(walker, &caller);
+		end = urs_walk_find_caller(walker, &walker->caller);
 		if (end != URS_FOUND)
 			return end;
 		if (walker->frames.list.count == URS_UNWIND_MAX_FRAMES)
 			return URS_END_TOO_DEEP;
-		add_frame(walker, &caller);
+		add_frame(walker, &walker->caller);
 	}
 }
 

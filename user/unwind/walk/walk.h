@@ -16,6 +16,15 @@ struct urs_recent_step {
 	union urs_step step;
 };
 
+/* A caller that may become the next frame. */
+struct urs_caller {
+	struct urs_regs regs;
+	struct urs_frame frame;
+	u64 min_sp;
+	bool has_switched; /* its frame is on another stack */
+	bool is_unproved; /* so the frames above it are guesses too */
+};
+
 /* One thread's state, zeroed at first. */
 struct urs_walker {
 	struct urs_cache cache;
@@ -28,6 +37,7 @@ struct urs_walker {
 	/* The walk in progress, which is at the last of @frames. */
 	const struct urs_space *space;
 	struct urs_frame_state frame;
+	struct urs_caller caller;
 	u64 address_mask; /* strips the signature from a return address */
 	u64 min_sp; /* the frames so far lie below this address */
 	u64 switched_from; /* the last frame's callee's sp, if on another stack */
@@ -48,15 +58,6 @@ void urs_walker_free(struct urs_walker *walker);
  * frame pointer and the ip. True if it has reached the root.
  */
 bool urs_walk_by_steps(struct urs_walker *walker);
-
-/* A caller that may become the next frame. */
-struct urs_caller {
-	struct urs_regs regs;
-	struct urs_frame frame;
-	u64 min_sp;
-	bool has_switched; /* its frame is on another stack */
-	bool is_unproved; /* so the frames above it are guesses too */
-};
 
 /* Returned in place of an end reason when the frame has a caller. */
 #define URS_FOUND URS_END_COUNT

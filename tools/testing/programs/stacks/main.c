@@ -287,6 +287,7 @@ static const struct shape {
 #ifdef __x86_64__
 	       { "unusual-cfi", has_unusual_cfi },
 	       { "wrong-cfi", has_wrong_cfi },
+	       { "null-fiber", in_null_fiber },
 	       { "saved-sp", calls_realigner },
 	       { "large-kernel", calls_kernel },
 	       { "opaque", calls_opaque },

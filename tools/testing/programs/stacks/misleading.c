@@ -42,6 +42,7 @@ void large_kernel(void (*function)(void));
 void defeats_analysis(void (*function)(void));
 void pushes_code_address(void (*function)(void));
 void red_zone_spin(long rounds);
+void starts_with_null(void *stack, void (*function)(void));
 void enters_jit(void (*function)(void), void *code);
 extern const char jit_in_frame[], jit_without_fp[], jit_without_fp_end[];
 
@@ -68,6 +69,11 @@ OVER_STALE_FRAMES(calls_realigner, keeps_sp_in_frame(work))
 OVER_STALE_FRAMES(calls_kernel, large_kernel(work))
 OVER_STALE_FRAMES(calls_opaque, defeats_analysis(work))
 OVER_STALE_FRAMES(calls_pusher, pushes_code_address(work))
+
+void in_null_fiber(void)
+{
+	run_task(starts_with_null);
+}
 
 FRAME void calls_cipher(void)
 {

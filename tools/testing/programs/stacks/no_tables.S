@@ -124,6 +124,14 @@ begin starts_fiber
 	hlt
 finish starts_fiber
 
+/* The same, with a return address of 0 but no null frame pointer. */
+begin starts_with_null
+	mov	%rdi, %rsp
+	mov	$1, %ebp
+	push	$0
+	jmp	*%rsi
+finish starts_with_null
+
 	.section .rodata
 	.globl	jit_in_frame, jit_without_fp, jit_without_fp_end
 	.hidden	jit_in_frame, jit_without_fp, jit_without_fp_end

@@ -45,6 +45,7 @@ void in_jit_leaf(void);
 
 void in_own_coroutine(void);
 void in_fiber(void);
+void in_null_fiber(void);
 void calls_realigner(void);
 void calls_kernel(void);
 void calls_opaque(void);
