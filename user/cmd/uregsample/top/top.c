@@ -107,9 +107,12 @@ static char *describe_target(const struct urs_session_options *options)
 			fprintf(out, " pid %u", *pid);
 		urs_vec_for_each(tid, &source->tids.list)
 			fprintf(out, " tid %u", *tid);
+	} else if (source->has_uid) {
+		fprintf(out, " uid %u", source->uid);
 	} else if (source->cgroup) {
 		fprintf(out, " cgroup %s", source->cgroup);
-	} else if (options->all || source->cpus.list.count) {
+	} else if (options->all || source->cpus.list.count ||
+		   !options->command) {
 		fputs(" all processes", out);
 	} else {
 		for (char **word = options->command; *word; word++)

@@ -59,6 +59,15 @@ def test_whole_machine_is_the_default():
         top.expect(FIGURES + "beta +phases$")
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="-u needs CAP_PERFMON")
+def test_a_user_is_a_target():
+    with spawn("setpriv", "--reuid=54321", "sh", "-c", "while :; do :; done"
+               ) as target:
+        wait_for(lambda: Path(f"/proc/{target.pid}/comm").read_text() == "sh\n")
+        with terminal(*TOP, "-u", "54321", "--sort", "pid") as top:
+            top.expect(f"top: uid 54321\n(?s:.*) {target.pid}:sh$")
+
+
 def test_filter_sort_and_pause():
     with top_of(ALPHA) as top:
         top.expect(BURN_ON_TOP)
