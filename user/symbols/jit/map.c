@@ -243,6 +243,9 @@ static void read_result(struct urs_jit_map *map, u64 address,
 		if (map->base + lines[end].value < result->least)
 			break;
 	}
+	/* Precise times are worth a thread only where a name was in doubt. */
+	if (names.count > 1 && !map->recorded)
+		urs_growth_watch(map->growth);
 	free(result->name);
 	result->name = urs_alternatives_join(&names);
 	map->cache_size += 2 * sizeof(*result) + strlen(result->name ?: "");
@@ -270,9 +273,6 @@ static const struct result *find_result(struct urs_jit_map *map,
 	result->least = least;
 	result->most = most;
 	read_result(map, query->address, result);
-	/* Precise times are worth a thread only where addresses are reused. */
-	if (result->reused && least != most && !map->recorded)
-		urs_growth_watch(map->growth);
 	return result;
 }
 
