@@ -13,10 +13,7 @@ struct urs_site {
 	const u32 *locations; /* the real function, then those inlined into it */
 	u32 count;
 	/* The result must not be cached: a JIT may reuse the address. */
-	union {
-		bool transient;
-		bool fleeting;
-	};
+	bool transient;
 };
 
 struct urs_namer *urs_namer_new(const struct urs_source_info *info,

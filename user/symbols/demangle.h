@@ -2,10 +2,7 @@
 #ifndef URS_SYMBOLS_DEMANGLE_H
 #define URS_SYMBOLS_DEMANGLE_H
 
-#include <stdbool.h>
-
-/* A longer name is left mangled, and truncated to this length. */
-#define URS_NAME_MAX 8192
+#include "symbols/symbol.h"
 
 static inline bool urs_is_mangled(const char *name)
 {

@@ -10,7 +10,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "symbols/demangle.h"
+#include "symbols/symbol.h"
 
 #define ARENA_SIZE (512 * KIB)
 #define ALIGNMENT 16

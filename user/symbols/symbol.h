@@ -4,6 +4,8 @@
 
 #include "base/types.h"
 
+/* A longer name is left mangled, and truncated to this length. */
+#define URS_NAME_MAX 8192
 /* Functions that are inlined more deeply are left out. */
 #define URS_INLINE_DEPTH_MAX 64
 
