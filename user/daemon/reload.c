@@ -30,7 +30,8 @@ static int prepare_sampler(const struct urs_daemon *daemon,
 	if (urs_config_same_sampling(daemon->config, change->config))
 		return 0;
 	error = urs_sampler_open(&change->sampler, change->config);
-	if (error == -EACCES || error == -EPERM)
+	/* -EPIPE says that there is no perf helper. */
+	if (error == -EACCES || error == -EPERM || error == -EPIPE)
 		return urs_fail(
 			error,
 			"sampling differently needs privileges that were given up, and so a restart (%s)",

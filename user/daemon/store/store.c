@@ -56,9 +56,16 @@ int urs_store_lock(const char *folder, uid_t uid, gid_t gid, int *lock)
 
 int urs_store_check_writable(const char *folder)
 {
-	if (faccessat(AT_FDCWD, folder, W_OK | X_OK, AT_EACCESS))
-		return urs_fail_errno("user %u cannot write to %s", geteuid(),
-				      folder);
+	int error = faccessat(AT_FDCWD, folder, W_OK | X_OK, AT_EACCESS) ?
+			    errno :
+			    0;
+
+	if (error)
+		return urs_fail(-error, "user %u cannot write to %s: %s%s",
+				geteuid(), folder, strerror(error),
+				error == EACCES ?
+					": give it to that user with chown" :
+					"");
 	return 0;
 }
 

@@ -15,7 +15,7 @@ import pytest
 
 from daemontest import (TENANT_STACK, busy_fixture, daemon,  # noqa: F401
                         report, stats, tenant)
-from urstest import TIMEOUT, program, run, wait_for
+from urstest import DAEMON, TIMEOUT, program, run, wait_for
 
 NOBODY = 65534
 CAP_SYS_ADMIN = 21
@@ -260,5 +260,8 @@ def test_a_restart_applies_what_a_reload_cannot(busy):
         with daemon(**settings) as running:
             assert "a restart" in running.reload(frequency=199)
             assert "a restart" in running.reload(user=None)
+        assert "to that user with chown" in run(
+            DAEMON, "-c", running.config, "--user=root", status=1).stderr
+        shutil.chown(running.folder, "root")
         with daemon(**settings | {"frequency": 199, "user": None}) as running:
             assert "at 199 Hz" in running.log
