@@ -98,16 +98,23 @@ def actions(page: Any) -> dict[str, Callable[[], None]]:
     }
 
 
-# From the last input to the end of the frame that shows its result.
+# From the last input to the end of the frame that shows the main view, and to
+# the end of a frame that shows the timeline and the details too.
 STOPWATCH = """["keydown", "input", "pointerup", "popstate"].forEach(type =>
     addEventListener(type, ({timeStamp}) => {
-        window.answer = new Promise(done => requestAnimationFrame(
+        const frame = () => new Promise(done => requestAnimationFrame(
             () => setTimeout(() => done(performance.now() - timeStamp))));
+
+        window.answer = frame().then(async first => {
+            while (document.querySelector("[aria-busy]"))
+                await new Promise(done => setTimeout(done));
+            return [first, await frame()];
+        });
     }, {capture: true}))"""
 
 
 def main_thread_ms(page: Any) -> float:
-    """CPU time, which other load on the machine hardly changes."""
+    """CPU time. Other load changes it too, but less than elapsed time."""
     return 1000 * float(next(
         metric["value"] for metric in page.call(
             "Performance.getMetrics")["metrics"]
@@ -115,23 +122,23 @@ def main_thread_ms(page: Any) -> float:
 
 
 def one_run(page: Any, path: Path,
-            cpu: Callable[[], float]) -> Iterator[tuple[str, float, float]]:
-    """Each step's elapsed and CPU time, in ms."""
+            cpu: Callable[[], float]) -> Iterator[tuple[str, list[float]]]:
+    """For each step, the two times of STOPWATCH and the CPU time, in ms."""
     start, before = time.perf_counter(), cpu()
     page.open(path)
     page.settle()
+    elapsed, after = 1000 * (time.perf_counter() - start), cpu()
     # Chromium may have started another process for the page.
-    yield "open", 1000 * (time.perf_counter() - start), (
-        cpu() - before if cpu() > before else cpu())
+    yield "open", [elapsed, elapsed, after - before * (after > before)]
     page.evaluate(STOPWATCH)
     for name, action in actions(page).items():
         before = cpu()
         action()
-        yield name, page.evaluate("window.answer"), cpu() - before
+        yield name, [*page.evaluate("window.answer"), cpu() - before]
 
 
 def in_browser(name: str, path: Path) -> Iterator[Figure]:
-    times: dict[str, list[tuple[float, float]]] = {}
+    times: dict[str, list[list[float]]] = {}
     for _ in range(RUNS):
         with helper("browser").start(name) as started:
             page = helper("profile_page").ProfilePage(started)
@@ -140,15 +147,16 @@ def in_browser(name: str, path: Path) -> Iterator[Figure]:
             if name == "chromium":
                 page.call("Performance.enable")
                 cpu = functools.partial(main_thread_ms, page)
-            for step, elapsed, used in one_run(page, path, cpu):
-                times.setdefault(step, []).append((elapsed, used))
+            for step, taken in one_run(page, path, cpu):
+                times.setdefault(step, []).append(taken)
             if problems := page.take_problems():
                 raise SystemExit(f"bench: the page failed: {problems}")
     for step, runs in times.items():
-        elapsed, used = (median(each) for each in zip(*runs))
-        yield Figure(f"{name}: open" if step == "open" else f"  {step}",
-                     elapsed, "ms", at_most=2000 if step == "open" else 100,
-                     beside=f"{used:.0f} ms of CPU time" if used else "")
+        first, whole, used = (median(each) for each in zip(*runs))
+        yield Figure(f"{name}: open" if step == "open" else f"  {step}", first,
+                     "ms", at_most=2000 if step == "open" else 100,
+                     beside=f"all panes {whole:.0f} ms"
+                     + f", {used:.0f} ms of CPU time" * bool(used))
 
 
 def figures(build: Path) -> Iterator[Figure]:

@@ -129,6 +129,16 @@ static void write_recording(const struct urs_html_data *data,
 			     0);
 }
 
+static bool is_scaled(const struct urs_profile *profile,
+		      const struct urs_measure *measure)
+{
+	urs_vec_for_each(sample, &profile->samples)
+		if (sample->flags & URS_SAMPLE_SCALED &&
+		    measure->has_event[sample->event])
+			return true;
+	return false;
+}
+
 static void write_measures(const struct urs_html_data *data,
 			   struct urs_json *json)
 {
@@ -143,6 +153,8 @@ static void write_measures(const struct urs_html_data *data,
 		urs_json_open_object(json, NULL);
 		write_printable(json, "name", measure->name);
 		write_printable(json, "unit", unit);
+		urs_json_bool(json, "scaled",
+			      is_scaled(data->profile, measure));
 		urs_json_close_object(json);
 	}
 	urs_json_close_array(json);

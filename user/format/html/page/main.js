@@ -16,6 +16,28 @@ import { TimelineView } from "./views/timeline.js";
 import { byId } from "./widgets/dom.js";
 import { Palette } from "./widgets/palette.js";
 
+/** In samples and nodes. Above it, the main view does not wait for the timeline and details. */
+const LARGE_PROFILE = 500000;
+
+/**
+ * Returns a function that has `work` done once the browser has painted, however often it is called
+ * until then. Meanwhile the details are marked as busy.
+ * @param {() => void} work
+ */
+function afterPaint(work) {
+	const pane = byId("details");
+	const run = () => {
+		pane.removeAttribute("aria-busy");
+		work();
+	};
+
+	return () => {
+		if (pane.hasAttribute("aria-busy")) return;
+		pane.setAttribute("aria-busy", "true");
+		requestAnimationFrame(() => setTimeout(run));
+	};
+}
+
 /** @param {Profile} profile */
 function showProfile(profile) {
 	const prefersDark = matchMedia("(prefers-color-scheme: dark)");
@@ -33,19 +55,24 @@ function showProfile(profile) {
 	const page = { profile, store, analysis: analyse(profile, () => store.state), palette };
 	const timeline = new TimelineView(page);
 	const tabs = new TabsView(page);
-	const updates = [
-		headerView(page),
-		filtersView(page),
-		detailsView(page),
-		() => timeline.update(),
-		() => tabs.update(),
-	];
-	const draw = () => updates.forEach(update => update());
+	const details = detailsView(page);
+	const first = [headerView(page), filtersView(page)];
+	const drawSides = () => {
+		timeline.update();
+		details();
+	};
+	const isLarge = profile.rows.stack.length + profile.tree.size > LARGE_PROFILE;
+	const drawSidesSoon = isLarge ? afterPaint(drawSides) : drawSides;
+	const draw = (sides = drawSidesSoon) => {
+		first.forEach(update => update());
+		sides();
+		tabs.update();
+	};
 
-	prefersDark.addEventListener("change", draw);
+	prefersDark.addEventListener("change", () => draw());
 	listenToKeys(page, tabs);
 	document.body.removeAttribute("aria-busy");
-	draw();
+	draw(drawSides);
 	tabs.focus();
 }
 

@@ -5,10 +5,12 @@ import random
 
 import pytest
 
-from made_profile import (CYCLES, EXEC, EXIT, GUESSED, INLINED, JIT, KERNEL, MS,
-                          NO_UNWIND_INFO, OFF_CPU, STACK_CUT, Frame,
+from made_profile import (CYCLES, EXEC, EXIT, GUESSED, INLINED, JIT, KERNEL,
+                          LOST, MS, NO_UNWIND_INFO, OFF_CPU, STACK_CUT, Frame,
                           MadeProfile)
 from profile_page import CUT, ROW, is_match_colour, small
+
+SCALED = 16
 
 
 def test_boxes_have_their_width_and_figures(page):
@@ -29,6 +31,17 @@ def test_widths_follow_periods_and_not_counts(page):
     page.show(profile)
     assert page.tip(2, 0.94)[::2] == ["burst", "total 950 cycles (95.0%)",
                                       "samples 2"]
+
+
+def test_lost_and_estimated_weight_is_named(page):
+    profile = MadeProfile(lost=3)
+    profile.add("main", weight=100, event=CYCLES, flags=SCALED)
+    profile.add("[lost]", weight=300, event=CYCLES, flags=LOST, count=3)
+    page.show(profile)
+    assert page.text("#facts").startswith("1 sample · 400 cycles")
+    assert page.text("#facts").endswith(
+        "estimated, as the counter was shared · 3 samples lost")
+    assert page.listed("Hottest functions, by self")[0].startswith("75.0% [")
 
 
 def test_click_selects_and_double_click_zooms(page):

@@ -7,6 +7,7 @@ import pytest
 
 from made_profile import MS, OFF_CPU, RUNNABLE, MadeProfile
 from profile_page import hue_of, is_match_colour, small
+from urstest import wait_for
 
 SECOND = 1000 * MS
 OVERVIEW = ".overview canvas"
@@ -173,6 +174,18 @@ def test_millions_of_samples_are_joined_into_slices(page):
                                                          "25.0% early"]
     page.click_on("#chips button")
     assert page.text("#facts").startswith("2,100,000 samples · 2100 s")
+
+
+def test_the_panes_of_a_large_profile_catch_up(page):
+    profile = MadeProfile(start=SECOND)
+    profile.add("main;a", 450_000, step=MS)
+    profile.add("main;b", 150_000, step=MS, tid=101)
+    page.show(profile)
+    page.press("End", "ArrowDown")
+    wait_for(lambda: page.selected() == "main")
+    assert page.listed("Callees") == ["75.0% a", "25.0% b"]
+    page.press("ArrowUp", "d")
+    wait_for(lambda: page.each("#timeline .body .number") == ["", "150 s"])
 
 
 def what_is_shown(page):

@@ -12,6 +12,7 @@ import { NO_PART } from "./selection.js";
  * @property {boolean} isTime
  * @property {TimeRange} range
  * @property {number} buckets
+ * @property {Map<object, {rows: number, values: Float64Array}>} known by thread; starts empty
  */
 
 /**
@@ -30,32 +31,26 @@ const SPIKE_FINE_BUCKETS = 120;
  * Adds each row's weight evenly to the buckets that it covers.
  * @param {ActivityQuery} query
  * @param {number[]} span
- * @param {number} lastPart
  * @param {Float64Array} values the buckets of each part in turn
  * @returns {number} how many rows that was
  */
-function spreadRows(query, [first, end], lastPart, values) {
-	const {
-		profile: { rows },
-		parts,
-		isTime,
-		range: { from, to },
-		buckets,
-	} = query;
-	const scale = buckets / (to - from);
+function spreadRows(query, [first, end], values) {
+	const { profile, parts, isTime, range, buckets } = query;
+	const { start: starts, length: lengths, stack: stacks, weight: weights } = profile.rows;
+	const { from } = range;
+	const scale = buckets / (range.to - from);
 	let count = 0;
 
 	for (let row = first; row < end; row++) {
-		const part = parts[rows.stack[row]];
+		const part = parts[stacks[row]];
 
-		if (part === NO_PART || part > lastPart) continue;
+		if (part === NO_PART) continue;
 
-		const weight = rows.weight[row];
-		const length = rows.length[row];
-		const stop = rows.start[row] + length;
+		const weight = weights[row];
+		const stop = starts[row] + lengths[row];
 		/* A clock's sample stands for the time before it. */
-		const left =
-			(Math.max(0, stop - (isTime && !length ? weight : length)) - from) * scale;
+		const start = isTime && lengths[row] === 0 ? stop - weight : starts[row];
+		const left = ((start > 0 ? start : 0) - from) * scale;
 		const right = (stop - from) * scale;
 
 		if (left >= buckets || right < 0) continue;
@@ -74,6 +69,30 @@ function spreadRows(query, [first, end], lastPart, values) {
 }
 
 /**
+ * Adds one thread. The query keeps the sums of threads with more rows than buckets, which both
+ * the overview and their tracks need.
+ * @param {ActivityQuery} query
+ * @param {import("./profile.js").Thread} thread
+ * @param {Float64Array} values
+ * @returns {number} how many rows that was
+ */
+function addThread(query, thread, values) {
+	const spread = (/** @type {Float64Array} */ into) =>
+		thread.spans.reduce((rows, span) => rows + spreadRows(query, span, into), 0);
+	let known = query.known.get(thread);
+
+	if (thread.spans.every(([first, end]) => end - first < values.length))
+		return spread(values);
+	if (!known) {
+		const own = new Float64Array(values.length);
+
+		query.known.set(thread, (known = { rows: spread(own), values: own }));
+	}
+	for (let at = 0; at < values.length; at++) values[at] += known.values[at];
+	return known.rows;
+}
+
+/**
  * @param {ActivityQuery} query
  * @param {Iterable<import("./profile.js").Thread>} threads
  * @param {boolean} withBlocked
@@ -82,22 +101,14 @@ function spreadRows(query, [first, end], lastPart, values) {
 export function sumActivity(query, threads, withBlocked) {
 	const { buckets } = query;
 	const values = new Float64Array(PARTS_OF_TIME.length * buckets);
+	const parts = PARTS_OF_TIME.map(part =>
+		values.subarray(part * buckets, (part + 1) * buckets)
+	);
 	let rows = 0;
 
-	for (const thread of threads)
-		for (const span of thread.spans)
-			rows += spreadRows(
-				query,
-				span,
-				withBlocked ? PART.BLOCKED : PART.RUNNABLE,
-				values
-			);
-	return {
-		parts: PARTS_OF_TIME.map(part =>
-			values.subarray(part * buckets, (part + 1) * buckets)
-		),
-		rows,
-	};
+	for (const thread of threads) rows += addThread(query, thread, values);
+	if (!withBlocked) parts[PART.BLOCKED].fill(0);
+	return { parts, rows };
 }
 
 /**
@@ -111,7 +122,7 @@ export function onlyStacks(query, isKept) {
 
 	for (let stack = 0; stack < parts.length; stack++)
 		if (!isKept[stack]) parts[stack] = NO_PART;
-	return { ...query, parts };
+	return { ...query, parts, known: new Map() };
 }
 
 /**
@@ -185,7 +196,14 @@ export function rangeOfSpike(query, sum, spike) {
 	const from = query.range.from + Math.max(0, spike.first - 1) * bucket;
 	const to = query.range.from + Math.min(query.buckets, spike.end + 1) * bucket;
 	const step = (to - from) / SPIKE_FINE_BUCKETS;
-	const values = heights(sum({ ...query, range: { from, to }, buckets: SPIKE_FINE_BUCKETS }));
+	const values = heights(
+		sum({
+			...query,
+			range: { from, to },
+			buckets: SPIKE_FINE_BUCKETS,
+			known: new Map(),
+		})
+	);
 	let best = { first: 0, end: values.length, excess: 0 };
 	let first = 0;
 	let excess = 0;

@@ -55,6 +55,8 @@ export class BoxTree {
 		this.nodes = nodes;
 		this.root = new Box(frame, null, 0, nodes.length);
 		this.showsCallers = false;
+		/** Beside each of `nodes`, in a tree of callers. */
+		this.widths = new Float64Array(0);
 		/** Whether a node weighs its self, and not its total. */
 		this.weighsSelf = false;
 	}
@@ -102,10 +104,8 @@ export class BoxTree {
 		const { frames } = this;
 		let start = box.start;
 
-		box.children = this.expand(box).filter(
-			child => (child.width = this.addUp(child, SUM.WIDTH)) > 0
-		);
-		box.children.sort((a, b) => (frames[a.frame].name < frames[b.frame].name ? -1 : 1));
+		box.children = this.expand(box).filter(child => child.width > 0);
+		box.children.sort((a, b) => frames[a.frame].order - frames[b.frame].order);
 		for (const child of box.children) {
 			child.start = start;
 			start += child.width;
@@ -162,6 +162,7 @@ export class CalleeTree extends BoxTree {
 			if (!i || label[found[i]] !== label[found[i - 1]])
 				children.push(new Box(label[found[i]], box, nodes.length, 0));
 			children[children.length - 1].end = nodes.push(found[i]);
+			children[children.length - 1].width += this.sums.total(found[i], SUM.WIDTH);
 		}
 		return children;
 	}
@@ -182,13 +183,47 @@ export class CallerTree extends BoxTree {
 		super(frames, sums, frame, nodes);
 		this.showsCallers = true;
 		this.weighsSelf = !frame;
-		/** Beside each of `nodes`, its ancestor that the next row shows. */
+		/** Beside each of `nodes`: its ancestor that the next row shows. */
 		this.cursors = new Int32Array(
 			frame ? nodes.map(node => sums.tree.parent[node]) : nodes
 		);
-		this.scratch = new Int32Array(2 * nodes.length);
-		this.slotOfFrame = new Int32Array(frames.length);
-		this.root.width = this.addUp(this.root, SUM.WIDTH);
+		this.widths = new Float64Array(nodes.length);
+		nodes.forEach((node, i) => {
+			this.widths[i] = frame
+				? sums.total(node, SUM.WIDTH)
+				: sums.self(node, SUM.WIDTH);
+		});
+		this.sorted = new Float64Array(3 * nodes.length);
+		/** @type {(Box | null)[]} By frame, while a box is expanded. */
+		this.childOf = frames.map(() => null);
+		this.root.width = this.widths.reduce((sum, width) => sum + width, 0);
+	}
+
+	/**
+	 * Makes the children, and leaves in the `end` of each how many nodes it gets.
+	 * @param {Box} box
+	 */
+	countChildren(box) {
+		const {
+			cursors,
+			widths,
+			childOf,
+			sums: {
+				tree: { label },
+			},
+		} = this;
+		const children = [];
+
+		for (let i = box.first; i < box.end; i++) {
+			const frame = label[cursors[i]];
+			let child = childOf[frame];
+
+			if (!child)
+				children.push((child = childOf[frame] = new Box(frame, box, 0, 0)));
+			child.end++;
+			child.width += widths[i];
+		}
+		return children;
 	}
 
 	/**
@@ -196,37 +231,29 @@ export class CallerTree extends BoxTree {
 	 * @param {Box} box
 	 */
 	expand(box) {
-		const {
-			nodes,
-			cursors,
-			scratch,
-			slotOfFrame,
-			sums: {
-				tree: { label, parent },
-			},
-		} = this;
-		const children = [];
+		const { nodes, cursors, widths, sorted, childOf } = this;
+		const { label, parent } = this.sums.tree;
+		const children = this.countChildren(box);
 		let next = box.first;
 
-		for (let i = box.first; i < box.end; i++)
-			if (!slotOfFrame[label[cursors[i]]]++)
-				children.push(new Box(label[cursors[i]], box, 0, 0));
 		for (const child of children) {
 			child.first = next;
-			child.end = next += slotOfFrame[child.frame];
-			slotOfFrame[child.frame] = child.first;
+			next += child.end;
+			child.end = child.first;
 		}
 		for (let i = box.first; i < box.end; i++) {
-			const slot = slotOfFrame[label[cursors[i]]]++;
+			const at = 3 * /** @type {Box} */ (childOf[label[cursors[i]]]).end++;
 
-			scratch[2 * slot] = nodes[i];
-			scratch[2 * slot + 1] = parent[cursors[i]];
+			sorted[at] = nodes[i];
+			sorted[at + 1] = parent[cursors[i]];
+			sorted[at + 2] = widths[i];
 		}
 		for (let i = box.first; i < box.end; i++) {
-			nodes[i] = scratch[2 * i];
-			cursors[i] = scratch[2 * i + 1];
+			nodes[i] = sorted[3 * i] | 0;
+			cursors[i] = sorted[3 * i + 1];
+			widths[i] = sorted[3 * i + 2];
 		}
-		for (const child of children) slotOfFrame[child.frame] = 0;
+		for (const child of children) childOf[child.frame] = null;
 		return children.filter(child => child.frame);
 	}
 }
@@ -237,8 +264,10 @@ export class CallerTree extends BoxTree {
  */
 export function invertedTree(frames, sums) {
 	const leaves = [];
+	const isLeaf = (/** @type {number} */ node) =>
+		sums.rank[node + 1] > sums.rank[node] &&
+		(sums.self(node, SUM.WIDTH) || sums.self(node, SUM.SAMPLES));
 
-	for (let node = 0; node < sums.tree.size; node++)
-		if (!sums.isEmpty(node, node + 1)) leaves.push(node);
+	for (let node = 0; node < sums.tree.size; node++) if (isLeaf(node)) leaves.push(node);
 	return new CallerTree(frames, sums, 0, leaves);
 }

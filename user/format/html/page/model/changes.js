@@ -6,12 +6,12 @@ import { SUM, emptyEntry } from "./sums.js";
 /** So that a diff of two equal runs stays pale, full colour needs this share of the whole. */
 const FULL_COLOUR_SHARE_MIN = 0.05;
 
-/** @param {import("./sums.js").AllSums} sums */
+/** @param {number[]} sums */
 export function growth(sums) {
 	return sums[SUM.MAIN] - sums[SUM.BEFORE];
 }
 
-/** @param {import("./sums.js").AllSums} sums */
+/** @param {number[]} sums */
 function largerSide(sums) {
 	return Math.max(sums[SUM.MAIN], sums[SUM.BEFORE]);
 }

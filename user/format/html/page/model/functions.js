@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Figures by function, from the sums of a tree of frames. */
-import { Tally, emptyEntry, sumByLabel } from "./sums.js";
+import { emptyEntry, sumByKey } from "./sums.js";
+import { nodesWith, scratchArray } from "./tree.js";
 
 /** @typedef {import("./profile.js").Profile} Profile */
 /** @typedef {import("./sums.js").Sums} Sums */
@@ -11,49 +12,49 @@ import { Tally, emptyEntry, sumByLabel } from "./sums.js";
  * @param {Sums} sums
  */
 export function sumFunctions({ functionOf }, sums) {
-	return sumByLabel(sums, functionOf, functionOf.length);
+	const { size, label } = sums.tree;
+	const nodes = scratchArray("found", size);
+	const keys = scratchArray("keys", size);
+
+	for (let node = 0; node < size; node++) {
+		nodes[node] = node;
+		keys[node] = functionOf[label[node]];
+	}
+	return sumByKey(sums, nodes, keys, functionOf.length);
 }
 
 /**
- * One function, its direct callers and its direct callees. The total of a caller
- * or callee is that of the call.
+ * One function, its direct callers and its direct callees. The total of a caller or callee is
+ * that of the call.
  * @param {Profile} profile
  * @param {Sums} sums
  * @param {number} func
  */
-export function sumCalls({ functionOf }, sums, func) {
+export function sumCalls(profile, sums, func) {
+	const { functionOf } = profile;
 	const { label, parent, end } = sums.tree;
-	const own = new Tally(sums, 1);
-	const callers = new Tally(sums, functionOf.length);
-	const callees = new Tally(sums, functionOf.length);
-	const called = [];
+	const nodes = nodesWith(sums.tree, profile.markFunction(func));
+	const children = [];
+	/**
+	 * @param {Int32Array} some
+	 * @param {(node: number) => number} named the node whose function is the key
+	 */
+	const sumBy = (some, named) =>
+		sumByKey(
+			sums,
+			some,
+			some.map(node => functionOf[label[named(node)]]),
+			functionOf.length
+		);
 
-	for (const node of nodesOf(functionOf, sums.tree, func)) {
-		own.add(0, node);
-		if (parent[node]) callers.add(functionOf[label[parent[node]]], node);
+	for (const node of nodes)
 		for (let child = node + 1; child < end[node]; child = end[child])
-			called.push(child);
-	}
-	for (const node of new Int32Array(called).sort())
-		callees.add(functionOf[label[node]], node);
+			children.push(child);
 	return {
-		own: { ...(own.entries()[0] || emptyEntry(0)), key: func },
-		callers: callers.entries(),
-		callees: callees.entries(),
+		own: sumBy(nodes, node => node)[0] || emptyEntry(func),
+		callers: sumBy(nodes, node => parent[node]).filter(({ key }) => key),
+		callees: sumBy(new Int32Array(children).sort(), node => node),
 	};
-}
-
-/**
- * @param {Int32Array} functionOf
- * @param {import("./tree.js").Tree} tree
- * @param {number} func
- */
-function nodesOf(functionOf, { size, label }, func) {
-	const nodes = [];
-
-	for (let node = 0; node < size; node++)
-		if (functionOf[label[node]] === func) nodes.push(node);
-	return nodes;
 }
 
 /**
@@ -62,10 +63,11 @@ function nodesOf(functionOf, { size, label }, func) {
  * @param {import("./tree.js").Tree} tree
  * @param {number} func
  */
-export function outermostNodes({ functionOf }, tree, func) {
-	let coveredUntil = 0;
+export function outermostNodes(profile, tree, func) {
+	/** @type {number[]} */
+	const nodes = [];
 
-	return nodesOf(functionOf, tree, func).filter(
-		node => node >= coveredUntil && (coveredUntil = tree.end[node])
-	);
+	for (const node of nodesWith(tree, profile.markFunction(func)))
+		if (!nodes.length || node >= tree.end[nodes[nodes.length - 1]]) nodes.push(node);
+	return nodes;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Figures by source line, from the sums of a tree of sites. */
-import { NO_KEY, sumByLabel } from "./sums.js";
+import { sumByKey } from "./sums.js";
+import { nodesWith } from "./tree.js";
 
 /** @typedef {import("./profile.js").Profile} Profile */
 /** @typedef {import("./sums.js").Sums} Sums */
@@ -9,31 +10,38 @@ import { NO_KEY, sumByLabel } from "./sums.js";
 /**
  * @param {Profile} profile
  * @param {Sums} sums
- * @param {(site: number) => boolean} isWanted
+ * @param {Int32Array} column of the sites
+ * @param {Uint8Array} isWanted by the values in that column
  * @returns {Line[]}
  */
-function sumLines({ sites: { source, line } }, sums, isWanted) {
-	const keyOfSite = new Int32Array(source.length).fill(NO_KEY);
+function sumLines({ sites: { source, line } }, sums, column, isWanted) {
+	const isMarked = new Uint8Array(source.length);
+	const keyOfSite = new Int32Array(source.length);
 	const keys = new Map();
 	/** @type {{source: number, line: number}[]} */
 	const positions = [];
 
 	for (let site = 0; site < source.length; site++) {
-		if (!source[site] || !isWanted(site)) continue;
+		if (!source[site] || !isWanted[column[site]]) continue;
 
 		const name = `${source[site]}:${line[site]}`;
 
-		if (!keys.has(name))
-			keys.set(
-				name,
-				positions.push({ source: source[site], line: line[site] }) - 1
-			);
+		if (!keys.has(name)) {
+			keys.set(name, positions.length);
+			positions.push({ source: source[site], line: line[site] });
+		}
+		isMarked[site] = 1;
 		keyOfSite[site] = keys.get(name);
 	}
-	return sumByLabel(sums, keyOfSite, keys.size).map(entry => ({
-		...entry,
-		...positions[entry.key],
-	}));
+
+	const nodes = nodesWith(sums.tree, isMarked);
+
+	return sumByKey(
+		sums,
+		nodes,
+		nodes.map(node => keyOfSite[sums.tree.label[node]]),
+		keys.size
+	).map(entry => ({ ...entry, ...positions[entry.key] }));
 }
 
 /**
@@ -42,11 +50,7 @@ function sumLines({ sites: { source, line } }, sums, isWanted) {
  * @param {number} func
  */
 export function linesOfFunction(profile, sums, func) {
-	return sumLines(
-		profile,
-		sums,
-		site => profile.functionOf[profile.sites.frame[site]] === func
-	);
+	return sumLines(profile, sums, profile.sites.frame, profile.markFunction(func));
 }
 
 /**
@@ -55,5 +59,8 @@ export function linesOfFunction(profile, sums, func) {
  * @param {number} source
  */
 export function linesOfFile(profile, sums, source) {
-	return sumLines(profile, sums, site => profile.sites.source[site] === source);
+	const isWanted = new Uint8Array(profile.data.strings.length);
+
+	isWanted[source] = 1;
+	return sumLines(profile, sums, profile.sites.source, isWanted);
 }

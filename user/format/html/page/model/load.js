@@ -9,7 +9,7 @@
  * @property {number} duration
  * @property {number} slice what times were rounded to, or 0
  * @property {number} date of time 0, in ms since the epoch, or 0
- * @property {{name: string, unit: string}[]} measures
+ * @property {{name: string, unit: string, scaled: boolean}[]} measures `scaled` if multiplexed
  * @property {{pid: number, tid: number, comm: number, rows: number}[]} threads
  *	in the order of their rows; `comm` is a frame
  * @property {number[][]} frames each is name, binary, flags, function and hint

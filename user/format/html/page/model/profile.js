@@ -28,6 +28,7 @@ export const PARTS = 4;
  * @property {number} libraryId the same for all frames of a binary; 0 for none
  * @property {number} flags
  * @property {number} func
+ * @property {number} order its place among all frames, by name
  * @property {string} hint how to get the rest of a truncated stack
  */
 
@@ -56,15 +57,21 @@ export function baseName(path) {
 
 /** @param {import("./load.js").Data} data */
 function readFrames({ frames, strings }) {
-	return frames.map(([name, binary, flags, func, hint], id) => ({
+	const list = frames.map(([name, binary, flags, func, hint], id) => ({
 		name: id ? strings[name] : "all",
 		binary: strings[binary],
 		library: baseName(strings[binary]),
 		libraryId: binary,
 		flags: id ? flags : FLAG.TASK,
 		func,
+		order: 0,
 		hint: strings[hint],
 	}));
+
+	[...list]
+		.sort((a, b) => (a.name < b.name ? -1 : 1))
+		.forEach((frame, i) => (frame.order = i));
+	return list;
 }
 
 /**
@@ -154,6 +161,8 @@ export class Profile {
 	 */
 	constructor(data, columns) {
 		this.data = data;
+		/** A diff has none, nor has a perf.data that was recorded without. */
+		this.hasTimes = data.duration > 1;
 		/** @type {Frame[]} */
 		this.frames = readFrames(data);
 		this.functionOf = Int32Array.from(this.frames, frame => frame.func);
@@ -171,7 +180,7 @@ export class Profile {
 			start: columns.amounts(),
 			length: columns.amounts(),
 			weight: columns.amounts(),
-			samples: columns.amounts(),
+			samples: columns.ids(),
 		};
 		sortStacks(this.tree, Object.values(this.stacks), this.rows.stack);
 		this.threads = readThreads(data, this.frames, this.rows.start);
@@ -186,6 +195,19 @@ export class Profile {
 		const marks = new Uint8Array(this.frames.length);
 
 		for (let id = 1; id < marks.length; id++) marks[id] = Number(test(this.frames[id]));
+		return marks;
+	}
+
+	/**
+	 * Marks the frames of a function.
+	 * @param {number} func
+	 */
+	markFunction(func) {
+		const { functionOf } = this;
+		const marks = new Uint8Array(functionOf.length);
+
+		for (let id = 1; id < marks.length; id++)
+			if (functionOf[id] === func) marks[id] = 1;
 		return marks;
 	}
 }

@@ -6,7 +6,7 @@ import { SUM } from "./sums.js";
 /** @typedef {import("./boxes.js").BoxTree} BoxTree */
 
 /** Only so many of the widest matches can be stepped through. */
-export const MATCHES_MAX = 500;
+export const MATCHES_MAX = 200;
 
 /**
  * Marks the frames whose name or library matches: text in any case, or a /regex/.
@@ -45,7 +45,7 @@ export function widthsMatchedBelow(sums, isMatch) {
  * @param {Uint8Array} isMatch
  */
 function framesToLastMatch({ size, label, parent }, isMatch) {
-	const counts = new Float64Array(size);
+	const counts = new Int32Array(size);
 
 	for (let node = 1; node < size; node++)
 		counts[node] = counts[parent[node]]
@@ -115,7 +115,7 @@ export class BoxSearch {
 	width(box) {
 		const {
 			byNode,
-			boxes: { nodes, sums, showsCallers, weighsSelf },
+			boxes: { nodes, widths, showsCallers, weighsSelf },
 		} = this;
 		const framesBefore = weighsSelf ? Math.max(box.depth - 1, 0) : box.depth;
 		let width = 0;
@@ -125,10 +125,7 @@ export class BoxSearch {
 			const node = nodes[i];
 
 			if (!showsCallers) width += byNode[node];
-			else if (byNode[node] > framesBefore)
-				width += weighsSelf
-					? sums.self(node, SUM.WIDTH)
-					: sums.total(node, SUM.WIDTH);
+			else if (byNode[node] > framesBefore) width += widths[i];
 		}
 		return width;
 	}

@@ -40,30 +40,35 @@ export function partsOfStacks({ stacks: { series }, data }, measure, { leaf }) {
  * @param {Int8Array} parts by stack
  * @param {TimeRange} range
  * @param {Float64Array} byPart
- * @param {Selection | null} selection
+ * @param {{weight: Float64Array, samples: Float64Array}} byStack
  */
-function addRows(rows, [first, end], parts, { from, to }, byPart, selection) {
-	for (let row = first; row < end && rows.start[row] < to; row++) {
-		const start = rows.start[row];
-		const length = rows.length[row];
-		const stack = rows.stack[row];
+function addRows(rows, [first, end], parts, { from, to }, byPart, { weight, samples }) {
+	const {
+		start: starts,
+		length: lengths,
+		stack: stacks,
+		weight: weights,
+		samples: counts,
+	} = rows;
+
+	for (let row = first; row < end; row++) {
+		const stack = stacks[row];
 		const part = parts[stack];
-		let weight = rows.weight[row];
-		let samples = rows.samples[row];
 
-		if (start < from || start + length > to) {
-			const inside = Math.min(start + length, to) - Math.max(start, from);
-
-			if (inside <= 0) continue;
-			weight = (weight * inside) / length;
-			samples = samples > 1 ? (samples * inside) / length : samples;
-		}
 		if (part === NO_PART) continue;
-		byPart[part] += weight;
-		if (selection) {
-			selection.weight[stack] += weight;
-			selection.samples[stack] += samples;
+
+		const start = starts[row];
+		const stop = start + lengths[row];
+		let share = 1;
+
+		if (start < from || stop >= to) {
+			if (start >= to) break;
+			if (stop <= from) continue;
+			share = (Math.min(stop, to) - Math.max(start, from)) / lengths[row];
 		}
+		byPart[part] += weights[row] * share;
+		weight[stack] += weights[row] * share;
+		samples[stack] += counts[row] > 1 ? counts[row] * share : counts[row];
 	}
 }
 
@@ -80,20 +85,18 @@ export function selectSamples(profile, parts, threads, range) {
 		samples: new Float64Array(parts.length),
 		byThread: new Map(),
 	};
-	const times = range || { from: 0, to: profile.data.duration };
+	const unwanted = {
+		weight: new Float64Array(parts.length),
+		samples: new Float64Array(parts.length),
+	};
+	const times = range || { from: 0, to: profile.data.duration + 1 };
 
 	for (const thread of profile.threads) {
 		const byPart = new Float64Array(PARTS);
+		const byStack = threads.has(thread) ? selection : unwanted;
 
 		for (const span of thread.spans)
-			addRows(
-				profile.rows,
-				span,
-				parts,
-				times,
-				byPart,
-				threads.has(thread) ? selection : null
-			);
+			addRows(profile.rows, span, parts, times, byPart, byStack);
 		selection.byThread.set(thread, Array.from(byPart));
 	}
 	return selection;

@@ -27,31 +27,22 @@ function rankLeaves({ size, leaf }) {
 }
 
 /**
- * All the sums for each leaf, after a first set of zeroes.
- * @param {import("./profile.js").Profile["stacks"]} stacks
+ * The sum for each leaf, after a first 0.
  * @param {Int32Array} leaf
  * @param {Int32Array} rank
- * @param {import("./selection.js").Selection} selection
+ * @param {Float64Array} values by stack
  */
-function sumLeaves({ series, cut }, leaf, rank, { weight, samples }) {
-	const sums = new Float64Array((rank[rank.length - 1] + 1) * SUMS);
+function sumLeaves(leaf, rank, values) {
+	const sums = new Float64Array(rank[rank.length - 1] + 1);
 
-	for (let stack = 0; stack < weight.length; stack++) {
-		if (!samples[stack] && !weight[stack]) continue;
-
-		const at = rank[leaf[stack] + 1] * SUMS;
-
-		sums[at + (series[stack] % PARTS)] += weight[stack];
-		sums[at + SUM.SAMPLES] += samples[stack];
-		sums[at + SUM.CUT] += cut[stack] ? weight[stack] : 0;
-		sums[at + SUM.WIDTH] += weight[stack];
-	}
+	for (let stack = 0; stack < values.length; stack++)
+		if (values[stack]) sums[rank[leaf[stack] + 1]] += values[stack];
 	return sums;
 }
 
 /** @param {Float64Array} sums */
 function accumulate(sums) {
-	for (let i = SUMS; i < sums.length; i++) sums[i] += sums[i - SUMS];
+	for (let i = 1; i < sums.length; i++) sums[i] += sums[i - 1];
 }
 
 export class Sums {
@@ -61,35 +52,46 @@ export class Sums {
 	 * @param {import("./profile.js").Measure} measure
 	 * @param {import("./selection.js").Selection} selection
 	 */
-	constructor({ stacks, data }, tree, measure, selection) {
+	constructor({ stacks, data }, tree, measure, { weight, samples }) {
 		const rank = leafRanks.get(tree) || rankLeaves(tree);
-		const running = sumLeaves(stacks, tree.leaf, rank, selection);
+		const byLeaf = (/** @type {Float64Array} */ values) =>
+			sumLeaves(tree.leaf, rank, values);
+		const zeroes = new Float64Array(rank[tree.size] + 1);
+		/** @type {Float64Array[]} By SUM. Those that must be equal are one array. */
+		const running = new Array(SUMS).fill(zeroes);
 
 		leafRanks.set(tree, rank);
-		for (let at = 0; data.diff && at < running.length; at += SUMS)
-			running[at + SUM.WIDTH] = measure.width(
-				running[at + SUM.MAIN],
-				running[at + SUM.BEFORE]
+		running[SUM.WIDTH] = byLeaf(weight);
+		running[SUM.SAMPLES] = byLeaf(samples);
+		for (const part of measure.parts)
+			running[part] =
+				measure.parts.length === 1
+					? running[SUM.WIDTH]
+					: byLeaf(
+							weight.map((value, stack) =>
+								stacks.series[stack] % PARTS ===
+								part
+									? value
+									: 0
+							)
+						);
+		if (stacks.cut.some(Boolean))
+			running[SUM.CUT] = byLeaf(
+				weight.map((value, stack) => (stacks.cut[stack] ? value : 0))
 			);
-		accumulate(running);
+		if (data.diff)
+			running[SUM.WIDTH] = running[SUM.MAIN].map((after, i) =>
+				measure.width(after, running[SUM.BEFORE][i])
+			);
+
 		this.tree = tree;
 		this.rank = rank;
 		this.running = running;
+		/** Those of `running` that differ, without the zeroes. */
+		this.distinct = [...new Set(running)].filter(sums => sums !== zeroes);
+		this.distinct.forEach(accumulate);
 		/** All the sums of the root. */
-		this.whole = Array.from(running.subarray(-SUMS));
-		this.used = Int32Array.from(Object.values(SUM).filter(sum => this.whole[sum]));
-	}
-
-	/**
-	 * Over the stacks that end at the nodes from `first` to before `end`.
-	 * @param {number} first
-	 * @param {number} end
-	 * @param {number} sum
-	 */
-	between(first, end, sum) {
-		const { rank, running } = this;
-
-		return running[rank[end] * SUMS + sum] - running[rank[first] * SUMS + sum];
+		this.whole = running.map(sums => sums[sums.length - 1]);
 	}
 
 	/**
@@ -97,7 +99,7 @@ export class Sums {
 	 * @param {number} sum
 	 */
 	self(node, sum) {
-		return this.between(node, node + 1, sum);
+		return this.running[sum][this.rank[node + 1]] - this.running[sum][this.rank[node]];
 	}
 
 	/**
@@ -105,121 +107,80 @@ export class Sums {
 	 * @param {number} sum
 	 */
 	total(node, sum) {
-		return this.between(node, this.tree.end[node], sum);
-	}
+		const {
+			rank,
+			tree: { end },
+		} = this;
 
-	/**
-	 * The weight of lost samples has no samples, and a box of a diff may have no width.
-	 * @param {number} first
-	 * @param {number} end
-	 */
-	isEmpty(first, end) {
-		return (
-			!this.between(first, end, SUM.WIDTH) &&
-			!this.between(first, end, SUM.SAMPLES)
-		);
-	}
-
-	/**
-	 * As between(), but adds every sum to those in `into` from index `at` on.
-	 * @param {Float64Array} into
-	 * @param {number} at
-	 * @param {number} first
-	 * @param {number} end
-	 */
-	addTo(into, at, first, end) {
-		const { running, used } = this;
-		const low = this.rank[first] * SUMS;
-		const high = this.rank[end] * SUMS;
-
-		if (low < high)
-			for (let i = 0; i < used.length; i++)
-				into[at + used[i]] +=
-					running[high + used[i]] - running[low + used[i]];
+		return this.running[sum][rank[end[node]]] - this.running[sum][rank[node]];
 	}
 }
 
-/** @typedef {Float64Array | number[]} AllSums indexed by SUM */
-
 /**
- * The figures of a function, a call or a line.
- * @typedef {{key: number, self: AllSums, total: AllSums}} Entry
+ * The figures of a function, a call or a line. Both arrays are indexed by SUM.
+ * @typedef {{key: number, self: number[], total: number[]}} Entry
  */
-
-export const NO_KEY = -1;
 
 /**
  * @param {number} key
  * @returns {Entry}
  */
 export function emptyEntry(key) {
-	return { key, self: new Float64Array(SUMS), total: new Float64Array(SUMS) };
+	return { key, self: new Array(SUMS).fill(0), total: new Array(SUMS).fill(0) };
 }
 
 /**
- * Adds up the nodes that have the same key. A stack counts once in a total, however
- * often the key occurs in it.
- */
-export class Tally {
-	/**
-	 * @param {Sums} sums
-	 * @param {number} keys one more than the highest key
-	 */
-	constructor(sums, keys) {
-		this.sums = sums;
-		this.countedUntil = new Int32Array(keys);
-		/** For each key, all its self sums and then all its totals. */
-		this.figures = new Float64Array(keys * 2 * SUMS);
-	}
-
-	/**
-	 * @param {number} key
-	 * @param {number} node higher than the one before
-	 */
-	add(key, node) {
-		const { sums, figures } = this;
-		const end = sums.tree.end[node];
-
-		sums.addTo(figures, key * 2 * SUMS, node, node + 1);
-		if (node >= this.countedUntil[key]) {
-			sums.addTo(figures, (key * 2 + 1) * SUMS, node, end);
-			this.countedUntil[key] = end;
-		}
-	}
-
-	/** Those that have any weight or samples. */
-	entries() {
-		const { figures, countedUntil } = this;
-		/** @type {Entry[]} */
-		const entries = [];
-
-		for (let key = 0; key < countedUntil.length; key++) {
-			const at = (key * 2 + 1) * SUMS;
-
-			if (
-				countedUntil[key] &&
-				(figures[at + SUM.WIDTH] || figures[at + SUM.SAMPLES])
-			)
-				entries.push({
-					key,
-					self: figures.subarray(at - SUMS, at),
-					total: figures.subarray(at, at + SUMS),
-				});
-		}
-		return entries;
-	}
-}
-
-/**
+ * Adds up one sum for sumByKey().
  * @param {Sums} sums
- * @param {Int32Array} keyOfLabel NO_KEY leaves a label out
- * @param {number} keys one more than the highest key
+ * @param {Float64Array} running
+ * @param {Int32Array} nodes
+ * @param {Int32Array} keys
+ * @param {number} count
+ * @returns {Float64Array} for each key, its self and then its total
  */
-export function sumByLabel(sums, keyOfLabel, keys) {
-	const { size, label } = sums.tree;
-	const tally = new Tally(sums, keys);
+function sumOneByKey({ rank, tree: { end } }, running, nodes, keys, count) {
+	const figures = new Float64Array(2 * count);
+	const countedUntil = new Int32Array(count);
 
-	for (let node = 0; node < size; node++)
-		if (keyOfLabel[label[node]] !== NO_KEY) tally.add(keyOfLabel[label[node]], node);
-	return tally.entries();
+	for (let i = 0; i < nodes.length; i++) {
+		const node = nodes[i];
+		const key = keys[i];
+		const before = running[rank[node]];
+
+		figures[2 * key] += running[rank[node + 1]] - before;
+		if (node >= countedUntil[key]) {
+			countedUntil[key] = end[node];
+			figures[2 * key + 1] += running[rank[end[node]]] - before;
+		}
+	}
+	return figures;
+}
+
+/**
+ * Adds up the nodes that have the same key. A stack counts once in a total, however often the
+ * key occurs in it. Keys with neither weight nor samples are left out.
+ * @param {Sums} sums
+ * @param {Int32Array} nodes in ascending order
+ * @param {Int32Array} keys of those nodes
+ * @param {number} count one more than the highest key
+ */
+export function sumByKey(sums, nodes, keys, count) {
+	const distinct = sums.distinct.map(running =>
+		sumOneByKey(sums, running, nodes, keys, count)
+	);
+	const zeroes = new Float64Array(2 * count);
+	const figures = sums.running.map(
+		running => distinct[sums.distinct.indexOf(running)] || zeroes
+	);
+	/** @type {Entry[]} */
+	const entries = [];
+
+	for (let key = 0; key < count; key++)
+		if (figures[SUM.WIDTH][2 * key + 1] || figures[SUM.SAMPLES][2 * key + 1])
+			entries.push({
+				key,
+				self: figures.map(each => each[2 * key]),
+				total: figures.map(each => each[2 * key + 1]),
+			});
+	return entries;
 }

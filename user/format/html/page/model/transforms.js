@@ -3,7 +3,7 @@
  * The filters that reshape stacks. Each makes a new tree of sites. Paths that have
  * become equal stay apart in it, until withoutLines() joins them.
  */
-import { NO_NODE, rebuildTree } from "./tree.js";
+import { NO_NODE, SKIP, mergeTree, reshapeTree } from "./tree.js";
 
 /** @typedef {import("./tree.js").Tree} Tree */
 /** @typedef {"focus" | "hide" | "drop" | "recursion" | "library"} TransformKind */
@@ -20,56 +20,32 @@ import { NO_NODE, rebuildTree } from "./tree.js";
 export const TRANSFORMERS = {
 	/* Stacks start at the function's outermost call; those without it go. */
 	focus: (tree, isTarget) =>
-		rebuildTree(
-			tree,
-			(builder, parent, node) => {
-				const site = tree.label[node];
-
-				if (parent !== NO_NODE) return builder.add(parent, site);
-				return isTarget[site] ? builder.add(0, site) : NO_NODE;
-			},
-			NO_NODE
-		),
+		reshapeTree(tree, isTarget, parent => (parent === NO_NODE ? 0 : parent), NO_NODE),
 
 	/* The function's own time and its callees go to its caller. */
-	hide: (tree, isTarget) =>
-		rebuildTree(tree, (builder, parent, node) =>
-			isTarget[tree.label[node]] ? parent : builder.add(parent, tree.label[node])
-		),
+	hide: (tree, isTarget) => reshapeTree(tree, isTarget, () => SKIP),
 
-	drop: (tree, isTarget) =>
-		rebuildTree(tree, (builder, parent, node) =>
-			parent === NO_NODE || isTarget[tree.label[node]]
-				? NO_NODE
-				: builder.add(parent, tree.label[node])
-		),
+	drop: (tree, isTarget) => reshapeTree(tree, isTarget, () => NO_NODE),
 
 	/* The innermost call takes the place of the outermost and all between. */
-	recursion: (tree, isTarget) => {
+	recursion(tree, isTarget) {
 		let outermostEnd = 0;
 		let caller = 0;
 
-		return rebuildTree(tree, (builder, parent, node) => {
-			const site = tree.label[node];
-
-			if (!isTarget[site]) return builder.add(parent, site);
+		return reshapeTree(tree, isTarget, (parent, node) => {
 			if (node >= outermostEnd) {
 				outermostEnd = tree.end[node];
 				caller = parent;
 			}
-			return builder.add(caller, site);
+			return caller;
 		});
 	},
 
 	/* Of each run of frames in the library, only the first one stays. */
 	library: (tree, isTarget) =>
-		rebuildTree(tree, (builder, parent, node) => {
-			const site = tree.label[node];
-
-			if (isTarget[site] && isTarget[tree.label[tree.parent[node]]])
-				return parent;
-			return builder.add(parent, site);
-		}),
+		reshapeTree(tree, isTarget, (parent, node) =>
+			isTarget[tree.label[tree.parent[node]]] ? SKIP : parent
+		),
 };
 
 /**
@@ -84,7 +60,8 @@ export function applyTransform(profile, tree, { kind, func }) {
 	);
 	const isTarget = new Uint8Array(profile.sites.frame.length);
 
-	profile.sites.frame.forEach((frame, site) => (isTarget[site] = marks[frame]));
+	for (let site = 0; site < isTarget.length; site++)
+		isTarget[site] = marks[profile.sites.frame[site]];
 	return TRANSFORMERS[kind](tree, isTarget);
 }
 
@@ -95,7 +72,5 @@ export function applyTransform(profile, tree, { kind, func }) {
  * @returns {Tree} labelled with frames
  */
 export function withoutLines({ sites }, tree) {
-	return rebuildTree(tree, (builder, parent, node) =>
-		builder.child(parent, sites.frame[tree.label[node]])
-	);
+	return mergeTree(tree, sites.frame);
 }

@@ -41,124 +41,121 @@ export function scratchArray(name, length) {
  * Renumbers a tree in which each node comes after its parent.
  * @param {Int32Array} parent
  * @param {Int32Array} label
- * @param {Int32Array} leaf
+ * @param {Int32Array} leaf is changed, and becomes the tree's
  * @returns {Tree}
  */
 export function depthFirstTree(parent, label, leaf) {
 	const size = parent.length;
 	const count = scratchArray("count", size).fill(1);
 	const id = scratchArray("position", size);
-	const tree = {
-		size,
-		parent: new Int32Array(size),
-		label: new Int32Array(size),
-		end: new Int32Array(size),
-		leaf,
-	};
+	const [newParent, newLabel, end] = [0, 1, 2].map(() => new Int32Array(size));
 
 	for (let node = size - 1; node > 0; node--) count[parent[node]] += count[node];
 	/* Until a node has all its children, `end` is where the next one goes. */
-	tree.end[0] = 1;
+	end[0] = 1;
 	for (let node = 1; node < size; node++) {
 		const above = id[parent[node]];
-		const at = tree.end[above];
+		const at = end[above];
 
 		id[node] = at;
-		tree.end[above] += count[node];
-		tree.end[at] = at + 1;
-		tree.parent[at] = above;
-		tree.label[at] = label[node];
+		end[above] = at + count[node];
+		end[at] = at + 1;
+		newParent[at] = above;
+		newLabel[at] = label[node];
 	}
-	tree.leaf = renumbered(leaf, id);
-	return tree;
+	return { size, parent: newParent, label: newLabel, end, leaf: renumber(leaf, id) };
 }
 
 /**
- * @param {Int32Array} nodes
+ * @param {Int32Array} nodes is changed
  * @param {Int32Array} id the new number of each node
  */
-function renumbered(nodes, id) {
-	const result = new Int32Array(nodes.length);
-
-	for (let i = 0; i < nodes.length; i++)
-		result[i] = nodes[i] === NO_NODE ? NO_NODE : id[nodes[i]];
-	return result;
-}
-
-/** Makes a tree in which each node comes after its parent. */
-export class TreeBuilder {
-	/** @param {number} capacity in nodes */
-	constructor(capacity) {
-		this.size = 1;
-		this.parent = scratchArray("parent", capacity);
-		this.label = scratchArray("label", capacity);
-		/* Most nodes have one child, which is found without hashing. */
-		this.firstChild = scratchArray("first child", capacity);
-		this.shift = Math.clz32(capacity) - 1;
-		this.buckets = scratchArray("buckets", 2 ** (32 - this.shift));
-	}
-
-	/**
-	 * @param {number} parent
-	 * @param {number} label
-	 */
-	add(parent, label) {
-		this.parent[this.size] = parent;
-		this.label[this.size] = label;
-		return this.size++;
-	}
-
-	/**
-	 * Adds a child, unless child() has added one with this label.
-	 * @param {number} parent
-	 * @param {number} label
-	 */
-	child(parent, label) {
-		const { buckets } = this;
-		const first = this.firstChild[parent];
-
-		if (!first) return (this.firstChild[parent] = this.add(parent, label));
-		if (this.label[first] === label) return first;
-
-		let at =
-			Math.imul(Math.imul(parent, 0x85ebca6b) ^ label, 0x9e3779b1) >>> this.shift;
-
-		for (; buckets[at]; at = (at + 1) & (buckets.length - 1))
-			if (
-				this.parent[buckets[at]] === parent &&
-				this.label[buckets[at]] === label
-			)
-				return buckets[at];
-		return (buckets[at] = this.add(parent, label));
-	}
+function renumber(nodes, id) {
+	for (let i = 0; i < nodes.length; i++) if (nodes[i] !== NO_NODE) nodes[i] = id[nodes[i]];
+	return nodes;
 }
 
 /**
- * Says what becomes of a node, given what became of its parent.
- * @callback Step
- * @param {TreeBuilder} builder
- * @param {number} parent a node of the builder, or NO_NODE
+ * Says where a node goes: under which node of the new tree, or NO_NODE to remove it with all
+ * under it, or SKIP to leave only its descendants.
+ * @callback Placer
+ * @param {number} parent what became of its parent; may be NO_NODE
  * @param {number} node of the old tree
- * @returns {number} a node of the builder, or NO_NODE
+ * @returns {number}
  */
 
+export const SKIP = -2;
+
 /**
+ * Moves or removes the nodes with a marked label. The others stay with their parents.
  * @param {Tree} tree
- * @param {Step} step
+ * @param {Uint8Array} isMarked by label
+ * @param {Placer} placer
  * @param {number} root what becomes of the old root
  */
-export function rebuildTree(tree, step, root = 0) {
-	const builder = new TreeBuilder(tree.size);
-	const id = scratchArray("rebuilt", tree.size);
+export function reshapeTree({ size, parent, label, leaf }, isMarked, placer, root = 0) {
+	const id = scratchArray("id", size);
+	const newParent = scratchArray("parent", size);
+	const newLabel = scratchArray("label", size);
+	let count = 1;
 
 	id[0] = root;
-	for (let node = 1; node < tree.size; node++)
-		id[node] = step(builder, id[tree.parent[node]], node);
-	return depthFirstTree(
-		builder.parent.subarray(0, builder.size),
-		builder.label,
-		renumbered(tree.leaf, id)
-	);
+	for (let node = 1; node < size; node++) {
+		const old = id[parent[node]];
+		const above = isMarked[label[node]] ? placer(old, node) : old;
+
+		if (above < 0) {
+			id[node] = above === SKIP ? old : NO_NODE;
+			continue;
+		}
+		newParent[count] = above;
+		newLabel[count] = label[node];
+		id[node] = count++;
+	}
+	return depthFirstTree(newParent.subarray(0, count), newLabel, renumber(leaf.slice(), id));
+}
+
+/**
+ * Gives the nodes new labels, and joins the children of a node that then have the same.
+ * @param {Tree} tree
+ * @param {Int32Array} relabel by old label
+ */
+export function mergeTree({ size, parent, label, leaf }, relabel) {
+	const id = scratchArray("id", size);
+	const newParent = scratchArray("parent", size);
+	const newLabel = scratchArray("label", size);
+	/* Most nodes have one child, which is found without the hash table. */
+	const firstChild = scratchArray("first child", size);
+	const shift = Math.clz32(size) - 1;
+	const buckets = scratchArray("buckets", 2 ** (32 - shift));
+	let count = 1;
+
+	for (let node = 1; node < size; node++) {
+		const above = id[parent[node]];
+		const name = relabel[label[node]];
+		let found = firstChild[above];
+
+		if (!found) {
+			firstChild[above] = count;
+		} else if (newLabel[found] !== name) {
+			let at =
+				Math.imul(Math.imul(above, 0x85ebca6b) ^ name, 0x9e3779b1) >>>
+				shift;
+
+			while (
+				(found = buckets[at]) &&
+				(newParent[found] !== above || newLabel[found] !== name)
+			)
+				at = (at + 1) & (buckets.length - 1);
+			buckets[at] = found || count;
+		}
+		if (!found) {
+			newParent[count] = above;
+			newLabel[count] = name;
+		}
+		id[node] = found || count++;
+	}
+	return depthFirstTree(newParent.subarray(0, count), newLabel, renumber(leaf.slice(), id));
 }
 
 /**
@@ -179,4 +176,17 @@ export function stacksWith({ size, label, end, leaf }, isMarked) {
 	for (let stack = 0; stack < stacks.length; stack++)
 		stacks[stack] = found[Math.max(leaf[stack], 0)];
 	return stacks;
+}
+
+/**
+ * The nodes that have a marked label, in ascending order.
+ * @param {Tree} tree
+ * @param {Uint8Array} isMarked by label
+ */
+export function nodesWith({ size, label }, isMarked) {
+	const nodes = scratchArray("found", size);
+	let count = 0;
+
+	for (let node = 0; node < size; node++) if (isMarked[label[node]]) nodes[count++] = node;
+	return nodes.slice(0, count);
 }

@@ -72,13 +72,13 @@ const NUMBERS_FIELD = {
 
 /** @type {Field<TimeRange | null>} */
 const RANGE_FIELD = {
-	read(text, { data }) {
+	read(text, { data, hasTimes }) {
 		const [from, to] = text
 			.split(",")
 			.map(part => Math.round(Number(part) * NS_PER_SECOND));
 		const range = { from: Math.max(from, 0), to: Math.min(to, data.duration) };
 
-		return range.from < range.to && !data.diff ? range : null;
+		return range.from < range.to && hasTimes ? range : null;
 	},
 	write: range => (range ? `${range.from / NS_PER_SECOND},${range.to / NS_PER_SECOND}` : ""),
 };

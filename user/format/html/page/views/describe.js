@@ -9,7 +9,6 @@ import { SEPARATOR, amount, grouped, percent, shortName, signedAmount } from "..
 /** @typedef {import("../model/boxes.js").Box} Box */
 /** @typedef {import("../model/boxes.js").BoxTree} BoxTree */
 /** @typedef {import("../model/profile.js").Frame} Frame */
-/** @typedef {import("../model/sums.js").AllSums} AllSums */
 /** @typedef {import("../model/sums.js").Entry} Entry */
 /** @typedef {import("../state/analysis.js").Analysis} Analysis */
 
@@ -40,7 +39,7 @@ export function frameDetail({ flags, binary, hint }) {
 }
 
 /**
- * @param {AllSums} sums
+ * @param {number[]} sums
  * @param {string} unit
  * @param {string} status said in place of the ratio
  */
@@ -74,8 +73,8 @@ export function changeFigure({ changes, measure }, entry, which) {
 
 /**
  * @param {Analysis} analysis
- * @param {AllSums} total
- * @param {AllSums | null} self
+ * @param {number[]} total
+ * @param {number[] | null} self
  * @param {Box | null} zoom
  */
 export function weightFigures({ measure, sums }, total, self, zoom) {
@@ -102,8 +101,8 @@ export function weightFigures({ measure, sums }, total, self, zoom) {
 
 /**
  * @param {string} unit
- * @param {AllSums} total
- * @param {AllSums | null} self
+ * @param {number[]} total
+ * @param {number[] | null} self
  * @param {string} status
  */
 export function changeFigures(unit, total, self, status = "") {

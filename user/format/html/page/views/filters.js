@@ -67,13 +67,13 @@ function listChips(page) {
  * The two fields that choose a range without a mouse.
  * @param {Page} page
  */
-function rangeFields({ profile: { data }, store }) {
+function rangeFields({ profile: { data, hasTimes }, store }) {
 	const fields = [byId("from", HTMLInputElement), byId("to", HTMLInputElement)];
 	const ends = [0, data.duration];
 	const last = seconds(data.duration, Math.max(1, data.duration / 100));
 	const advice = `Give seconds from 0 to ${last}, the smaller number first.`;
 
-	byId("time").hidden = Boolean(data.diff) || !data.duration;
+	byId("time").hidden = !hasTimes;
 	fields.forEach((field, i) => {
 		field.placeholder = i ? last : "0";
 		field.addEventListener("change", () => {

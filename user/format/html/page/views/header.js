@@ -13,7 +13,7 @@ import { CHANCE_NOTE, changeText } from "./describe.js";
 /** @typedef {import("../widgets/palette.js").Look} Look */
 
 /** @param {Page} page */
-function listFacts({ profile: { data }, analysis }) {
+function listFacts({ profile: { data, hasTimes }, analysis }) {
 	const { changes } = analysis;
 	const { whole } = analysis.sums();
 	const { unit } = analysis.measure();
@@ -39,7 +39,9 @@ function listFacts({ profile: { data }, analysis }) {
 		counted(whole[SUM.SAMPLES], "samples"),
 		amount(width, unit) +
 			(analysis.isFiltered() ? ` (${percent(width, all)} of all)` : ""),
-		data.duration && `${amount(data.duration, "ns")} elapsed`,
+		hasTimes && `${amount(data.duration, "ns")} elapsed`,
+		data.measures[analysis.measure().index].scaled &&
+			"estimated, as the counter was shared",
 		data.slice && `times rounded to ${amount(data.slice, "ns")}`,
 		lost,
 	];

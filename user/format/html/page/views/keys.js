@@ -29,6 +29,7 @@ function shortcuts(page, tabs) {
 				"/": () => tabs.field.select(),
 				"?": () => byId("help").click(),
 				Backspace: () =>
+					store.state.tab === "flame" &&
 					store.go({ zoom: analysis.zoom().path().slice(0, -1) }),
 				Escape: () => stepOut(page),
 				c: () =>

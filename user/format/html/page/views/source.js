@@ -44,7 +44,8 @@ function sourceNote(page, file) {
 		return [
 			`${name} has no source lines: build ${library} with `,
 			element("code", "", "-g"),
-			" or install its debug files, and record again.",
+			" or install its debug files, and record again",
+			page.profile.sites.source.some(Boolean) ? "." : ", without --no-inline.",
 		];
 	}
 	if (!file)

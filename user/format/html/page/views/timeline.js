@@ -222,7 +222,7 @@ export class TimelineView {
 			page: { profile, analysis, store },
 		} = this;
 		const { state } = store;
-		const isAbsent = Boolean(profile.data.diff) || !this.threads().length;
+		const isAbsent = !profile.hasTimes || !this.threads().length;
 		const selected = state.func ? shortName(profile.frames[state.func].name) : "";
 
 		byId("timeline-buttons").hidden = isAbsent;

@@ -36,9 +36,7 @@ export class TimelineCharts {
 
 		const markedFrames = derived(
 			() => [analysis.search().isMatch, store.state.func],
-			(isMatch, func) =>
-				isMatch ||
-				(func && profile.markFrames(frame => frame.func === func))
+			(isMatch, func) => isMatch || (func && profile.markFunction(func))
 		);
 
 		/** @type {() => ActivityQuery} */
@@ -50,6 +48,7 @@ export class TimelineCharts {
 				range: this.window(),
 				isTime: analysis.measure().unit === "ns",
 				buckets: Math.ceil(this.width / BUCKET_WIDTH),
+				known: new Map(),
 			})
 		);
 		/** For the stacks that match the search, or else hold the selected function. */
@@ -60,11 +59,6 @@ export class TimelineCharts {
 		this.total = derived(
 			() => [this.query(), analysis.threads()],
 			query => this.sumChosen(query)
-		);
-		/** @type {() => Map<Thread, Activity>} */
-		this.activities = derived(
-			() => [this.query()],
-			() => new Map()
 		);
 		/** @type {() => Map<Thread, HTMLCanvasElement>} */
 		this.tracks = derived(
@@ -140,12 +134,11 @@ export class TimelineCharts {
 		const canvas = element("canvas");
 		const sum = (/** @type {ActivityQuery} */ asked) =>
 			sumActivity(asked, [thread], true);
-		const activity = this.activities().get(thread) || sum(query);
+		const activity = sum(query);
 		const full = query.isTime ? bucketLength(query) : Math.max(...heights(activity));
 		const context = prepareCanvas(canvas, this.width, TRACK.height);
 
 		this.drawChart(context, activity, sum, TRACK, full);
-		this.activities().set(thread, activity);
 		this.tracks().set(thread, canvas);
 		return canvas;
 	}
