@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "symbols/demangle.h"
-
 /* Without this, libiberty.h declares a basename() that clashes with libc's. */
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
@@ -9,6 +7,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "symbols/demangle.h"
 #include "symbols/demangle_llvm.h"
 
 struct output {

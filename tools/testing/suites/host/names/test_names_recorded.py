@@ -14,6 +14,7 @@ from urstest import UREGSAMPLE, run
 
 pytestmark = pytest.mark.perf
 RECORD = [UREGSAMPLE, "record", "--source", "perf", "-o"]
+BOOKKEEPING = r"announce|clock|_\[k\]|vdso|@plt"
 
 
 def report(*words):
@@ -26,7 +27,7 @@ def stacks_of(*words):
     for line in report("--format", "folded", *words).splitlines():
         stack, count = line.rsplit(" ", 1)
         found = re.search(r";main(?:_\[g\])?;(.*)", stack)
-        if found and not re.search(r"announce|clock|_\[k\]|vdso|@plt", found[1]):
+        if found and not re.search(BOOKKEEPING, found[1]):
             stacks[found[1]] += int(count)
     return stacks
 
