@@ -254,7 +254,8 @@ static u64 origin_of_range(const struct urs_filter *filter,
 	return profile->start_time;
 }
 
-static void select_times(const struct urs_filter *filter, struct urs_profile *profile)
+static void select_times(const struct urs_filter *filter,
+			 struct urs_profile *profile)
 {
 	u64 origin = origin_of_range(filter, profile);
 	u64 from = 0, to = UINT64_MAX;

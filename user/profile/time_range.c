@@ -2,11 +2,14 @@
 #include "profile/time_range.h"
 
 /* Returns whether any of the sample is left. */
-static bool cut_to_range(const struct urs_profile *profile, struct urs_profile_sample *sample, u64 from, u64 to)
+static bool cut_to_range(const struct urs_profile *profile,
+			 struct urs_profile_sample *sample, u64 from, u64 to)
 {
 	u64 end = urs_add_saturating(sample->time, sample->weight);
 
-	if (urs_profile_event(profile, sample->event)->unit != URS_UNIT_OFF_CPU_NS || !sample->weight)
+	if (urs_profile_event(profile, sample->event)->unit !=
+		    URS_UNIT_OFF_CPU_NS ||
+	    !sample->weight)
 		return sample->time >= from && sample->time < to;
 	sample->time = urs_max(sample->time, from);
 	end = urs_min(end, to);

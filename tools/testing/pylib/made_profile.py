@@ -2,10 +2,17 @@
 """Profiles with exactly the stacks that a test wants."""
 
 import os
+import subprocess
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from urstest import BUILD, run
+# The benchmarks use this module too, so it does without urstest and pytest.
+MAKE_PROFILE = Path(
+    os.environ.get("URS_BUILD", Path(__file__).resolve().parents[3] / "build"),
+    "suites/unit/make_profile").resolve()
+
+AnyPath = TypeVar("AnyPath", str, Path)
 
 KERNEL, JIT, INLINED, GUESSED = 1, 2, 4, 8
 RUNNABLE, KERNEL_CHAIN_CUT, GUEST, LOST = 1, 2, 4, 8
@@ -35,11 +42,12 @@ class Task(NamedTuple):
 
 
 class MadeProfile:
-    def __init__(self, command="app", start=0, wall_offset=0, lost=0):
-        self.words = [command, start, wall_offset, lost]
-        self.nodes = {}
+    def __init__(self, command: str = "app", start: int = 0,
+                 wall_offset: int = 0, lost: int = 0) -> None:
+        self.words: list[object] = [command, start, wall_offset, lost]
+        self.nodes: dict[tuple[object, ...], int] = {}
 
-    def stack(self, frames, under=0):
+    def stack(self, frames: Sequence[str | Frame], under: int = 0) -> int:
         """The id of `frames`, outermost first: Frames, names or "a;b"."""
         node = under
         for frame in frames.split(";") if isinstance(frames, str) else frames:
@@ -50,9 +58,13 @@ class MadeProfile:
             node = self.nodes[key]
         return node
 
-    def add(self, frames, samples=1, weight=MS, under=0, end=0,
-            event=CPU_CLOCK, pid=100, tid=None, comm="app", task=Task(),
-            cpu=0, count=1, time=0, arguments=(), step=1, flags=0):
+    def add(self, frames: Sequence[str | Frame], samples: int = 1,
+            weight: int = MS, under: int = 0, end: int = 0,
+            event: tuple[str, int] = CPU_CLOCK, pid: int = 100,
+            tid: int | None = None, comm: str = "app", task: Task = Task(),
+            cpu: int = 0, count: int = 1, time: int = 0,
+            arguments: Sequence[int] = (), step: int = 1,
+            flags: int = 0) -> int:
         """Adds `samples` of `weight` each, and returns the stack's id.
 
         They are `step` ns apart, from `time` or after those added before.
@@ -63,8 +75,8 @@ class MadeProfile:
                        len(arguments), *arguments, samples]
         return stack
 
-    def save(self, path):
+    def save(self, path: AnyPath) -> AnyPath:
         text = os.fsencode("".join(f"{word}\0" for word in self.words))
-        Path(path).write_bytes(run(BUILD / "suites/unit/make_profile", input=text,
-                                   text=False).stdout)
+        Path(path).write_bytes(
+            subprocess.check_output([MAKE_PROFILE], input=text, timeout=600))
         return path

@@ -27,7 +27,8 @@ def test_callers_and_waits():
 @pytest.mark.skipif(not shutil.which("tmux"), reason="this guest has no tmux")
 def test_a_wait_shows_before_it_ends():
     with terminal(UREGSAMPLE, "top", "--source", "device", "--off-cpu",
-                  "--no-inline", "--", program("phases"), "wait:3000000") as top:
+                  "--no-inline", "--", program("phases"),
+                  "wait:3000000") as top:
         top.expect("off-cpu from device")
         top.press("/", "clock_nanosleep")
         top.expect(r"% +(?!0\.0)[\d.]+% .*clock_nanosleep +libc")

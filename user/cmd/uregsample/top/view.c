@@ -132,7 +132,8 @@ static void show_measure(struct urs_view *view, size_t step)
 		if (!strcmp(measures.list.items[i].name, view->event))
 			index = i;
 	view->nr_measures = measures.list.count;
-	view->measure_index = (index + step) % measures.list.count;
+	view->measure_index =
+		index + step < measures.list.count ? index + step : 0;
 	measure = &measures.list.items[view->measure_index];
 	if (step) {
 		free(view->event);

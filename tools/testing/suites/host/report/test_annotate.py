@@ -107,7 +107,8 @@ def test_avx_512_is_decoded():
     path, _ = build(["gcc"], """void work(void) { asm(
         "kmovq %rbx, %k1; vptestmb %ymm17, %ymm17, %k2; .byte 6; nop"); }""")
     made = MadeProfile()
-    made.add([Frame("work", 0, path, "", min(objdump("objdump", path, "work")))])
+    start = min(objdump("objdump", path, "work"))
+    made.add([Frame("work", 0, path, "", start)])
     made.save("uregsample.urs")
     assert [words.split()[0] for _, words in
             instructions(annotate().stdout).values()][-5:] == [

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Each hint that `uregsample report` prints, followed until the problem goes."""
+"""Each hint of `uregsample report`, followed until the problem goes."""
 
 import os
 import pty
@@ -83,8 +83,8 @@ def test_a_profile_or_folder_that_we_may_not_read():
     run(*re.search('"sudo (.*) FILE"', error)[1].split(), "uregsample.urs")
     assert not as_nobody("uregsample.urs", 0)
     os.chmod("uregsample.urs", 0)
-    run(*re.search("with (chmod .*)", as_nobody("uregsample.urs", 1))[1].split(),
-        "uregsample.urs")
+    error = as_nobody("uregsample.urs", 1)
+    run(*re.search("with (chmod .*)", error)[1].split(), "uregsample.urs")
     assert not as_nobody("uregsample.urs", 0)
 
 
