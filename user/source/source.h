@@ -18,10 +18,7 @@ struct urs_source;
 struct urs_round {
 	const struct urs_change *changes;
 	size_t nr_changes;
-	union {
-		u32 nr_partitions;
-		u32 nr_lanes;
-	};
+	u32 nr_partitions;
 	u64 time; /* all changes up to this time have been delivered */
 	bool partial; /* later rounds may hold records much older than @time */
 	u64 bytes; /* of the records, roughly */

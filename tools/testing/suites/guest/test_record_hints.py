@@ -15,7 +15,7 @@ from live import RECORD, record, spinning
 from recording import (FOR_EVER, NOBODY, PROFILE, QUICK, events,
                        lost_while_stopped, spinners, wait_for_thread, writes)
 from reports import folded, stats
-from urstest import ARM64, program, run, spawn, wait_for
+from urstest import ARM64, BUILD, program, run, spawn, wait_for
 
 
 @contextlib.contextmanager
@@ -114,7 +114,7 @@ def test_sleeper_has_no_samples_and_wall_shows_it():
 @pytest.mark.parametrize("options, hint, better, command", [
     (["-e", "syscalls:sys_enter_write"], "raise -c", ["-c", 100], writes(2000)),
     (["--off-cpu"], "raise --min-block", ["--min-block", "1s"],
-     [program("phases"), *["wait:1"] * 300]),
+     [BUILD / "programs/phases", *["wait:1"] * 300]),
 ], ids=["period", "waits"])
 def test_hints_for_fewer_samples(options, hint, better, command):
     def summary(*more):
