@@ -160,8 +160,8 @@ static void give_to_sudo_user(const struct urs_output *output,
 	    urs_parse_count(uid_text, &uid) ||
 	    urs_parse_count(gid_text, &gid) || stat(folder, &status))
 		return;
-	if (status.st_uid != uid && !(status.st_mode & S_IWOTH) &&
-	    (status.st_gid != gid || !(status.st_mode & S_IWGRP)))
+	if (status.st_uid != uid && !(status.st_mode & 0002) &&
+	    (status.st_gid != gid || !(status.st_mode & 0020)))
 		return;
 	if (fchown(fileno(output->file), uid, gid))
 		urs_warn("%s stays root's: %s", output->name, strerror(errno));

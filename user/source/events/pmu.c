@@ -118,8 +118,7 @@ int urs_pmu_apply_term(const char *pmu, const char *term,
 	return error;
 }
 
-void urs_pmu_for_each_event(void (*visit)(void *context, const char *name),
-			    void *context)
+void urs_pmu_for_each_event(urs_pmu_visitor *visit, void *context)
 {
 	glob_t paths;
 

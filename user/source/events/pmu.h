@@ -18,8 +18,9 @@ int urs_pmu_apply_term(const char *pmu, const char *term,
 		       struct urs_pmu_event *event);
 /* Finds the only PMU that has an event @name. The caller frees *@pmu. */
 int urs_pmu_of_event(const char *name, char **pmu);
+
+typedef void urs_pmu_visitor(void *context, const char *name);
 /* Calls @visit with "PMU/EVENT/" for each named event, in sorted order. */
-void urs_pmu_for_each_event(void (*visit)(void *context, const char *name),
-			    void *context);
+void urs_pmu_for_each_event(urs_pmu_visitor *visit, void *context);
 
 #endif

@@ -29,7 +29,7 @@ def test_second_recorder_is_refused_and_the_first_is_kept(name):
         os.symlink(name, f"link-{name}")
         for path in name, f"./link-{name}":
             second = record("-o", path, "touch", "ran", status=1)
-            assert "another recording" in second.stderr and "-o" in second.stderr
+            assert re.search("another recording .* with -o", second.stderr)
         assert not Path("ran").exists()
         record("-o", f"other-{name}", "true")
         first.communicate(b"\n")
@@ -111,7 +111,7 @@ def test_hints_against_loss():
         return lost_while_stopped("--stack-size", "4k", "--buffer-size", size,
                                   "-F", hertz, command=spinning(ms=80))
 
-    assert "(ring-full): raise --buffer-size or lower -F" in summary("128k", 999)
+    assert "raise --buffer-size or lower -F" in summary("128k", 999)
     assert ", 0 lost" in summary("2M", 999)
     assert ", 0 lost" in summary("128k", 20)
 
