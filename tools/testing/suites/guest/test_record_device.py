@@ -21,6 +21,7 @@ class TestTargets(recording.Targets):
     pass
 
 
+@pytest.mark.slow
 class TestEvents(recording.Events):
     pass
 

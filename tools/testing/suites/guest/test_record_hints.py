@@ -93,6 +93,7 @@ def test_lost_weight_is_kept_and_the_hint_works():
 
 @pytest.mark.parametrize("option, low, high", [
     ("--max-rate", 100, 5000), ("--cpu-budget", 0.1, 100)])
+@pytest.mark.slow
 def test_hints_for_a_lowered_rate(option, low, high):
     def summary(value):
         return record(*QUICK, option, value, *spinning(ms=400)).stderr
@@ -101,6 +102,7 @@ def test_hints_for_a_lowered_rate(option, low, high):
     assert f"raise {option}" not in summary(high)
 
 
+@pytest.mark.slow
 def test_sleeper_has_no_samples_and_wall_shows_it():
     with spawn("sleep", "1000") as sleeper:
         wait_for(lambda: "State:\tS" in
@@ -116,6 +118,7 @@ def test_sleeper_has_no_samples_and_wall_shows_it():
     (["--off-cpu"], "raise --min-block", ["--min-block", "1s"],
      [BUILD / "programs/phases", *["wait:1"] * 300]),
 ], ids=["period", "waits"])
+@pytest.mark.slow
 def test_hints_for_fewer_samples(options, hint, better, command):
     def summary(*more):
         return record("--no-inline", "--max-rate", 100, *options, *more,
@@ -125,12 +128,14 @@ def test_hints_for_fewer_samples(options, hint, better, command):
     assert "the rate" not in summary(*better)
 
 
+@pytest.mark.slow
 def test_stack_too_large_for_perf_fits_the_module():
     deep = [*QUICK, program("stacks/pie"), "deep", 30, 10000]
     assert "record with the module" in record("--source", "perf", *deep).stderr
     assert "too large" not in record(*deep).stderr
 
 
+@pytest.mark.slow
 def test_hints_for_privileges():
     def as_nobody(capabilities, *options, status=0):
         return run("setpriv", "--reuid", NOBODY, "--regid", NOBODY,
@@ -158,6 +163,7 @@ def test_hints_for_privileges():
         as_nobody("+perfmon")
 
 
+@pytest.mark.slow
 def test_perf_samples_a_cpu_again_that_has_been_offline():
     with spawn(*RECORD, *QUICK, "--source", "perf", "-a", "-F", 99) as recorder:
         wait_for(PROFILE.exists)
@@ -169,6 +175,7 @@ def test_perf_samples_a_cpu_again_that_has_been_offline():
         assert recorder.wait() == 0
 
 
+@pytest.mark.slow
 def test_perf_leaves_out_idle_cpus_with_hardware_events():
     if not ARM64:
         pytest.skip("only the arm64 guest has a PMU")
