@@ -211,7 +211,7 @@ static void stage_software(struct urs_overflow *overflow,
 			   struct perf_event *event, struct pt_regs *frame,
 			   u64 period)
 {
-	if (overflow->jiffy != jiffies) {
+	if (time_after(jiffies, overflow->jiffy)) {
 		overflow->jiffy = jiffies;
 		overflow->staged_in_jiffy = 0;
 	}
@@ -269,6 +269,7 @@ void urs_overflow_init(struct urs_overflow *overflow,
 {
 	overflow->sampler = sampler;
 	overflow->seed = urs_gaps_seed(&sampler->sampling->info);
+	overflow->jiffy = jiffies;
 	overflow->work = IRQ_WORK_INIT_HARD(on_interrupt);
 }
 
