@@ -8,12 +8,15 @@
 /* Stands for a frame pointer that is not known. No stack is near it. */
 #define UNKNOWN_FP 0x8badf00d8badf00dULL
 
+#define FRAME_FIELDS offsetof(struct urs_frame, mapping)
+
 struct loop {
 	u64 ip;
 	u64 sp;
 	u64 fp;
 	/* The mapping of @ip. */
 	u32 mapping;
+	u64 frame_fields; /* a frame's mapping, flags and kind, for one store */
 	u64 code_start;
 	u64 code_size;
 	u64 key_base; /* a return address plus this is its key */
@@ -27,9 +30,12 @@ static __always_inline bool enter_mapping(const struct urs_walker *walker,
 					  struct loop *loop, u32 index)
 {
 	const struct urs_mapping *mapping = &walker->space->mappings[index];
+	struct urs_frame frame = { 0, index, URS_FRAME_RETURN, URS_FRAME_FILE };
 	u64 key = urs_cache_key(walker->frame.arch, mapping);
 
 	loop->mapping = index;
+	memcpy(&loop->frame_fields, (u8 *)&frame + FRAME_FIELDS,
+	       sizeof(loop->frame_fields));
 	loop->code_start = mapping->start;
 	loop->code_size = mapping->end - mapping->start;
 	loop->key_base = key - mapping->start;
@@ -212,14 +218,15 @@ static __always_inline bool run_loop(struct urs_walker *walker, int word_size)
 		.fp = urs_regs_have(regs, arch->fp) ? regs->value[arch->fp] :
 						      UNKNOWN_FP,
 	};
-	u64 kind = first->flags & URS_FRAME_RETURN ? 0 : URS_KEY_INTERRUPTED;
+	u64 key;
 	union urs_step step;
 
 	if (!enter_mapping(walker, &loop, first->mapping))
 		return false;
-	for (;; kind = 0) {
-		step = find_step(walker, &loop,
-				 (loop.key_base + loop.ip) | kind);
+	key = (loop.key_base + loop.ip) |
+	      (first->flags & URS_FRAME_RETURN ? 0 : URS_KEY_INTERRUPTED);
+	for (;; key = loop.key_base + loop.ip) {
+		step = find_step(walker, &loop, key);
 		if (unlikely(last == limit))
 			break;
 		if (unlikely(step.flags & URS_STEP_SPECIAL)) {
@@ -230,11 +237,9 @@ static __always_inline bool run_loop(struct urs_walker *walker, int word_size)
 			break;
 		}
 		last->cfa = loop.sp;
-		last++;
-		last->ip = loop.ip;
-		last->mapping = loop.mapping;
-		last->flags = URS_FRAME_RETURN;
-		last->kind = URS_FRAME_FILE;
+		(++last)->ip = loop.ip;
+		memcpy((u8 *)last + FRAME_FIELDS, &loop.frame_fields,
+		       sizeof(loop.frame_fields));
 	}
 	last->cfa = 0;
 	/* A JIT's memfd has no steps, so only the last frame can be in one. */
