@@ -2,8 +2,6 @@
 #ifndef URS_UNWIND_CODE_ADDRESS_H
 #define URS_UNWIND_CODE_ADDRESS_H
 
-#include <string.h>
-
 #include "maps/space.h"
 #include "unwind/analyze/analyze.h"
 
@@ -29,13 +27,6 @@ struct urs_file_address {
 /* False if it is in no segment of a file. @file->binary is set in any case. */
 bool urs_code_address_in_file(const struct urs_code_address *code,
 			      struct urs_file_address *file);
-
-/* The kernel's page for uprobes, which starts with the uretprobe trampoline. */
-static inline bool urs_mapping_is_uprobes(const struct urs_mapping *mapping)
-{
-	return mapping->object &&
-	       !strcmp(urs_object_path(mapping->object), "[uprobes]");
-}
 
 /* An address inside the frame's instruction. */
 static inline u64 urs_file_instruction(const struct urs_file_address *file)

@@ -226,9 +226,7 @@ static bool open_file(const struct urs_code_address *code,
 		return true;
 	urs_row_init(row, URS_ROW_MISSING);
 	if (object && !file->binary && !urs_object_is_jit(object))
-		row->end = urs_mapping_is_uprobes(code->mapping) ?
-				   URS_END_RETURN_PROBE :
-				   URS_END_NO_FILE;
+		row->end = URS_END_NO_FILE;
 	return false;
 }
 

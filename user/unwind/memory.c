@@ -36,8 +36,6 @@ static enum urs_end why_not_in(const struct urs_window *window, u64 address)
 {
 	if (!window->size)
 		return URS_END_STACK_HOLE;
-	if (window->start - address - 1 < RED_ZONE)
-		return URS_END_RED_ZONE;
 	if (address - window->start >= STACK_REACH)
 		return 0;
 	if (window->cut)
@@ -49,6 +47,10 @@ static enum urs_end why_not_in(const struct urs_window *window, u64 address)
 
 static enum urs_end why_outside(const struct urs_user_state *state, u64 address)
 {
+	u64 sp = state->regs.value[urs_machines[state->regs.machine].sp];
+
+	if (state->nr_windows && sp - address - 1 < RED_ZONE)
+		return URS_END_RED_ZONE;
 	for (u32 i = 0; i < state->nr_windows; i++) {
 		enum urs_end end = why_not_in(&state->windows[i], address);
 

@@ -9,15 +9,17 @@
 #include "runtimes/stack_program.h"
 
 /* Offsets in caml_domain_state, stack_info and stack_handler (caml/fiber.h). */
+#define STATE_YOUNG_START 16
+#define STATE_YOUNG_END 24
+#define STATE_YOUNG_TRIGGER 32
 #define STATE_CURRENT_STACK 40
+#define STATE_EXCEPTION_HANDLER 48
 #define STATE_C_STACK 64
 #define STACK_SP 0
 #define STACK_HANDLER 16
-#define STACK_MAGIC 40
 #define HANDLER_PARENT 24
 #define HANDLER_SIZE 32
 
-#define MAGIC 42
 /* Each takes two of a sample's windows. */
 #define MAX_PARENTS 4
 
@@ -32,19 +34,37 @@ enum {
 
 static const struct ocaml_machine {
 	u8 state; /* the register that holds Caml_state in OCaml code */
+	u8 saved_sp; /* holds the OCaml sp during a call of C that cannot allocate */
 	s16 tls_offset; /* of Caml_state, if only the runtime has such variables */
 } machines[] = {
-	[URS_MACHINE_X86_64] = { URS_X86_R14, -24 },
-	[URS_MACHINE_ARM64] = { 28, 24 },
+	[URS_MACHINE_X86_64] = { URS_X86_R14, URS_X86_BX, -24 },
+	[URS_MACHINE_ARM64] = { 28, 19, 24 },
 };
 
+/* Checks that the word at @offset from @base lies strictly between two variables. */
+static void check_between(struct urs_stack_program *program, u8 base,
+			  s16 offset, u8 low, u8 high,
+			  struct urs_label *otherwise)
+{
+	urs_op_load(program, SCRATCH, base, offset, otherwise);
+	urs_op_below(program, low, SCRATCH, otherwise);
+	urs_op_below(program, SCRATCH, high, otherwise);
+}
+
+/* No magic number marks the state, but its pointers lie in a known order. */
 static void check_state(struct urs_stack_program *program,
 			struct urs_label *otherwise)
 {
 	urs_op_load(program, STACK, STATE, STATE_CURRENT_STACK, otherwise);
-	urs_op_load(program, HIGH, STACK, STACK_MAGIC, otherwise);
-	urs_op_add(program, SCRATCH, URS_VAR_ZERO, MAGIC);
-	urs_op_equal(program, HIGH, SCRATCH, otherwise);
+	urs_op_load(program, HANDLER, STACK, STACK_HANDLER, otherwise);
+	urs_op_add(program, HIGH, HANDLER, HANDLER_SIZE);
+	check_between(program, STACK, STACK_SP, STACK, HIGH, otherwise);
+	check_between(program, STATE, STATE_EXCEPTION_HANDLER, STACK, HIGH,
+		      otherwise);
+	urs_op_load(program, SP, STATE, STATE_YOUNG_START, otherwise);
+	urs_op_add(program, SP, SP, -1);
+	urs_op_load(program, HIGH, STATE, STATE_YOUNG_END, otherwise);
+	check_between(program, STATE, STATE_YOUNG_TRIGGER, SP, HIGH, otherwise);
 }
 
 /* C code may reuse the register, but the thread-local copy stays. */
@@ -65,13 +85,28 @@ static void find_state(struct urs_stack_program *program,
 }
 
 /* A stack starts with its stack_info, and ends with its stack_handler. */
-static void copy_stack(struct urs_stack_program *program,
-		       struct urs_label *otherwise)
+static void read_bounds(struct urs_stack_program *program,
+			struct urs_label *otherwise)
 {
 	urs_op_load(program, HANDLER, STACK, STACK_HANDLER, otherwise);
 	urs_op_load(program, SP, STACK, STACK_SP, otherwise);
 	urs_op_add(program, HIGH, HANDLER, HANDLER_SIZE);
-	urs_op_stack(program, SP, STACK, HIGH, otherwise);
+}
+
+/* The stack pointer in stack_info is stale if a register has a lower one. */
+static void copy_current_stack(struct urs_stack_program *program,
+			       struct urs_label *done)
+{
+	struct urs_label copy = {};
+
+	read_bounds(program, done);
+	urs_op_register(program, SCRATCH, machines[program->machine].saved_sp,
+			&copy);
+	urs_op_below(program, STACK, SCRATCH, &copy);
+	urs_op_below(program, SCRATCH, SP, &copy);
+	urs_op_add(program, SP, SCRATCH, 0);
+	urs_op_label(program, &copy);
+	urs_op_stack(program, SP, STACK, HIGH, done);
 }
 
 static void add_stack_ops(struct urs_stack_program *program)
@@ -79,10 +114,11 @@ static void add_stack_ops(struct urs_stack_program *program)
 	struct urs_label done = {}, c_stack = {};
 
 	find_state(program, &done);
-	copy_stack(program, &done);
+	copy_current_stack(program, &done);
 	for (int i = 0; i < MAX_PARENTS; i++) {
 		urs_op_load(program, STACK, HANDLER, HANDLER_PARENT, &c_stack);
-		copy_stack(program, &c_stack);
+		read_bounds(program, &c_stack);
+		urs_op_stack(program, SP, STACK, HIGH, &c_stack);
 		urs_op_data(program, STACK, STACK_SP + sizeof(u64), &c_stack);
 	}
 	urs_op_label(program, &c_stack);

@@ -2,6 +2,9 @@
 /* A uretprobe replaces a return address with that of the kernel's trampoline. */
 #include "unwind/walk/walk.h"
 
+#define MAX_PAGE_SIZE (64 * KIB)
+
+/* The trampoline starts a page of its own, so no call can precede it. */
 bool urs_walk_is_probe_trampoline(const struct urs_walker *walker, u64 ip)
 {
 	const struct urs_mapping *mapping;
@@ -10,7 +13,7 @@ bool urs_walk_is_probe_trampoline(const struct urs_walker *walker, u64 ip)
 		return false;
 	mapping = urs_space_find(walker->space, ip);
 	return mapping && mapping->start == ip &&
-	       urs_mapping_is_uprobes(mapping);
+	       !mapping->object && mapping->end - mapping->start <= MAX_PAGE_SIZE;
 }
 
 bool urs_walk_undo_probe(const struct urs_walker *walker, struct urs_regs *regs)

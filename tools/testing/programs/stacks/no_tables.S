@@ -19,7 +19,7 @@
 
 /* Realigns the stack over stale data, and keeps the old pointer in the frame. */
 begin keeps_sp_in_frame
-	lea	8(%rsp), %r11
+	mov	%rsp, %r11
 	push	%rbp
 	push	%r12
 	sub	$700, %rsp
@@ -28,9 +28,9 @@ begin keeps_sp_in_frame
 	mov	%rdi, %rbp
 	call	*%rbp
 	mov	40(%rsp), %r10
-	mov	-24(%r10), %r12
-	mov	-16(%r10), %rbp
-	lea	-8(%r10), %rsp
+	mov	-16(%r10), %r12
+	mov	-8(%r10), %rbp
+	mov	%r10, %rsp
 	ret
 finish keeps_sp_in_frame
 

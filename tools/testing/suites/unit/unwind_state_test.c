@@ -57,6 +57,7 @@ static enum urs_end why_missing(struct urs_window window, s64 offset)
 	window.size = sizeof(bytes);
 	window.bytes = bytes;
 	state.windows[0] = window;
+	state.regs.value[URS_X86_SP] = STACK;
 	return urs_memory_read(&state, STACK + offset, sizeof(value), &value);
 }
 
