@@ -20,7 +20,7 @@
 struct locator {
 	struct urs_binary *binary;
 	struct urs_go_table *table;
-	/* lld leaves a pointer in a PIE as 0, with its value in the relocation. */
+	/* In a PIE, these hold the pointers: lld leaves 0 in the data, GNU ld anything. */
 	struct urs_bytes relocations;
 };
 
@@ -71,11 +71,12 @@ static u64 read_pointer(const struct locator *locator, u64 module, u64 index)
 		urs_binary_bytes_from(locator->binary, address);
 	Elf64_Rela relocation;
 
+	for (u64 i = 0; read_relocation(locator, i, &relocation); i++)
+		if (relocation.r_offset == address &&
+		    !ELF64_R_SYM(relocation.r_info))
+			return relocation.r_addend;
 	if (bytes.size >= size)
 		memcpy(&word, bytes.start, size);
-	for (u64 i = 0; !word && read_relocation(locator, i, &relocation); i++)
-		if (relocation.r_offset == address)
-			return relocation.r_addend;
 	return word;
 }
 
