@@ -17,7 +17,8 @@ def test_callers_and_waits():
         top.expect(r"wall from device.*\n\n +Self +Total (Off-CPU|Blocked) .*\n"
                    r"(.*\n)*.* burn +phases$")
         top.press("/", "clock_nanosleep")
-        top.expect(r"% +(?!0\.0)[\d.]+% +clock_nanosleep +libc")
+        top.expect(r"^( +[\d.]+%){2} +(?!0\.0)[\d.]+%( +[\d.]+%)? +"
+                   r"clock_nanosleep +libc")
         top.press("Enter", "/", "burn", "Enter", "Enter")
         top.expect(r"Callers of burn\n.*\n.*% +alpha +phases$")
         top.press("q")
