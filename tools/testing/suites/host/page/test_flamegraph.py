@@ -87,10 +87,10 @@ def test_inverted_view_merges_leaves(page):
 
 def test_enter_zooms_after_a_button_was_clicked(page):
     page.show(small())
-    page.click_on("#invert")
-    page.press("ArrowDown", "Enter")
-    assert page.ask("#invert", "getAttribute('aria-pressed')") == "true"
-    assert page.name(1, 0.99) == "copy"
+    page.click(*page.position(3, 0.1))
+    page.click_on("#theme")
+    page.press("Enter")
+    assert not is_white(page) and page.name(3, 0.99) == "parse"
 
 
 def test_enter_presses_a_button_that_tab_reached(page):

@@ -122,21 +122,23 @@ def test_what_a_filter_left_out_is_not_in_the_page():
 
 @pytest.mark.perf
 def test_from_a_real_program_to_its_line(page):
-    """Follows the page's hints: first -g, then --embed-source."""
+    """Follows the page's hint for a function without lines."""
     Path("spin.c").write_text(
         "#include <time.h>\nint main(void)\n{\n"
         "\twhile (clock() < CLOCKS_PER_SEC / 10)\n"
         "\t\tfor (volatile int i = 0; i < 1000000; i++);\n}\n")
 
-    def profile(*flags):
-        run("cc", "-O1", *flags, "spin.c", "-o", "spin")
-        run(UREGSAMPLE, "record", "--source", "perf", "-o", "s.urs", "./spin")
+    def profile(flag, *options):
+        run("cc", "-O1", flag, "spin.c", "-o", "spin")
+        run(UREGSAMPLE, "record", "--source", "perf", *options, "-o", "s.urs",
+            "./spin")
         run(UREGSAMPLE, "report", "-i", "s.urs", "-o", "s.html",
-            *["--embed-source"] * len(flags))
+            "--embed-source")
         page.open("s.html", "tab=source")
 
-    profile()
-    assert page.text("#source-note").startswith(
-        "main has no source lines: build spin with -g")
+    profile("-g0", "--no-inline")
+    assert page.text("#source-note") == (
+        "main has no source lines: build spin with -g or install its debug "
+        "files, and record again, without --no-inline.")
     profile(page.text("#source-note code"))
     assert "volatile" in page.text(f"{TABLE} [aria-selected=true] .code")

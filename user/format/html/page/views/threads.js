@@ -3,6 +3,7 @@
 import { PART } from "../model/profile.js";
 import { derived } from "../state/analysis.js";
 import { byId, fill } from "../widgets/dom.js";
+import { counted } from "../widgets/words.js";
 
 /** @typedef {import("../model/profile.js").Thread} Thread */
 /** @typedef {import("./describe.js").Page} Page */
@@ -57,7 +58,7 @@ export function chosenThreadsLabel({ store: { state }, analysis }) {
 	const [first, ...others] = analysis.threads();
 
 	if (!state.threads.length) return "";
-	if (state.threads.length > 1 || !first) return `${analysis.threads().size} threads`;
+	if (state.threads.length > 1 || !first) return counted(analysis.threads().size, "threads");
 	if (state.threads[0].startsWith("t")) return `${first.name} (tid ${first.tid})`;
 	return `${(others.find(({ pid, tid }) => pid === tid) || first).name} (pid ${first.pid})`;
 }
