@@ -63,6 +63,15 @@ def test_name_file_and_line_can_be_copied(page):
     assert page.paste() == os.path.abspath("work.c:3")
 
 
+def test_a_caller_is_shown_at_its_hot_call(page):
+    profile = MadeProfile()
+    profile.add([Frame("main", source="m.c", line=1)])
+    profile.add([Frame("main", source="m.c", line=2), "work"], 99)
+    page.show(profile)
+    page.click(*page.position(2, 0.5))
+    assert page.each(".position") == ["m.c:2"]
+
+
 def test_a_long_file_opens_at_the_hottest_line(page):
     Path("long.c").write_text("".join(f"line {n}\n" for n in range(1, 30001)))
     profile = MadeProfile()

@@ -13,17 +13,19 @@ import { functionMatches, weightCell } from "./function_table.js";
 /** @typedef {import("./describe.js").Page} Page */
 
 /**
- * The selected line if the function has one, else that with the most time of its own.
+ * The selected line if the function has one, else its hottest: by self where most of its time is
+ * its own, and by total where its callees have most.
  * @param {Page} page
  * @returns {{source: number, line: number} | undefined}
  */
 export function currentLine({ profile, analysis, store }) {
 	const [source, line] = store.state.line;
 	const lines = analysis.lines();
-	const self = rankBy(profile, "self");
+	const { self, total } = analysis.calls().own;
+	const rank = rankBy(profile, 2 * self[SUM.WIDTH] > total[SUM.WIDTH] ? "self" : "total");
 
 	if (lines.some(each => each.source === source)) return { source, line: line || 0 };
-	return lines.reduce((best, each) => (self(each) > self(best) ? each : best), lines[0]);
+	return lines.reduce((best, each) => (rank(each) > rank(best) ? each : best), lines[0]);
 }
 
 /**
