@@ -159,8 +159,7 @@ int urs_pmu_of_event(const char *name, char **pmu)
 
 	urs_pmu_for_each_event(match_event, &search);
 	if (!search.found)
-		error = urs_fail(-EINVAL,
-				 "unknown event: see 'uregsample list'");
+		error = urs_fail(-ENOENT, "no PMU has the event '%s'", name);
 	else if (search.found_too)
 		error = urs_fail(
 			-EINVAL,

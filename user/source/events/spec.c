@@ -222,6 +222,10 @@ int urs_event_spec_parse(const char *text, struct urs_event_spec *spec)
 	int error = strchr(copy, '/') ? parse_with_terms(copy, spec) :
 					parse_plain(copy, spec);
 
+	if (error == -ENOENT)
+		return urs_fail(-EINVAL,
+				"unknown event '%s': see 'uregsample list'",
+				text);
 	return error ? urs_fail(error, "'%s': %s", text, urs_error_text()) : 0;
 }
 
