@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: GPL-2.0
+"""uregsampled goes on while the server of a file system does not answer."""
+
+import os
+from pathlib import Path
+
+import fuse_server
+from daemontest import busy_fixture, daemon, stats, tenant  # noqa: F401
+from urstest import program, run
+
+
+def load_module(name):
+    if name not in Path("/proc/filesystems").read_text():
+        run("insmod", f"{os.environ['URS_MODULES']}/{name}.ko")
+
+
+def point(link, target):
+    os.symlink(target, "new")
+    os.rename("new", link)
+
+
+def test_a_folder_that_hangs_holds_up_nothing(busy):
+    load_module("fuse")
+    os.mkdir("disk")
+    point("profiles", "disk")
+    with daemon(pids=busy, metrics_listen=0) as running:
+        with fuse_server.mounted("dead", b"") as silent:
+            silent.set()
+            point("profiles", "dead")
+            running.wait_metric("uregsample_unwritten_profiles", 5)
+            assert running.reload(frequency=199) == "reloaded"
+            running.wait_metric("uregsample_samples_total", 20 +
+                                running.metrics()["uregsample_samples_total"])
+            counted = running.metrics()["uregsample_samples_total"]
+            point("profiles", "disk")
+    assert stats("disk")["samples"] >= counted
+    assert "are lost" not in running.log
+
+
+def test_a_binary_on_a_server_that_dies_holds_up_nothing():
+    load_module("fuse")
+    load_module("overlay")
+    for folder in "empty", "root":
+        os.mkdir(folder)
+    with fuse_server.mounted("mnt", program("tenant").read_bytes()) as silent:
+        run("mount", "-t", "overlay", "overlay", "-o", "lowerdir=mnt:empty",
+            "root")
+        try:
+            # Through a shell, since our own thread must serve the exec.
+            with tenant("sh", "-c", "exec root/remote") as remote:
+                with daemon() as running:
+                    running.wait_stacks("--pid", remote.pid)
+                    silent.set()
+                    with tenant() as local:
+                        running.wait_stacks("--pid", local.pid)
+                with daemon(directory="later") as running, tenant() as local:
+                    running.wait_stacks("--pid", local.pid)
+        finally:
+            run("umount", "--lazy", "--no-canonicalize", Path.cwd() / "root")
