@@ -57,7 +57,7 @@ def test_files_as_editors_save_them(saved):
     ("retention-age = 7", "retention-age: '7' needs a unit"),
     ("frequency = 7", "frequency: already set on line 2"),
     ("source = disk", "source: 'disk'"),
-    ("event = foo", "event: 'foo': unknown event"),
+    ("event = foo", "event: unknown event 'foo'"),
     ("inline = maybe", "inline: 'maybe' is not yes or no"),
     ('directory = "/a', 'directory: the closing " is missing'),
     ("push-url = file:///etc", "push-url: the URL must start with http"),
