@@ -38,9 +38,9 @@ static u64 read_count(const struct urs_weight *weight)
 
 void urs_weight_begin_own_work(struct urs_weight *weight)
 {
-	WRITE_ONCE(weight->in_own_work, true);
-	barrier();
 	weight->count_before = read_count(weight);
+	barrier();
+	WRITE_ONCE(weight->in_own_work, true);
 }
 
 void urs_weight_end_own_work(struct urs_weight *weight)
@@ -90,9 +90,13 @@ u64 urs_weight_of(struct urs_weight *weight, struct perf_event *event,
 	u32 scale;
 	s64 net;
 
-	/* The next overflow gets this period, less the own work. */
+	/*
+	 * If the own work is measured, the next overflow gets this period, less
+	 * that work. If not, dropping the period takes the work out on average.
+	 */
 	if (READ_ONCE(weight->in_own_work)) {
-		local64_add(period, &weight->correction);
+		if (weight->count_before)
+			local64_add(period, &weight->correction);
 		return 0;
 	}
 	net = period + local64_xchg(&weight->correction, 0);

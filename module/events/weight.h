@@ -13,7 +13,7 @@
 struct urs_weight {
 	struct perf_event *event; /* NULL if there is none, or it is closing */
 	bool in_own_work;
-	u64 count_before; /* the event's count when the own work began */
+	u64 count_before; /* when the own work began; 0 if it cannot be read */
 	local64_t correction; /* to add to the next period */
 
 	/* perf's totals when they last changed, and what followed from that. */
