@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from . import (daemon, emulated, folders, gate, inner_loops, page,
-               reading)
+               reading, survey)
 from .figure import Figure
 
 PARTS: dict[str, Callable[[Path], Iterator[Figure]]] = {
@@ -19,6 +19,7 @@ PARTS: dict[str, Callable[[Path], Iterator[Figure]]] = {
     "daemon": daemon.figures,
     "gate": gate.figures,
     "page": page.figures,
+    "survey": survey.figures,
     **{part: functools.partial(emulated.figures, part)
        for part in emulated.PARTS},
 }
@@ -33,7 +34,8 @@ def main() -> None:
         parser.error(f"'{part}' is not one of {', '.join(PARTS)}")
     os.environ.pop("DEBUGINFOD_URLS", None)
     for part in options.parts or PARTS:
-        where = "in the VM" if part in emulated.PARTS else "natively"
+        in_vm = part in emulated.PARTS or part == "survey"
+        where = "in the VM" if in_vm else "natively"
         print(f"\n== {part}, {where}", flush=True)
         for figure in PARTS[part](options.build.resolve()):
             print(figure, flush=True)
