@@ -9,23 +9,15 @@ from pathlib import Path
 import browser
 from urstest import SOURCE
 
-PROGRAM = """
-#include <map>
-#include <string>
-#include <vector>
-std::map<std::string, std::vector<int>> words;
-void add(const std::string &word, int line) { words[word].push_back(line); }
-"""
-COMMAND = ["g++", "-O2", "-c", "index.cc"]
-
 
 def main(picture):
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "index.cc").write_text(PROGRAM)
+        subprocess.run(["g++", "-O2", "-g", "-o", Path(folder, "index"),
+                        Path(__file__).with_name("index.cpp")], check=True)
         subprocess.run([SOURCE / "tools/testing/vm/run", "--share", folder,
                         "--timeout", "900",
                         "--", "uregsample", "record", "--source", "device",
-                        "-F", "99", "-o", "out.html", "--", *COMMAND],
+                        "--wall", "-F", "199", "-o", "out.html", "./index"],
                        check=True)
         with browser.start() as tab:
             tab.resize(1200, 780)
