@@ -53,6 +53,7 @@ u64 urs_arch_default_regs(void);
  * task has only been interrupted in user mode.
  *
  * Returns UREGSAMPLE_USER_PRESENT, or the reason why @user was not filled in.
+ * Only after the former is it safe to read the task's memory.
  */
 enum uregsample_user urs_arch_user_regs(struct task_struct *task,
 					bool in_kernel,

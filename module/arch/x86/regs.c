@@ -143,6 +143,17 @@ static void fix_fast_syscall_bp(struct task_struct *task,
 		user->regs.mask &= ~URS_X86_REG(BP);
 }
 
+/*
+ * Turning interrupts off keeps page tables from being freed only on a CPU that
+ * gets the IPIs for their mm. A tracepoint inside switch_mm() or after it fires
+ * on a CPU that no longer does, while current is still the old task.
+ */
+static bool is_loaded(struct mm_struct *mm)
+{
+	return cpumask_test_cpu(smp_processor_id(), mm_cpumask(mm)) &&
+	       read_cr3_pa() == __pa(mm->pgd);
+}
+
 enum uregsample_user urs_arch_user_regs(struct task_struct *task,
 					bool in_kernel,
 					struct urs_user_regs *user)
@@ -152,6 +163,8 @@ enum uregsample_user urs_arch_user_regs(struct task_struct *task,
 	/* A user mode helper before its exec has never been in user mode. */
 	if (!task->mm || !user_mode(frame))
 		return UREGSAMPLE_USER_KERNEL_THREAD;
+	if (task == current && !is_loaded(task->mm))
+		return UREGSAMPLE_USER_SWITCHED;
 
 	/* Interrupts and exceptions leave -1 here. */
 	user->syscall = (int)frame->orig_ax;

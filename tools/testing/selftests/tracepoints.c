@@ -75,6 +75,26 @@ TEST_F(device, tracepoint_in_the_scheduler_has_both_sides)
 	EXPECT_EQ(tally.samples, tally.with_chain);
 }
 
+#ifdef __x86_64__
+/* Another thread could free the page tables under a walk from there. */
+TEST_F(device, address_space_that_the_cpu_has_left_is_not_read)
+{
+	const struct sample *sample;
+	unsigned int switched = 0;
+
+	pin_to_cpu(0);
+	spinner_start(0);
+	BEGIN(TRACEPOINT(tracepoint_id("tlb/tlb_flush")), ONE_PID(getpid()),
+	      SMALL_BUFFERS);
+	for (int i = 0; i < 10; i++)
+		sleep_ms(20);
+	ASSERT_EQ(0, session_stop(&self->session));
+	while ((sample = session_next_sample(&self->session, 0)))
+		switched += sample->record.user == UREGSAMPLE_USER_SWITCHED;
+	EXPECT_GT(switched, 0);
+}
+#endif
+
 TEST_F(device, tracepoint_that_counts_time_weighs_by_it)
 {
 	struct tally tally;
