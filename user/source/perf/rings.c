@@ -61,7 +61,7 @@ static int explain_open_error(int error)
 		advice =
 			": this machine cannot sample that event; see 'uregsample list'";
 	else if (error == -EPIPE)
-		advice = ": the helper process is gone";
+		advice = ": the helper process is gone; restart the daemon";
 	return urs_fail(error == -ENOENT ? -EOPNOTSUPP : error,
 			"perf_event_open: %s%s", strerror(-error), advice);
 }

@@ -2,6 +2,8 @@
 #include "source/tracking/sideband.h"
 
 #include <limits.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/cursor.h"
@@ -13,6 +15,7 @@
 #include "source/tracking/proc_scan.h"
 
 #define RING_SIZE (512 * KIB)
+#define SMALL_RING_SIZE (128 * KIB)
 #define RECORD_SIZE_MAX (PATH_MAX + 256)
 
 struct urs_sideband {
@@ -21,6 +24,7 @@ struct urs_sideband {
 	struct urs_perf_rings rings;
 	/* The events are those of whole CPUs, and so go offline with them. */
 	bool cpu_wide;
+	u64 ring_size;
 	int epoll_fd;
 	struct urs_cpu_watch watch;
 	u64 last_drain;
@@ -73,7 +77,7 @@ static int open_rings(struct urs_sideband *sideband,
 	add_targets(sideband, &scope->optional_pids);
 	sideband->cpu_wide = !urs_perf_scope_has_tasks(&processes);
 	error = urs_perf_rings_open(&sideband->layout.attr, &processes,
-				    RING_SIZE, sideband->epoll_fd,
+				    sideband->ring_size, sideband->epoll_fd,
 				    &sideband->rings);
 	urs_vec_free(&processes.pids.list);
 	return error;
@@ -91,6 +95,18 @@ static void find_targets(struct urs_sideband *sideband,
 	add_targets(sideband, &config->tids);
 	add_targets(sideband, &descendants);
 	urs_vec_free(&descendants.list);
+}
+
+/*
+ * Beyond RLIMIT_MEMLOCK, a user's perf rings may take 516 KiB for each CPU. Ours
+ * must leave some of that to the rings of the samples.
+ */
+static bool locked_memory_is_short(void)
+{
+	struct rlimit limit;
+
+	return geteuid() && !getrlimit(RLIMIT_MEMLOCK, &limit) &&
+	       limit.rlim_cur < sysconf(_SC_NPROCESSORS_ONLN) * MIB;
 }
 
 int urs_sideband_open(const struct urs_source_config *config,
@@ -119,6 +135,8 @@ int urs_sideband_open(const struct urs_source_config *config,
 		.clockid = CLOCK_MONOTONIC,
 	};
 	sideband->epoll_fd = epoll_fd;
+	sideband->ring_size =
+		scope && locked_memory_is_short() ? SMALL_RING_SIZE : RING_SIZE;
 	error = open_rings(sideband, scope ?: &everything);
 	if (error) {
 		urs_sideband_free(sideband);
@@ -216,7 +234,8 @@ static bool renew_rings(struct urs_sideband *sideband,
 	    !urs_cpus_have_changed(&sideband->watch, &sideband->rings))
 		return false;
 	error = urs_perf_rings_open(&sideband->layout.attr, &everything,
-				    RING_SIZE, sideband->epoll_fd, fresh);
+				    sideband->ring_size, sideband->epoll_fd,
+				    fresh);
 	if (error && !sideband->ring_missing)
 		urs_warn(
 			"stacks are cut until the CPUs can be watched again: %s",

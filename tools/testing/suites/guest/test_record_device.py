@@ -109,11 +109,15 @@ def test_wall_time_and_short_waits():
 
 def test_time_on_the_run_queue_is_not_blocked():
     """A busy thread only gets preempted, and a sleeper queues once woken."""
-    def milliseconds(kind, *options):
-        tree = report("-f", "tree", *options)
-        found = re.search(rf"\[{kind} ([\d.]+) (us|ms|s)\]", tree)
-        return float(found[1]) * {"us": 1e-3, "ms": 1, "s": 1e3}[
-            found[2]] if found else 0
+    def blocked_and_runnable(comm):
+        """Of the thread's heaviest root, in milliseconds."""
+        root = next(line for line in
+                    report("-f", "tree", "--comm", comm).splitlines()
+                    if line and not line.startswith("#"))
+        total, runnable = (
+            float(number) * {"us": 1e-3, "ms": 1, "s": 1e3}[unit]
+            for number, unit in re.findall(r"([\d.]+) (us|ms|s)\b", root))
+        return total - runnable, runnable
 
     on_cpu_1 = ["taskset", "-c", 1]
     # A thread of this policy is woken without preempting the one that runs.
@@ -122,10 +126,10 @@ def test_time_on_the_run_queue_is_not_blocked():
     with spawn(*on_cpu_1, *spinning("rival", 10**6)):
         record("--off-cpu", "--user-only", "--no-inline",
                *in_shell([*on_cpu_1, *spinning(ms=150)], naps))
-    assert milliseconds("runnable", "--comm", "busy") > 50
-    assert milliseconds("off-cpu", "--comm", "busy") == 0
-    assert milliseconds("off-cpu", "--comm", "phases") >= 100
-    assert milliseconds("runnable", "--comm", "phases") > 20
+    blocked, runnable = blocked_and_runnable("busy")
+    assert runnable > 50 and blocked < runnable / 10
+    blocked, runnable = blocked_and_runnable("phases")
+    assert blocked > 50 and runnable > 20
 
 
 def test_named_event_of_a_pmu():

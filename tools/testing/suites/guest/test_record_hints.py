@@ -17,6 +17,8 @@ from recording import (FOR_EVER, NOBODY, PROFILE, QUICK, events,
 from reports import folded, stats
 from urstest import ARM64, BUILD, program, run, spawn, wait_for
 
+PARANOID = "/proc/sys/kernel/perf_event_paranoid"
+
 
 @contextlib.contextmanager
 def setting(path, value):
@@ -59,8 +61,9 @@ def test_refusals_keep_their_cause():
     wrong = record("--buffer-size", "64k", "true", status=2).stderr
     assert "ring_size: " in wrong and "--buffer-size and --stack-size" in wrong
     record(*QUICK, "--buffer-size", "64k", "--stack-size", "32k", "true")
-    denied = run("setpriv", "--bounding-set", "-sys_admin", *RECORD, "--at",
-                 "libc.so.6:malloc", "true", status=1).stderr
+    with setting(PARANOID, 2):
+        denied = run("setpriv", "--bounding-set", "-sys_admin", *RECORD, "--at",
+                     "libc.so.6:malloc", "true", status=1).stderr
     assert "CAP_SYS_ADMIN" in denied
 
 
@@ -145,14 +148,13 @@ def test_hints_for_privileges():
                    *options, "true", cwd="/", pass_fds=[binary],
                    status=status).stderr
 
-    paranoid = "/proc/sys/kernel/perf_event_paranoid"
     device = Path("/dev/uregsample")
     with open(RECORD[0]) as file, contextlib.ExitStack() as undo:
         binary = file.fileno()
-        with setting(paranoid, 3):
+        with setting(PARANOID, 3):
             assert "paranoid 2 or less" in as_nobody("-all", "--source", "perf",
                                                      status=1)
-        undo.enter_context(setting(paranoid, 2))
+        undo.enter_context(setting(PARANOID, 2))
         as_nobody("-all", "--source", "perf")
         assert "CAP_PERFMON" in as_nobody("-all", "--source", "perf", "-a",
                                           status=1)

@@ -191,6 +191,10 @@ def test_event_and_period():
 
 
 def test_own_processes_need_no_root():
+    def limit():
+        """The default before Linux 5.16."""
+        resource.setrlimit(resource.RLIMIT_MEMLOCK, (64 << 10, 64 << 10))
+
     paranoid = Path("/proc/sys/kernel/perf_event_paranoid").read_text()
     if os.geteuid() or int(paranoid) > 2:
         pytest.skip("needs root, to give it up, and perf_event_paranoid <= 2")
@@ -199,7 +203,8 @@ def test_own_processes_need_no_root():
         for path in UREGSAMPLE, program("lifetime"):
             shutil.copy(path, folder)
         run("./uregsample", "record", "./lifetime", "spin", "busy", "50",
-            cwd=folder, user=NOBODY, group=NOBODY, extra_groups=[])
+            cwd=folder, user=NOBODY, group=NOBODY, extra_groups=[],
+            preexec_fn=limit)
         assert "main;first_image;spin" in report(
             "-i", f"{folder}/{PROFILE}", "--format", "folded")
 
