@@ -113,6 +113,12 @@ enum uregsample_event {
  * with a loop. It has no effect on a frequency, a clock or a precise event.
  */
 #define UREGSAMPLE_CONFIG_RANDOM_GAPS (1U << 12)
+/*
+ * Keep the weights free of bias under load. A filling ring lowers the rate, even
+ * with no max_rate, and counts as full once the largest sample would not fit. At
+ * a lowered rate, waits are chosen by their length and not by their number.
+ */
+#define UREGSAMPLE_CONFIG_UNBIASED (1U << 13)
 
 /*
  * stack_ops is a program that finds the stacks of a runtime that switches
@@ -141,10 +147,11 @@ enum uregsample_op {
 	/*
 	 * [v[a], v[b]) is a stack that is in use from v[x] up. If it holds the
 	 * sample's stack pointer, or the one that a handler on a sigaltstack has
-	 * interrupted, v[b] becomes the top of that window. Otherwise, if it holds
+	 * interrupted, v[b] becomes the top of that window, unless that is the main
+	 * stack or a sigaltstack, whose tops the kernel knows. Otherwise, if it holds
 	 * v[x], it gets a window of its own. If v[b] is 0, the stack at v[x] gets
 	 * a window whose top the module finds, unless another window has v[x].
-	 * Fails if none of this applies.
+	 * Fails if none of this applies, or v[b] is no user address.
 	 */
 	UREGSAMPLE_OP_STACK,
 	/*
@@ -208,8 +215,8 @@ struct uregsample_config {
 
 	/*
 	 * poll() and SIGIO report a ring that has gathered wakeup_bytes [a
-	 * sixteenth of it], or has held a record for wakeup_ms [100]. They report
-	 * it sooner if it is filling up.
+	 * sixteenth of it], or has held a record for wakeup_ms [100]. With the
+	 * flag UNBIASED they report it sooner if it is filling up.
 	 */
 	__u32 wakeup_bytes;
 	__u32 wakeup_ms;
@@ -247,6 +254,7 @@ struct uregsample_config {
 #define UREGSAMPLE_FEATURE_RETURN_PROBES (1ULL << 10)
 /* uregsample_switch_in.woken and uregsample_lost.wait_ns. */
 #define UREGSAMPLE_FEATURE_WAIT_TIMES (1ULL << 11)
+#define UREGSAMPLE_FEATURE_UNBIASED (1ULL << 12)
 
 /* Lockdown or kptr_restrict withholds kernel addresses from this session. */
 #define UREGSAMPLE_INFO_KERNEL_HIDDEN (1U << 0)
@@ -552,8 +560,8 @@ struct uregsample_return_probe {
  * enough: its sample is taken when it ends, after some seconds, or at STOP. A
  * few shorter waits may still be reported.
  *
- * At a lowered rate, too, waits are sampled that late. Long ones are all kept,
- * and a short one has a chance that is proportional to its length.
+ * With the flag UNBIASED, waits at a lowered rate are sampled that late too. Long
+ * ones are all kept, and a short one has a chance proportional to its length.
  */
 struct uregsample_switch_in {
 	struct uregsample_header header;
@@ -580,12 +588,13 @@ enum uregsample_rate_reason {
 	UREGSAMPLE_RATE_RECOVERED,
 	UREGSAMPLE_RATE_MAX_RATE,
 	UREGSAMPLE_RATE_CPU_BUDGET,
-	UREGSAMPLE_RATE_RING_FULL, /* the reader is falling behind */
+	UREGSAMPLE_RATE_RING_FULL, /* only with the flag UNBIASED */
 };
 
 /*
- * From now on this CPU samples one in about divisor events. Of waits it samples
- * all that last divisor microseconds, and fewer of the shorter ones.
+ * From now on this CPU samples one in about divisor events of a kind. With the
+ * flag UNBIASED it samples all waits of divisor microseconds, and fewer of the
+ * shorter ones.
  */
 struct uregsample_rate {
 	struct uregsample_header header;

@@ -70,8 +70,11 @@ static bool add_stack(struct search *search, unsigned long low,
 	struct urs_regions *regions = search->regions;
 	unsigned int i;
 
+	if (high > TASK_SIZE_MAX)
+		return false;
 	if (!high)
-		return sp >= PAGE_SIZE && !is_covered(regions, sp) &&
+		return regions->count < UREGSAMPLE_MAX_WINDOWS &&
+		       sp >= PAGE_SIZE && !is_covered(regions, sp) &&
 		       add_region(regions, sp,
 				  urs_stack_top(search->task, search->user, sp),
 				  UREGSAMPLE_WINDOW_EXTRA);

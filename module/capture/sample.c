@@ -7,8 +7,6 @@
 #include "capture/signal_delivery.h"
 #include "capture/uprobe_trap.h"
 
-DEFINE_PER_CPU(unsigned int, urs_capture_depth);
-
 /* The fixed part of a sample, three sets of registers and a call chain. */
 #define MAX_SIZE_BEFORE_WINDOWS             \
 	(sizeof(struct uregsample_sample) + \
@@ -24,6 +22,12 @@ static_assert(MAX_SIZE_BEFORE_WINDOWS +
 		      UREGSAMPLE_MAX_RETURN_PROBES *
 			      sizeof(struct uregsample_return_probe) <=
 	      URS_MAX_SAMPLE_OVERHEAD);
+
+static bool is_unbiased(const struct urs_sampler *sampler)
+{
+	return sampler->sampling->info.config_flags &
+	       UREGSAMPLE_CONFIG_UNBIASED;
+}
 
 static enum uregsample_user read_user_regs(const struct urs_snapshot *snapshot,
 					   struct urs_user_regs *user)
@@ -97,7 +101,8 @@ static size_t build(struct urs_sampler *sampler,
 	struct urs_room output;
 
 	/* Whether a sample is lost must not depend on the size of its stack. */
-	if (urs_channel_fill(sampler->channel) == URS_FILL_FULL)
+	if (is_unbiased(sampler) &&
+	    urs_channel_fill(sampler->channel) == URS_FILL_FULL)
 		return 0;
 	sample = urs_channel_reserve(sampler->channel, MAX_SIZE_BEFORE_WINDOWS,
 				     &output);
@@ -178,6 +183,8 @@ static struct urs_governor *follow_ring(struct urs_sampler *sampler,
 	u32 divisor =
 		fill < URS_FILL_FULL / 2 ? 1 : 2 << (fill - URS_FILL_FULL / 2);
 
+	if (!is_unbiased(sampler))
+		return governor;
 	/* For waits it is a length, which has to span more than a rate does. */
 	if (kind == UREGSAMPLE_KIND_OFF_CPU)
 		divisor *= divisor;
@@ -185,10 +192,11 @@ static struct urs_governor *follow_ring(struct urs_sampler *sampler,
 	return governor;
 }
 
-bool urs_sample_rate_is_lowered(struct urs_sampler *sampler,
-				enum uregsample_kind kind)
+bool urs_sample_thins_waits_by_length(struct urs_sampler *sampler)
 {
-	return urs_governor_divisor(follow_ring(sampler, kind)) > 1;
+	return is_unbiased(sampler) &&
+	       urs_governor_divisor(
+		       follow_ring(sampler, UREGSAMPLE_KIND_OFF_CPU)) > 1;
 }
 
 u32 urs_sample_admit(struct urs_sampler *sampler, enum uregsample_kind kind,
@@ -204,10 +212,15 @@ u32 urs_sample_admit(struct urs_sampler *sampler, enum uregsample_kind kind,
 
 u32 urs_sample_admit_wait(struct urs_sampler *sampler, u64 length_ns)
 {
-	u32 count = urs_governor_admit_wait(
-		follow_ring(sampler, UREGSAMPLE_KIND_OFF_CPU),
-		sampler->channel->time, length_ns);
+	u64 no_weight = 0;
+	u32 count;
 
+	if (!is_unbiased(sampler))
+		return urs_sample_admit(sampler, UREGSAMPLE_KIND_OFF_CPU,
+					&no_weight);
+	count = urs_governor_admit_wait(follow_ring(sampler,
+						    UREGSAMPLE_KIND_OFF_CPU),
+					sampler->channel->time, length_ns);
 	if (!count)
 		sampler->channel->stats.skipped++;
 	return count;

@@ -7,7 +7,7 @@
 #ifndef URS_SAMPLE_H
 #define URS_SAMPLE_H
 
-#include "capture/reentry.h"
+#include "base/reentry.h"
 #include "capture/sampler.h"
 
 /*
@@ -20,9 +20,8 @@ u32 urs_sample_admit(struct urs_sampler *sampler, enum uregsample_kind kind,
 /* The same for a wait that has ended at the channel's current time. */
 u32 urs_sample_admit_wait(struct urs_sampler *sampler, u64 length_ns);
 
-/* Whether the governor or a filling ring would now skip some events. */
-bool urs_sample_rate_is_lowered(struct urs_sampler *sampler,
-				enum uregsample_kind kind);
+/* Whether the length of a wait would now decide if it is sampled. */
+bool urs_sample_thins_waits_by_length(struct urs_sampler *sampler);
 
 /* Writes the sample and charges the governor. Returns whether it was delivered. */
 bool urs_sample_take(struct urs_sampler *sampler,

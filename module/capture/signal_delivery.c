@@ -14,7 +14,7 @@
 #include <trace/events/signal.h>
 
 #include "base/hook.h"
-#include "capture/reentry.h"
+#include "base/reentry.h"
 #include "capture/signal_delivery.h"
 #include "capture/snapshot.h"
 

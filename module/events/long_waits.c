@@ -97,12 +97,21 @@ static bool is_due(const struct urs_long_waits *long_waits, u64 wait)
 	       (length >= LONG_WAIT_NS || was_open_at_start(long_waits, wait));
 }
 
+/* Spares a sleeper the visit while the ring of its last CPU has no room. */
 static bool has_due_wait(void *data, struct task_struct *task)
 {
-	const struct urs_long_waits *long_waits = data;
+	struct urs_long_waits *long_waits = data;
+	const struct urs_open_waits *waits = long_waits->waits;
+	const struct urs_sampler *sampler =
+		waits->sampling->samplers[task_cpu(task)];
 
-	return is_due(long_waits,
-		      urs_wait_peek(long_waits->waits->noted, task->pid));
+	if (!sampler ||
+	    !is_due(long_waits, urs_wait_peek(waits->noted, task->pid)))
+		return false;
+	if (has_room(sampler))
+		return true;
+	long_waits->has_postponed = true;
+	return false;
 }
 
 /* Far cheaper than a search through all threads. */

@@ -4,8 +4,8 @@
  *
  * A thread's registers and stack are the same all through a wait, so its sample
  * can be taken at either end. While all waits are sampled, that is at switch-out.
- * With min_block_ns or at a lowered rate, the choice depends on the length. Then
- * switch-out only notes the time, and the chosen waits are sampled at switch-in.
+ * With min_block_ns, or UNBIASED at a lowered rate, the choice depends on the
+ * length. Then switch-out notes the time, and switch-in takes the sample.
  */
 #include <linux/percpu.h>
 #include <linux/slab.h>
@@ -110,7 +110,7 @@ static void switch_out(struct off_cpu *off_cpu, struct urs_sampler *sampler,
 	    !urs_sampling_has_tid(sampling, current))
 		return;
 	if ((sampling->info.min_block_ns ||
-	     urs_sample_rate_is_lowered(sampler, UREGSAMPLE_KIND_OFF_CPU)) &&
+	     urs_sample_thins_waits_by_length(sampler)) &&
 	    urs_wait_note(waits->noted, current->pid, ktime_get_mono_fast_ns(),
 			  preempted))
 		return;
@@ -140,8 +140,10 @@ static void switch_in(struct off_cpu *off_cpu, struct urs_sampler *sampler,
 	if (is_sampled) {
 		clear_bit(task->pid, off_cpu->waits.sampled);
 		write_switch_in(sampler, task, woken);
-		return;
 	}
+	/* Both are set if the bit is left from a visit that raced with a wake-up. */
+	if (!wait)
+		return;
 	length = urs_wait_length(wait, now);
 	if (length < sampler->sampling->info.min_block_ns)
 		return;

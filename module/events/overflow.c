@@ -50,7 +50,6 @@ static void take_staged(struct urs_overflow *overflow, bool in_kernel)
 	unsigned int staged = READ_ONCE(overflow->staged);
 
 	barrier();
-	urs_capture_begin();
 	while (overflow->taken != staged) {
 		struct urs_snapshot *snapshot =
 			&overflow->snapshots[overflow->taken % URS_MAX_STAGED];
@@ -65,7 +64,6 @@ static void take_staged(struct urs_overflow *overflow, bool in_kernel)
 		WRITE_ONCE(overflow->taken, overflow->taken + 1);
 	}
 	report_overruns_and_throttles(overflow);
-	urs_capture_end();
 }
 
 static void on_interrupt(struct irq_work *work)
@@ -74,20 +72,24 @@ static void on_interrupt(struct irq_work *work)
 		container_of(work, struct urs_overflow, work);
 	struct pt_regs *frame;
 
+	urs_capture_begin();
 	urs_weight_begin_own_work(&overflow->weight);
 	/* The interrupt may come late, when the task has entered the kernel. */
 	frame = urs_arch_interrupt_frame();
 	take_staged(overflow, !frame || !user_mode(frame));
 	urs_weight_end_own_work(&overflow->weight);
+	urs_capture_end();
 }
 
 void urs_overflow_before_switch(struct urs_overflow *overflow)
 {
 	if (overflow->taken == READ_ONCE(overflow->staged))
 		return;
+	urs_capture_begin();
 	urs_weight_begin_own_work(&overflow->weight);
 	take_staged(overflow, true);
 	urs_weight_end_own_work(&overflow->weight);
+	urs_capture_end();
 }
 
 /* NMI; no locks; never faults. */

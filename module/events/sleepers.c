@@ -91,7 +91,8 @@ static void visit_cpu(struct scan *scan, unsigned int cpu)
 		if (!moved)
 			set_cpus_allowed_ptr(current, cpumask_of(cpu));
 		moved = true;
-		visit_one(scan, sleeper->task);
+		if (!scan->filter || scan->filter(scan->data, sleeper->task))
+			visit_one(scan, sleeper->task);
 		put_task_struct(sleeper->task);
 		sleeper->task = NULL;
 		cond_resched();

@@ -5,7 +5,7 @@
 
 #include "capture/sampler.h"
 
-/* Runs under rcu_read_lock(). */
+/* Asked when the sleepers are listed, and again before each visit. No sleeping. */
 typedef bool (*urs_sleeper_filter_fn)(void *data, struct task_struct *task);
 
 /*

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/jiffies.h>
 #include <linux/math64.h>
 #include <linux/timekeeping.h>
 
@@ -75,7 +76,7 @@ static u32 current_scale(struct urs_weight *weight, struct perf_event *event)
 				min_t(u64, MAX_SCALE,
 				      ((u64)cycle << SCALE_SHIFT) / turn);
 			weight->scale_until =
-				ktime_get_mono_fast_ns() + 2 * turn;
+				ktime_get_mono_fast_ns() + turn + TICK_NSEC;
 		}
 	}
 	if (weight->scale_until &&
@@ -100,8 +101,12 @@ u64 urs_weight_of(struct urs_weight *weight, struct perf_event *event,
 		return 0;
 	}
 	net = period + local64_xchg(&weight->correction, 0);
-	if (net <= 0)
+	if (net <= 0) {
+		/* Beyond a period, the counter has run on without overflowing. */
+		if (-net < period)
+			local64_add(net, &weight->correction);
 		return 0;
+	}
 	scale = current_scale(weight, event);
 	if (scale <= SCALE_ONE)
 		return net;

@@ -2,6 +2,7 @@
 #include <linux/slab.h>
 #include <linux/timekeeping.h>
 
+#include "base/reentry.h"
 #include "output/channel.h"
 
 /* Always left free, so that even a full ring can take its last LOST and STOP. */
@@ -20,8 +21,10 @@ static u64 capacity(const struct urs_channel *channel)
 /* The writer may hold a run queue's lock, so it cannot wake anyone itself. */
 static void wake_readers(struct irq_work *work)
 {
+	urs_capture_begin();
 	urs_wakeup_send(
 		container_of(work, struct urs_channel, wakeup_work)->wakeup);
+	urs_capture_end();
 }
 
 struct urs_channel *urs_channel_create(const struct uregsample_info *info,
@@ -45,9 +48,11 @@ struct urs_channel *urs_channel_create(const struct uregsample_info *info,
 		urs_channel_destroy(channel);
 		return ERR_PTR(err);
 	}
+	channel->wakeup_bytes = info->wakeup_bytes;
 	/* Wake the reader before the rate has to be lowered. */
-	channel->wakeup_bytes =
-		min_t(u64, info->wakeup_bytes, capacity(channel) / 3);
+	if (info->config_flags & UREGSAMPLE_CONFIG_UNBIASED)
+		channel->wakeup_bytes =
+			min_t(u64, info->wakeup_bytes, capacity(channel) / 3);
 	return channel;
 }
 

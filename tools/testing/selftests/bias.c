@@ -74,7 +74,7 @@ TEST_F(device, filling_ring_lowers_the_rate_and_keeps_the_weight)
 
 	pin_to_cpu(0);
 	BEGIN(ON_PROBED, ONE_PID(getpid()), .stack_size = 4 * KIB,
-	      .ring_size = 256 * KIB);
+	      .ring_size = 256 * KIB, .flags = UREGSAMPLE_CONFIG_UNBIASED);
 	for (int i = 0; i < CALLS; i++)
 		probed(i);
 	ASSERT_EQ(0, session_stop(session));
@@ -108,7 +108,7 @@ TEST_F(device, full_ring_takes_no_small_sample_either)
 
 	pin_to_cpu(0);
 	BEGIN(ON_PROBED, ONE_PID(getpid()), SMALL_BUFFERS,
-	      .flags = UREGSAMPLE_CONFIG_NO_DELTA);
+	      .flags = UREGSAMPLE_CONFIG_NO_DELTA | UREGSAMPLE_CONFIG_UNBIASED);
 	while (!session_stats(session) && !*lost)
 		call_below(60 * KIB);
 	delivered = session->stats.delivered;
@@ -204,8 +204,8 @@ TEST_F(device, long_waits_are_all_kept_among_many_short_ones)
 
 	pin_to_cpu(0);
 	BEGIN(.event = UREGSAMPLE_EVENT_NONE,
-	      .flags = UREGSAMPLE_CONFIG_OFF_CPU, ONE_PID(getpid()),
-	      .max_rate = 1000, .cpu_budget = 1000);
+	      .flags = UREGSAMPLE_CONFIG_OFF_CPU | UREGSAMPLE_CONFIG_UNBIASED,
+	      ONE_PID(getpid()), .max_rate = 1000, .cpu_budget = 1000);
 	for (int i = 0; i < 2; i++)
 		ASSERT_EQ(0,
 			  pthread_create(&thread, NULL, yield_for_ever, NULL));
@@ -230,8 +230,8 @@ TEST_F(device, sleepers_at_start_wait_for_room_in_the_ring)
 
 	start_sleepers(SLEEPERS);
 	BEGIN(.event = UREGSAMPLE_EVENT_NONE,
-	      .flags = UREGSAMPLE_CONFIG_OFF_CPU, ONE_PID(getpid()),
-	      SMALL_BUFFERS);
+	      .flags = UREGSAMPLE_CONFIG_OFF_CPU | UREGSAMPLE_CONFIG_UNBIASED,
+	      ONE_PID(getpid()), SMALL_BUFFERS);
 	while (read_waits(session, 100) < SLEEPERS && now_ns() < deadline)
 		;
 	ASSERT_EQ(0, session_stop(session));
@@ -248,8 +248,8 @@ TEST_F_TIMEOUT(device, postponed_wait_is_sampled_before_it_ends, 60)
 	uint64_t deadline = now_ns() + SESSION_TIMEOUT_MS * MS;
 
 	BEGIN(.event = UREGSAMPLE_EVENT_NONE,
-	      .flags = UREGSAMPLE_CONFIG_OFF_CPU, .min_block_ns = 100 * MS,
-	      ONE_PID(getpid()), SMALL_BUFFERS);
+	      .flags = UREGSAMPLE_CONFIG_OFF_CPU | UREGSAMPLE_CONFIG_UNBIASED,
+	      .min_block_ns = 100 * MS, ONE_PID(getpid()), SMALL_BUFFERS);
 	start_sleepers(1);
 	while (!read_waits(session, 500) && now_ns() < deadline)
 		;

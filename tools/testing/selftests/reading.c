@@ -182,9 +182,7 @@ TEST_F(device, sessions_are_independent)
 	EXPECT_EQ(200, count);
 	EXPECT_EQ(10, count_triggered(&ended));
 	EXPECT_TRUE(session_balances(&stalled));
-	EXPECT_GT(stalled.stats.lost[UREGSAMPLE_LOSS_RING_FULL] +
-			  stalled.stats.skipped,
-		  50);
+	EXPECT_GT(stalled.stats.lost[UREGSAMPLE_LOSS_RING_FULL], 50);
 	session_close(&stalled);
 	session_close(&ended);
 }
@@ -192,18 +190,19 @@ TEST_F(device, sessions_are_independent)
 TEST_F(device, full_ring_counts_its_losses_and_recovers)
 {
 	struct session *session = &self->session;
+	const uint64_t *lost = &session->seen.lost[UREGSAMPLE_LOSS_RING_FULL];
 	unsigned int delivered;
 
 	pin_to_cpu(0);
 	BEGIN(ON_TRIGGER, TINY_RING);
-	for (int i = 0; i < 2000; i++)
+	for (int i = 0; i < 200; i++)
 		trigger();
 	delivered = count_triggered(session);
 	trigger();
 	EXPECT_EQ(1, count_triggered(session));
 	EXPECT_LT(delivered, 100);
-	EXPECT_GT(session->seen.lost[UREGSAMPLE_LOSS_RING_FULL], 10);
-	EXPECT_GT(session->seen.lost_period, 1000);
+	EXPECT_GE(*lost, 200 - delivered);
+	EXPECT_EQ(*lost, session->seen.lost_period);
 	EXPECT_TRUE(session_balances(session));
 }
 

@@ -44,7 +44,7 @@ static void *edgy_pointer(void)
 static bool configure(struct session *session)
 {
 	struct uregsample_config config = {
-		.flags = random_below(UREGSAMPLE_CONFIG_RANDOM_GAPS * 2) &
+		.flags = random_below(UREGSAMPLE_CONFIG_UNBIASED * 2) &
 			 random_word(),
 		.event = random_below(UREGSAMPLE_EVENT_PMU + 1),
 		.event_config = random_below(2) ? 0 : random_below(10),

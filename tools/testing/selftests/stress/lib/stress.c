@@ -106,7 +106,9 @@ void watchers_begin(struct watchers *watchers)
 	const struct uregsample_config configs[WATCHERS] = {
 		{ .frequency = 499, .interrupted_regs = 1 },
 		{ CPU_CLOCK, .frequency = 251,
-		  .flags = UREGSAMPLE_CONFIG_OFF_CPU, SMALL_BUFFERS },
+		  .flags = UREGSAMPLE_CONFIG_OFF_CPU |
+			   UREGSAMPLE_CONFIG_UNBIASED,
+		  SMALL_BUFFERS },
 		{ .event = UREGSAMPLE_EVENT_SOFTWARE,
 		  .event_config = PERF_COUNT_SW_CONTEXT_SWITCHES,
 		  .period = 3,
