@@ -103,7 +103,7 @@ static void print_counters(struct listing *listing)
 			    event.type == PERF_TYPE_SOFTWARE ? "software" :
 							       "hardware");
 	}
-	urs_pmu_for_each_event(print_pmu_event, listing);
+	urs_pmu_visit_events(print_pmu_event, listing);
 }
 
 static void print_events(struct listing *listing)

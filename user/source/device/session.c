@@ -133,6 +133,8 @@ static u32 flags_for(const struct urs_source_config *config,
 		    (config->has_uid ? UREGSAMPLE_CONFIG_UID : 0) |
 		    (config->no_deltas ? UREGSAMPLE_CONFIG_NO_DELTA : 0);
 
+	if (module->features & UREGSAMPLE_FEATURE_UNBIASED)
+		flags |= UREGSAMPLE_CONFIG_UNBIASED;
 	if (config->from_exec && !config->delay)
 		flags |= UREGSAMPLE_CONFIG_ON_EXEC;
 	if (!config->pids.list.count)

@@ -118,7 +118,7 @@ int urs_pmu_apply_term(const char *pmu, const char *term,
 	return error;
 }
 
-void urs_pmu_for_each_event(urs_pmu_visitor *visit, void *context)
+void urs_pmu_visit_events(urs_pmu_visitor *visit, void *context)
 {
 	glob_t paths;
 
@@ -157,7 +157,7 @@ int urs_pmu_of_event(const char *name, char **pmu)
 	struct search search = { urs_format("/%s/", name) };
 	int error = 0;
 
-	urs_pmu_for_each_event(match_event, &search);
+	urs_pmu_visit_events(match_event, &search);
 	if (!search.found)
 		error = urs_fail(-ENOENT, "no PMU has the event '%s'", name);
 	else if (search.found_too)

@@ -21,6 +21,6 @@ int urs_pmu_of_event(const char *name, char **pmu);
 
 typedef void urs_pmu_visitor(void *context, const char *name);
 /* Calls @visit with "PMU/EVENT/" for each named event, in sorted order. */
-void urs_pmu_for_each_event(urs_pmu_visitor *visit, void *context);
+void urs_pmu_visit_events(urs_pmu_visitor *visit, void *context);
 
 #endif

@@ -3,13 +3,6 @@
 #include "selftests/lib/fixture.h"
 #include "selftests/lib/nmi.h"
 
-#define LOAD_PMU(parameters)                                   \
-	do {                                                   \
-		if (nmi_skip_reason())                         \
-			SKIP(return, "%s", nmi_skip_reason()); \
-		ASSERT_EQ(0, nmi_load(parameters));            \
-	} while (0)
-
 static void unload_pmu(struct session *session)
 {
 	session_close(session);
@@ -20,7 +13,9 @@ TEST_F(device, pmu_that_cannot_interrupt_gives_way_to_the_clock)
 {
 	struct session *session = &self->session;
 
-	LOAD_PMU("quirk=no_interrupt");
+	if (nmi_skip_reason())
+		SKIP(return, "%s", nmi_skip_reason());
+	ASSERT_EQ(0, nmi_load("quirk=no_interrupt"));
 	ASSERT_EQ(0, session_open(session));
 	EXPECT_EQ(-EOPNOTSUPP,
 		  session_configure(session,
@@ -35,7 +30,9 @@ TEST_F(device, named_event_has_its_configs_and_names_the_missing_cpus)
 {
 	const struct sample *sample;
 
-	LOAD_PMU("quirk=one_cpu");
+	if (nmi_skip_reason())
+		SKIP(return, "%s", nmi_skip_reason());
+	ASSERT_EQ(0, nmi_load("quirk=one_cpu"));
 	BEGIN(.event = UREGSAMPLE_EVENT_PMU, .pmu_type = PERF_TYPE_RAW,
 	      .event_config1 = 700, .event_config2 = 77, .period = 2,
 	      SMALL_BUFFERS);
@@ -50,7 +47,9 @@ TEST_F(device, named_event_has_its_configs_and_names_the_missing_cpus)
 
 TEST_F(device, guests_are_excluded)
 {
-	LOAD_PMU("quirk=host_only");
+	if (nmi_skip_reason())
+		SKIP(return, "%s", nmi_skip_reason());
+	ASSERT_EQ(0, nmi_load("quirk=host_only"));
 	BEGIN(NMI_EVENT(0), SMALL_BUFFERS);
 	unload_pmu(&self->session);
 }
@@ -59,7 +58,9 @@ TEST_F(device, module_filters_modes_for_a_pmu_that_cannot)
 {
 	const struct sample *sample;
 
-	LOAD_PMU("quirk=no_exclude");
+	if (nmi_skip_reason())
+		SKIP(return, "%s", nmi_skip_reason());
+	ASSERT_EQ(0, nmi_load("quirk=no_exclude"));
 	spinner_start(NMI_CPU);
 	BEGIN(NMI_EVENT(0), SMALL_BUFFERS,
 	      .flags = UREGSAMPLE_CONFIG_KERNEL_ONLY);
