@@ -12,9 +12,11 @@ struct attribute_key {
 	u32 number;
 };
 
-static void *allocate_chunk(long size)
+/* Hands @memory to the dictionary, which frees it at its end. */
+static void *own(struct urs_otlp_dictionary *dictionary, void *memory)
 {
-	return urs_realloc(NULL, size, 1);
+	*urs_vec_push(&dictionary->allocations) = memory;
+	return memory;
 }
 
 void urs_otlp_dictionary_init(struct urs_otlp_dictionary *dictionary,
@@ -22,8 +24,6 @@ void urs_otlp_dictionary_init(struct urs_otlp_dictionary *dictionary,
 {
 	*dictionary = (struct urs_otlp_dictionary){};
 	urs_dictionary_init(&dictionary->shared, profile);
-	obstack_specify_allocation(&dictionary->memory, 64 * KIB, 0,
-				   allocate_chunk, free);
 	urs_strings_init(&dictionary->texts);
 	urs_table_init(&dictionary->attribute_keys,
 		       sizeof(struct attribute_key));
@@ -37,7 +37,9 @@ void urs_otlp_dictionary_init(struct urs_otlp_dictionary *dictionary,
 void urs_otlp_dictionary_free(struct urs_otlp_dictionary *dictionary)
 {
 	urs_dictionary_free(&dictionary->shared);
-	obstack_free(&dictionary->memory, NULL);
+	urs_vec_for_each(memory, &dictionary->allocations)
+		free(*memory);
+	urs_vec_free(&dictionary->allocations);
 	urs_strings_free(&dictionary->texts);
 	urs_vec_free(&dictionary->attributes);
 	urs_vec_free(&dictionary->stacks);
@@ -49,14 +51,12 @@ void urs_otlp_dictionary_free(struct urs_otlp_dictionary *dictionary)
 void *urs_otlp_copy(struct urs_otlp_dictionary *dictionary, const void *bytes,
 		    size_t size)
 {
-	return size ? obstack_copy(&dictionary->memory, bytes, (int)size) :
-		      NULL;
+	return size ? own(dictionary, urs_memdup(bytes, size)) : NULL;
 }
 
 static void *new_pointers(struct urs_otlp_dictionary *dictionary, size_t count)
 {
-	return obstack_alloc(&dictionary->memory,
-			     (int)(count * sizeof(void *)));
+	return own(dictionary, urs_alloc(count, sizeof(void *)));
 }
 
 Otlp__Value *urs_otlp_value(struct urs_otlp_dictionary *dictionary,

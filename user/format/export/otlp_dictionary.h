@@ -2,7 +2,6 @@
 #ifndef URS_FORMAT_EXPORT_OTLP_DICTIONARY_H
 #define URS_FORMAT_EXPORT_OTLP_DICTIONARY_H
 
-#include <obstack.h>
 #include <otlp.pb-c.h>
 
 #include "format/export/dictionary.h"
@@ -10,7 +9,7 @@
 /* The dictionary of an OTLP request, and the memory of all its messages. */
 struct urs_otlp_dictionary {
 	struct urs_dictionary shared;
-	struct obstack memory;
+	URS_VEC(void *) allocations;
 	URS_VEC(Otlp__Attribute *) attributes;
 	URS_VEC(Otlp__Stack *) stacks;
 	struct urs_strings texts; /* attributes' values */

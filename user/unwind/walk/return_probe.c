@@ -12,8 +12,8 @@ bool urs_walk_is_probe_trampoline(const struct urs_walker *walker, u64 ip)
 	if (!ip || ip % (4 * KIB))
 		return false;
 	mapping = urs_space_find(walker->space, ip);
-	return mapping && mapping->start == ip &&
-	       !mapping->object && mapping->end - mapping->start <= MAX_PAGE_SIZE;
+	return mapping && mapping->start == ip && !mapping->object &&
+	       mapping->end - mapping->start <= MAX_PAGE_SIZE;
 }
 
 bool urs_walk_undo_probe(const struct urs_walker *walker, struct urs_regs *regs)

@@ -174,7 +174,8 @@ static int compare_weights(const void *left, const void *right)
 static int add_fastest(struct side *side, enum urs_diff_side which,
 		       double share, struct urs_diff_builder *builder)
 {
-	size_t count = (size_t)round(share * (double)side->compared.count);
+	size_t count = urs_min(llround(share * (double)side->compared.count),
+			       side->compared.count);
 	int result = 0;
 
 	urs_vec_sort(&side->compared, compare_weights);
