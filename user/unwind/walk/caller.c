@@ -217,7 +217,8 @@ static enum urs_end follow_guess(struct urs_walker *walker,
 	enum urs_end end;
 
 	end = follow_analysis(walker, code, row, caller);
-	if (end == URS_FOUND || end == URS_END_EXCEPTION ||
+	if (end == URS_FOUND || end == URS_END_ROOT ||
+	    end == URS_END_EXCEPTION ||
 	    (has_rules && is_conclusive(walker, proved, end)))
 		return end;
 	/* Inside clone() the result is unknown, but only a new stack has no caller. */
