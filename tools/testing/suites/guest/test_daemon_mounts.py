@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 """uregsampled goes on while the server of a file system does not answer."""
 
+import contextlib
 import os
 from pathlib import Path
+
+import pytest
 
 import fuse_server
 from daemontest import busy_fixture, daemon, stats, tenant  # noqa: F401
@@ -37,23 +40,28 @@ def test_a_folder_that_hangs_holds_up_nothing(busy):
     assert "are lost" not in running.log
 
 
-def test_a_binary_on_a_server_that_dies_holds_up_nothing():
+@pytest.mark.parametrize("starts_first", [True, False])
+def test_a_binary_on_a_server_that_dies_holds_up_nothing(starts_first):
     load_module("fuse")
     load_module("overlay")
     for folder in "empty", "root":
         os.mkdir(folder)
-    with fuse_server.mounted("mnt", program("tenant").read_bytes()) as silent:
+    content = program("tenant").read_bytes()
+    # No process can exit while one of its FUSE requests is unanswered, so they
+    # end only after the unmount has aborted the connection.
+    with contextlib.ExitStack() as at_end, \
+            fuse_server.mounted("mnt", content) as silent:
         run("mount", "-t", "overlay", "overlay", "-o", "lowerdir=mnt:empty",
             "root")
-        try:
-            # Through a shell, since our own thread must serve the exec.
-            with tenant("sh", "-c", "exec root/remote") as remote:
-                with daemon() as running:
-                    running.wait_stacks("--pid", remote.pid)
-                    silent.set()
-                    with tenant() as local:
-                        running.wait_stacks("--pid", local.pid)
-                with daemon(directory="later") as running, tenant() as local:
-                    running.wait_stacks("--pid", local.pid)
-        finally:
-            run("umount", "--lazy", "--no-canonicalize", Path.cwd() / "root")
+        at_end.callback(run, "umount", "--lazy", "--no-canonicalize",
+                        Path.cwd() / "root")
+        # Through a shell, since our own thread must serve the exec.
+        remote = at_end.enter_context(tenant("sh", "-c", "exec root/remote"))
+        if starts_first:
+            running = at_end.enter_context(daemon())
+            running.wait_stacks("--pid", remote.pid)
+        silent.set()
+        if not starts_first:
+            running = at_end.enter_context(daemon())
+        with tenant() as local:
+            running.wait_stacks("--pid", local.pid)
