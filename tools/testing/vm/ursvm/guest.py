@@ -40,6 +40,10 @@ class BootHang(Hang):
     """The guest hung before it loaded the module or ran the command."""
 
 
+class BootCrash(Failure):
+    """QEMU or the guest ended before the module was loaded."""
+
+
 def die_with_parent() -> None:
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
 
@@ -84,6 +88,8 @@ def serve(job: Job, control: socket.socket, monitor: Monitor | None,
             continue
         data = control.recv(4096)
         if not data:
+            if not booted:
+                raise BootCrash("the guest stopped before it had booted")
             return None
         *lines, pending = (pending + data).split(b"\n")
         for line in lines:
@@ -132,12 +138,13 @@ def boot(job: Job, kvm: bool, scratch: Path, image: Path,
 
 def boot_twice_if_need_be(job: Job, kvm: bool, scratch: Path,
                           show_console: bool) -> str | None:
-    """On a busy host the debug kernel can hang in its own test of RCU."""
+    """On a busy host the debug kernel can hang in its own test of RCU, and
+    QEMU can fail an assertion while the kernel sets up its devices."""
     image = initramfs.write(job, scratch)
     try:
         return boot(job, kvm, scratch, image, show_console)
-    except BootHang as hang:
-        say(f"{hang}; trying once more")
+    except (BootHang, BootCrash) as failure:
+        say(f"{failure}; trying once more")
         for stream in qemu.STREAMS:
             (scratch / stream).write_bytes(b"")
         return boot(job, kvm, scratch, image, show_console)

@@ -19,7 +19,10 @@ def test_exact_frames(build, tmp_path):
     stacks = record_go(build, ON_ONE_STACK, tmp_path, "--source", "perf",
                        milliseconds=80)
     for name, expected in ON_ONE_STACK.items():
-        assert_callers(expected, stacks[name])
+        # In Go's signal handlers, perf copies only the signal stack.
+        assert_callers(expected, {
+            stack: count for stack, count in stacks[name].items()
+            if "runtime.sigtramp" not in stack})
 
 
 def test_without_the_goroutines_stack_the_reason_is_true(tmp_path):
