@@ -11,7 +11,7 @@ import pytest
 import recording
 import workloads
 from live import CALLERS, assert_callers, callers_of_spin, record, spinning
-from reports import folded, report, stats
+from reports import folded, stats
 from urstest import ARM64, UREGSAMPLE, program, run, spawn
 
 NO_USER_SIDE = ("exec", "exit")
@@ -35,7 +35,9 @@ def in_shell(*commands):
 def test_debians_programs_reach_their_roots(name):
     if ARM64 and name == "g++":
         pytest.skip("the arm64 guest has no compiler")
-    record("--no-inline", "--duration", "3s", *workloads.command(name))
+    # The compiler proper outlives its driver, and the test has to wait for it.
+    record("--no-inline", "--duration", "3s",
+           *workloads.command(name, small=name == "g++"))
     found = stats()
     assert (found["source"], found["lost"]) == ("device", 0)
     unwound = found["samples"] - sum(found["ends"].get(end, 0)
@@ -110,14 +112,10 @@ def test_wall_time_and_short_waits():
 def test_time_on_the_run_queue_is_not_blocked():
     """A busy thread only gets preempted, and a sleeper queues once woken."""
     def blocked_and_runnable(comm):
-        """Of the thread's heaviest root, in milliseconds."""
-        root = next(line for line in
-                    report("-f", "tree", "--comm", comm).splitlines()
-                    if line and not line.startswith("#"))
-        total, runnable = (
-            float(number) * {"us": 1e-3, "ms": 1, "s": 1e3}[unit]
-            for number, unit in re.findall(r"([\d.]+) (us|ms|s)\b", root))
-        return total - runnable, runnable
+        """In milliseconds."""
+        [waits] = stats("--comm", comm)["events"]
+        return ((waits["weight"] - waits["runnable"]) / 1e6,
+                waits["runnable"] / 1e6)
 
     on_cpu_1 = ["taskset", "-c", 1]
     # A thread of this policy is woken without preempting the one that runs.
