@@ -56,6 +56,15 @@ static uint64_t end_of(const struct urs_decoded_window *window)
 	return window->start + window->size;
 }
 
+/* On arm64 a leaf function alone would leave its stack empty. */
+static void trigger_below_a_frame(void)
+{
+	volatile int frame = 0;
+
+	trigger();
+	frame++;
+}
+
 TEST_F(device, program_gives_a_top_and_further_stacks)
 {
 	const struct uregsample_stack_op ops[] = {
@@ -79,7 +88,7 @@ TEST_F(device, program_gives_a_top_and_further_stacks)
 	/* The second sample builds on the first. */
 	for (int i = 0; i < 2; i++) {
 		*parent.saved_sp = MARK + i;
-		run_on_stack(trigger, child.low, STACK_SIZE);
+		run_on_stack(trigger_below_a_frame, child.low, STACK_SIZE);
 		sample = next_triggered(&self->session);
 		ASSERT_TRUE(sample);
 		ASSERT_EQ(4, sample->record.window_count);
