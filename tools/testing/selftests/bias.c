@@ -205,7 +205,7 @@ TEST_F(device, long_waits_are_all_kept_among_many_short_ones)
 	pin_to_cpu(0);
 	BEGIN(.event = UREGSAMPLE_EVENT_NONE,
 	      .flags = UREGSAMPLE_CONFIG_OFF_CPU | UREGSAMPLE_CONFIG_UNBIASED,
-	      ONE_PID(getpid()), .max_rate = 1000, .cpu_budget = 1000);
+	      ONE_PID(getpid()), .max_rate = 100, .cpu_budget = 1000);
 	for (int i = 0; i < 2; i++)
 		ASSERT_EQ(0,
 			  pthread_create(&thread, NULL, yield_for_ever, NULL));
