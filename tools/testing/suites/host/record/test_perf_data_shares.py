@@ -2,6 +2,7 @@
 """However perf has recorded, each function's share is that of `perf report`."""
 
 import collections
+import platform
 import re
 import shlex
 from pathlib import Path
@@ -33,7 +34,8 @@ RECORDINGS = [
     f"{CLOCK} {FAULTS} -e minor-faults/period=11/u {DWARF}",
     "-e {cpu-clock,page-faults}:u -g",
     f"-e {{cpu-clock,page-faults}}:uS {DWARF}",
-    "-e page-faults:uS -F 2000",
+    # perf 6.1 subtracts one thread's value from another's if they inherit.
+    "-e page-faults:uS -F 2000 --no-inherit",
     "-e cpu-clock -e page-faults",
 ]
 MORE_RECORDINGS = [
@@ -120,3 +122,15 @@ def test_shares_are_those_of_perf_report(options):
             row = re.search(rf"(?m)^ *([\d.]+)%.* {function}\b", table)
             assert float(row[1] if row else 0) == pytest.approx(
                 expected[function], abs=0.051), table
+
+
+@pytest.mark.skipif(
+    [int(n) for n in re.findall(r"\d+", platform.release())[:2]] < [6, 12],
+    reason="a counter that is read in samples is inherited only from Linux 6.12")
+def test_each_thread_that_inherits_a_counter_has_its_own_value():
+    def faults(options):
+        record(options)
+        return sum(folded_leaves("-i", "perf.data").values())
+
+    assert faults("-e page-faults:uS -c 2") == pytest.approx(
+        faults(f"{FAULTS} -c 1"), rel=0.03)

@@ -7,9 +7,8 @@ import resource
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
-import threading
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -246,6 +245,10 @@ def test_two_ids_of_one_process_sample_it_once():
         return record("-o", "p.urs", "-p", ",".join(map(str, ids)), "--", "sh",
                       "-c", "ls -l /proc/$PPID/fd").stdout.count("perf_event")
 
-    with ThreadPoolExecutor(1) as pool:
-        tid = pool.submit(threading.get_native_id).result()
-        assert events(os.getpid(), tid) == events(os.getpid()) > 0
+    script = ("import threading, time\n"
+              "thread = threading.Thread(target=time.sleep, args=[600])\n"
+              "thread.start()\n"
+              "print(thread.native_id, flush=True)")
+    with spawn(sys.executable, "-c", script, stdout=subprocess.PIPE) as target:
+        tid = int(target.stdout.readline())
+        assert events(target.pid, tid) == events(target.pid) > 0
