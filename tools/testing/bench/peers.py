@@ -4,7 +4,7 @@
 import shutil
 from pathlib import Path
 
-from ursvm import arch, debian, host
+from ursvm import arch, conda, debian, host
 
 from .measure import output
 
@@ -35,10 +35,5 @@ def perfs() -> dict[str, list[str]]:
 
 def samply() -> str | None:
     """Debian has no samply, so take it from PATH or through micromamba."""
-    def fill(folder: Path) -> None:
-        output(["micromamba", "create", "--quiet", "--yes", "--prefix",
-                folder / "env", "--channel", "conda-forge", "samply"])
-
-    if shutil.which("samply") or not shutil.which("micromamba"):
-        return shutil.which("samply")
-    return str(host.cached("samply", fill) / "env/bin/samply")
+    prefix = None if shutil.which("samply") else conda.prefix("samply")
+    return str(prefix / "bin/samply") if prefix else shutil.which("samply")

@@ -1,20 +1,21 @@
 # SPDX-License-Identifier: GPL-2.0
 """Programs and libraries that Debian lacks, for tests that are marked slow."""
 
-import shutil
+from pathlib import Path
 
 import pytest
 
-from urstest import BUILD, run
+from urstest import ARM64, IN_GUEST
+from ursvm import conda
 
 
-def install(package):
-    """The prefix of an environment with `package`, made on first use."""
-    prefix = BUILD / "conda" / package
-    if not list(prefix.glob(f"conda-meta/{package}-*.json")):
-        if not shutil.which("micromamba"):
-            pytest.skip(f"{package} comes through micromamba, which is missing")
-        run("micromamba", "create", "--quiet", "--yes", "--prefix", prefix,
-            "--override-channels", "--channel", "conda-forge", package,
-            timeout=900)
-    return prefix
+def install(*packages: str) -> Path:
+    """The prefix of an environment with `packages`, made on first use.
+
+    A guest cannot make one, so a test for a guest also names its packages in
+    a mark, `conda(*packages)`, and the host installs them as it collects.
+    """
+    if IN_GUEST and ARM64:
+        pytest.skip("conda-forge's packages are installed for x86-64 only")
+    return conda.prefix(*packages) or pytest.skip(
+        f"{' '.join(packages)} comes through micromamba, which is missing")

@@ -7,6 +7,7 @@ import signal
 import pytest
 
 import urstest
+from ursvm import conda
 
 # A shell starts its background jobs with these ignored, and programs inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -18,6 +19,12 @@ def pytest_collection_modifyitems(config, items):
         slow = [item for item in items if item.get_closest_marker("slow")]
         config.hook.pytest_deselected(items=slow)
         items[:] = [item for item in items if item not in slow]
+
+
+def pytest_collection_finish(session):
+    for item in session.items:
+        for marker in item.iter_markers("conda"):
+            conda.prefix(*marker.args)
 
 
 def pytest_runtest_setup(item):

@@ -5,7 +5,7 @@ import shlex
 import shutil
 from pathlib import Path
 
-from . import roots
+from . import conda, roots
 from .host import SOURCE, VM, output
 from .job import Job
 
@@ -18,6 +18,7 @@ def settings(job: Job) -> str:
         "PATH": f"{job.build}:/usr/local/sbin:/usr/local/bin:/usr/sbin:"
                 "/usr/bin:/vm/bin",
         "URS_BUILD": str(job.build),
+        "URS_CONDA": str(conda.FOLDER),
         "URS_KERNEL": job.kernel.name,
         "URS_MODULE": "/vm/modules/uregsample.ko",
         "URS_MODULES": "/vm/modules",

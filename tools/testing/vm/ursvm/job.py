@@ -4,6 +4,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from . import conda
 from .host import SOURCE
 from .kernel import Kernel
 
@@ -46,7 +47,10 @@ class Job:
         exports = [Export(name, self.root / name, Path("/", name))
                    for name in ("usr", "etc")]
         seen = [self.share] if self.share else []
-        for tag, tree in ("source", SOURCE), ("build", self.build):
+        trees = {"source": SOURCE, "build": self.build}
+        if conda.FOLDER.exists():
+            trees["conda"] = conda.FOLDER
+        for tag, tree in trees.items():
             if not any(tree.is_relative_to(outer) for outer in seen):
                 exports.append(Export(tag, tree, tree))
                 seen.append(tree)
