@@ -123,7 +123,9 @@ static size_t shared_frames(const struct recent *recent,
 		const struct urs_frame *b =
 			&sample->frames[sample->nr_frames - 1 - count];
 
-		if (a->ip != b->ip || a->flags != b->flags)
+		/* @last keeps its names alive, so equal pointers mean equal names. */
+		if (a->ip != b->ip || a->flags != b->flags ||
+		    a->kind != b->kind)
 			break;
 	}
 	return count;

@@ -12,6 +12,8 @@
 
 /* A clock that is this close to the date is not CLOCK_MONOTONIC. */
 #define DATE_CLOCK_OFFSET_MAX (s64)(3600 * NSEC_PER_SEC)
+/* A runtime may make new names without end, for the same functions. */
+#define NAMED_SITES_MAX (1U << 18)
 
 /* Caches the locations of each address: a count, then that many ids. */
 struct site_cache {
@@ -30,11 +32,13 @@ struct object_sites {
 struct urs_namer {
 	struct urs_symbolizer *symbolizer;
 	bool live;
+	bool no_inline;
 	bool has_monotonic_times;
 	struct urs_map objects; /* struct object_sites, by the object's id */
 	struct site_cache kernel;
 	struct site_cache modules; /* until the next refresh */
 	struct site_cache scratch;
+	struct site_cache named; /* by the id of a name, and the frame's flags */
 	/* The jitdump in the last space that had JIT frames, or NULL. */
 	u64 dump_space;
 	const char *dump_path;
@@ -56,6 +60,7 @@ struct urs_namer *urs_namer_new(const struct urs_source_info *info,
 
 	namer->symbolizer = urs_symbolizer_new(&options);
 	namer->live = info->live;
+	namer->no_inline = no_inline;
 	/* perf records the offset only if -k has chosen a clock. */
 	namer->has_monotonic_times = info->live ||
 				     info->wall_offset > DATE_CLOCK_OFFSET_MAX;
@@ -76,6 +81,7 @@ void urs_namer_restart(struct urs_namer *namer)
 	free_cache(&namer->kernel);
 	free_cache(&namer->modules);
 	free_cache(&namer->scratch);
+	free_cache(&namer->named);
 }
 
 void urs_namer_free(struct urs_namer *namer)
@@ -338,6 +344,57 @@ static struct urs_site anonymous_site(struct urs_namer *namer,
 	return site;
 }
 
+static u32 intern_name(struct urs_profile *profile,
+		       const struct urs_frame_name *name, u32 flags)
+{
+	struct urs_strings *strings = &profile->strings;
+	struct urs_function function = {
+		.name = urs_strings_intern(strings, name->function),
+		.file = intern_file(profile, name->file ?: "[jit]", NULL),
+		.start = name->start_line,
+		.parameters = urs_strings_intern(strings, name->parameters),
+	};
+	struct urs_location location = {
+		.function = urs_table_intern(&profile->functions, &function),
+		.source = urs_strings_intern(strings, name->file),
+		.line = name->line,
+		.flags = flags,
+		.start_line = name->start_line,
+	};
+
+	return urs_table_intern(&profile->locations, &location);
+}
+
+static struct urs_site named_site(struct urs_namer *namer,
+				  struct urs_profile *profile,
+				  const struct urs_frame *frame, u32 flags)
+{
+	static const u32 language_flags[] = {
+		[URS_LANGUAGE_NONE] = URS_LOCATION_JIT,
+		[URS_LANGUAGE_PYTHON] = URS_LOCATION_PYTHON,
+		[URS_LANGUAGE_JAVA] = URS_LOCATION_JAVA,
+		[URS_LANGUAGE_JAVASCRIPT] = URS_LOCATION_JAVASCRIPT,
+	};
+	const struct urs_frame_name *name = frame->name;
+	bool is_inlined = frame->flags & URS_FRAME_INLINED;
+	u64 key = name->id * 4 + is_inlined * 2ULL + (flags != 0);
+	struct urs_site site = {};
+
+	if ((is_inlined && namer->no_inline) ||
+	    find_site(&namer->named, key, &site))
+		return site;
+	if (namer->named.first_word.count == NAMED_SITES_MAX)
+		free_cache(&namer->named);
+	*urs_vec_push(&namer->named.words) = 1;
+	urs_map_set(&namer->named.first_word, key, namer->named.words.count);
+	*urs_vec_push(&namer->named.words) =
+		intern_name(profile, name,
+			    flags | language_flags[name->language] |
+				    (is_inlined ? URS_LOCATION_INLINED : 0));
+	find_site(&namer->named, key, &site);
+	return site;
+}
+
 struct urs_site urs_namer_site(struct urs_namer *namer,
 			       struct urs_profile *profile,
 			       const struct urs_unwound_sample *sample,
@@ -351,6 +408,8 @@ struct urs_site urs_namer_site(struct urs_namer *namer,
 		return kernel_site(namer, profile, urs_frame_address(frame));
 	case URS_FRAME_FILE:
 		return object_site(namer, profile, sample, index, flags);
+	case URS_FRAME_NAMED:
+		return named_site(namer, profile, frame, flags);
 	default:
 		return anonymous_site(namer, profile, sample, index, flags);
 	}

@@ -295,6 +295,7 @@ void urs_unwind_thread_free(struct urs_unwind_thread *thread)
 			checks.different += more.different;
 			urs_unwinder_free(worker->context.unwinder);
 		}
+		urs_runtime_unwinder_free(&worker->context.runtimes);
 		urs_batch_free(worker->part);
 		urs_vec_free(&worker->switches.list);
 	}

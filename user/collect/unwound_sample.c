@@ -78,7 +78,7 @@ static void identify_task(struct urs_unwound_sample *sample,
 }
 
 struct urs_unwound_sample *
-urs_unwound_sample_new(const struct urs_unwind_context *context,
+urs_unwound_sample_new(struct urs_unwind_context *context,
 		       const struct urs_record *record)
 {
 	const struct urs_sample *raw = &record->sample;
@@ -86,17 +86,21 @@ urs_unwound_sample_new(const struct urs_unwind_context *context,
 	struct urs_backtrace backtrace = { .end = raw->no_user };
 	struct urs_unwound_sample *sample;
 	struct urs_task_view task;
+	bool may_have_names = false;
 
 	urs_processes_find(context->processes, record->pid, record->tid,
 			   record->time, &task);
 	if (raw->no_user == URS_END_ROOT)
-		urs_unwind(context->unwinder, task.space, &raw->user,
-			   &backtrace);
+		may_have_names = urs_runtime_unwind(&context->runtimes,
+						    context->unwinder,
+						    context->info, &task,
+						    record, &backtrace);
 
 	sample = allocate(record, backtrace.count +
 					  chains[URS_CONTEXT_KERNEL].count +
 					  chains[URS_CONTEXT_USER].count);
 	sample->end = backtrace.end;
+	sample->may_have_names = may_have_names;
 	identify_task(sample, &task);
 	sample->space = urs_space_ref(task.space);
 	sample->executable = task.executable ? urs_object_ref(task.executable) :
@@ -128,6 +132,9 @@ urs_unwound_sample_copy(const struct urs_unwound_sample *sample)
 	if (copy->arguments)
 		copy->arguments = urs_memdup(sample->arguments,
 					     sizeof(*sample->arguments));
+	for (u32 i = 0; copy->may_have_names && i < copy->nr_frames; i++)
+		if (copy->frames[i].kind == URS_FRAME_NAMED)
+			urs_frame_name_ref(copy->frames[i].name);
 	return copy;
 }
 
@@ -138,6 +145,9 @@ void urs_unwound_sample_free(struct urs_unwound_sample *sample)
 	urs_space_unref(sample->space);
 	if (sample->executable)
 		urs_object_unref(sample->executable);
+	for (u32 i = 0; sample->may_have_names && i < sample->nr_frames; i++)
+		if (sample->frames[i].kind == URS_FRAME_NAMED)
+			urs_frame_name_unref(sample->frames[i].name);
 	free(sample->arguments);
 	free(sample);
 }

@@ -5,6 +5,7 @@
 #include "maps/processes.h"
 #include "model/arguments.h"
 #include "profile/profile.h"
+#include "runtimes/process.h"
 #include "unwind/unwind.h"
 
 /* A sample with its frames. It no longer points into its source's memory. */
@@ -20,6 +21,7 @@ struct urs_unwound_sample {
 	u8 event;
 	u8 end; /* enum urs_end */
 	u16 flags; /* enum urs_sample_flags */
+	bool may_have_names; /* it holds a reference to each frame's name */
 	char comm[URS_COMM_SIZE];
 	struct urs_space *space;
 	struct urs_object *executable; /* or NULL */
@@ -35,11 +37,12 @@ struct urs_unwind_context {
 	const struct urs_source_info *info;
 	const struct urs_processes *processes;
 	struct urs_unwinder *unwinder;
+	struct urs_runtime_unwinder runtimes;
 };
 
 /* Unwinds @record, whose type is URS_RECORD_SAMPLE. */
 struct urs_unwound_sample *
-urs_unwound_sample_new(const struct urs_unwind_context *context,
+urs_unwound_sample_new(struct urs_unwind_context *context,
 		       const struct urs_record *record);
 struct urs_unwound_sample *
 urs_unwound_sample_copy(const struct urs_unwound_sample *sample);

@@ -16,6 +16,7 @@ struct epoch {
 	u64 since;
 	struct urs_space *space;
 	struct urs_object *executable;
+	struct urs_execution *execution;
 };
 
 struct name {
@@ -60,11 +61,29 @@ struct urs_processes *urs_processes_new(void)
 	return processes;
 }
 
+static struct urs_execution *new_execution(u32 pid, u64 time)
+{
+	struct urs_execution *execution = urs_new(struct urs_execution);
+
+	*execution = (struct urs_execution){ pid, time };
+	return execution;
+}
+
+static void unref_execution(struct urs_execution *execution)
+{
+	if (--execution->references)
+		return;
+	if (execution->data)
+		execution->data->free(execution->data);
+	free(execution);
+}
+
 static void drop_epochs(struct process *process, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
 		struct epoch *epoch = &process->epochs.items[i];
 
+		unref_execution(epoch->execution);
 		urs_space_unref(epoch->space);
 		if (epoch->executable)
 			urs_object_unref(epoch->executable);
@@ -129,6 +148,7 @@ void urs_processes_find(const struct urs_processes *processes, u32 pid, u32 tid,
 	}
 	view->space = process->epochs.items[at - 1].space;
 	view->executable = process->epochs.items[at - 1].executable;
+	view->execution = process->epochs.items[at - 1].execution;
 	view->comm = comm_at(process, tid, time);
 }
 
@@ -140,11 +160,14 @@ static void add_expiry(struct urs_processes *processes, u64 time, u32 pid,
 
 static struct epoch *begin_epoch(struct process *process, u64 time,
 				 struct urs_space *space,
-				 struct urs_object *executable)
+				 struct urs_object *executable,
+				 struct urs_execution *execution)
 {
 	struct epoch epoch = { time, urs_space_ref(space),
-			       executable ? urs_object_ref(executable) : NULL };
+			       executable ? urs_object_ref(executable) : NULL,
+			       execution };
 
+	execution->references++;
 	*urs_vec_push(&process->epochs) = epoch;
 	return urs_vec_last(&process->epochs);
 }
@@ -158,7 +181,8 @@ static struct process *process_of(struct urs_processes *processes,
 	if (process)
 		return process;
 	process = urs_new(struct process);
-	begin_epoch(process, change->time, processes->empty, NULL);
+	begin_epoch(process, change->time, processes->empty, NULL,
+		    new_execution(change->pid, change->time));
 	urs_map_set_pointer(&processes->by_pid, change->pid, process);
 	return process;
 }
@@ -202,7 +226,7 @@ static void replace_process(struct urs_processes *processes, u32 pid, u64 time,
 		add_expiry(processes, time, pid, slot->key);
 	}
 	begin_epoch(process, time, start ? start->space : processes->empty,
-		    start ? start->executable : NULL);
+		    start ? start->executable : NULL, new_execution(pid, time));
 }
 
 static bool is_mapped_already(const struct urs_space *space,
@@ -226,7 +250,7 @@ static void add_mapping(struct process *process, u64 time,
 	if (epoch->since != time &&
 	    urs_space_overlaps(epoch->space, mapping->start, mapping->end))
 		epoch = begin_epoch(process, time, epoch->space,
-				    epoch->executable);
+				    epoch->executable, epoch->execution);
 	epoch->space = urs_space_map(epoch->space, mapping);
 }
 

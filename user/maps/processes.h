@@ -2,6 +2,7 @@
 #ifndef URS_MAPS_PROCESSES_H
 #define URS_MAPS_PROCESSES_H
 
+#include "maps/execution.h"
 #include "maps/space.h"
 #include "source/source.h"
 
@@ -16,6 +17,7 @@ struct urs_task_view {
 	struct urs_space *space; /* empty if the process is not known */
 	struct urs_object *executable; /* or NULL */
 	const char *comm; /* or "" */
+	struct urs_execution *execution; /* NULL if the process is not known */
 };
 
 struct urs_processes *urs_processes_new(void);

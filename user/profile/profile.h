@@ -24,7 +24,8 @@ struct urs_function {
 	u32 file;
 	/*
 	 * Its address. An inlined function has the CRC-32 of its parameters
-	 * instead, and a process's unnamed JIT code has the pid.
+	 * instead, and a process's unnamed JIT code has the pid. One that its
+	 * runtime has named has its first line.
 	 */
 	u64 start;
 	u32 parameters; /* "(int) const", to tell overloads apart */
@@ -37,6 +38,10 @@ enum urs_location_flags {
 	/* The parent node has the same address, and is what this is inside. */
 	URS_LOCATION_INLINED = 1 << 2,
 	URS_LOCATION_GUESSED = 1 << 3,
+	/* A function of that language. Its file is its source, if that is known. */
+	URS_LOCATION_PYTHON = 1 << 4,
+	URS_LOCATION_JAVA = 1 << 5,
+	URS_LOCATION_JAVASCRIPT = 1 << 6,
 };
 
 /* A frame as reports show it. */

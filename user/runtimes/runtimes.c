@@ -12,6 +12,10 @@ const struct urs_runtime *const urs_runtimes[] = {
 	NULL,
 };
 
+const struct urs_process_runtime *const urs_process_runtimes[] = {
+	NULL,
+};
+
 static struct urs_stack_program stack_program = { URS_MACHINE_NATIVE };
 
 static void build_stack_program(void)

@@ -6,9 +6,12 @@
 #include "unwind/runtime.h"
 
 struct uregsample_stack_op;
+struct urs_process_runtime;
 
 /* Every runtime, and then NULL: the argument for urs_unwinder_new(). */
 extern const struct urs_runtime *const urs_runtimes[];
+/* The same for those that keep state for each process: at most 8. */
+extern const struct urs_process_runtime *const urs_process_runtimes[];
 
 /* For uregsample_config.stack_ops. They last as long as the program. */
 const struct uregsample_stack_op *urs_runtimes_stack_ops(u32 *count);

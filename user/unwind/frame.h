@@ -4,6 +4,7 @@
 
 #include "base/vec.h"
 #include "maps/space.h"
+#include "model/frame_name.h"
 
 #define URS_NO_MAPPING UINT32_MAX
 /* As many as the largest stack copy, 8 MiB, can hold. */
@@ -15,6 +16,7 @@ enum urs_frame_kind {
 	URS_FRAME_JIT, /* user code in anonymous memory, or in a JIT's memfd */
 	URS_FRAME_UNMAPPED, /* a user leaf whose ip is in no known mapping */
 	URS_FRAME_KERNEL,
+	URS_FRAME_NAMED, /* a runtime has given it a name in place of an ip */
 };
 
 enum urs_frame_flags {
@@ -22,10 +24,15 @@ enum urs_frame_flags {
 	URS_FRAME_RETURN = 1 << 0,
 	/* Found without unwind info, or derived from a frame that was. */
 	URS_FRAME_GUESSED = 1 << 1,
+	/* A named frame that was compiled into the next outer one. */
+	URS_FRAME_INLINED = 1 << 2,
 };
 
 struct urs_frame {
-	u64 ip;
+	union {
+		u64 ip;
+		struct urs_frame_name *name; /* of a URS_FRAME_NAMED */
+	};
 	u32 mapping; /* index in the space's mappings, or URS_NO_MAPPING */
 	u16 flags;
 	u16 kind;
@@ -46,12 +53,22 @@ static inline u64 urs_frame_address(const struct urs_frame *frame)
 	return frame->ip - !!(frame->flags & URS_FRAME_RETURN);
 }
 
+/* Takes no reference to @name. */
+static inline struct urs_frame urs_named_frame(struct urs_frame_name *name,
+					       u16 flags, u64 cfa)
+{
+	return (struct urs_frame){
+		{ .name = name }, URS_NO_MAPPING, flags, URS_FRAME_NAMED, cfa
+	};
+}
+
 /* The frame of user code at @ip, with its mapping and kind looked up. */
 static inline struct urs_frame urs_frame_in_space(const struct urs_space *space,
 						  u64 ip, u16 flags)
 {
-	struct urs_frame frame = { ip, URS_NO_MAPPING, flags,
-				   URS_FRAME_UNMAPPED };
+	struct urs_frame frame = {
+		{ ip }, URS_NO_MAPPING, flags, URS_FRAME_UNMAPPED
+	};
 	const struct urs_mapping *mapping =
 		urs_space_find(space, urs_frame_address(&frame));
 

@@ -59,6 +59,12 @@ void urs_unwinder_free(struct urs_unwinder *unwinder)
 	free(unwinder);
 }
 
+void urs_unwinder_set_stepper(struct urs_unwinder *unwinder,
+			      struct urs_stepper *stepper)
+{
+	unwinder->walker.stepper = stepper;
+}
+
 static struct urs_backtrace backtrace_of(const struct urs_frame_list *frames,
 					 enum urs_end end)
 {

@@ -31,12 +31,17 @@ struct urs_check_counts {
 /* For one thread at a time. Several may work on the same objects at once. */
 struct urs_unwinder;
 struct urs_runtime;
+struct urs_stepper;
 
 /* @runtimes ends with NULL, and must outlive the unwinder. */
 struct urs_unwinder *
 urs_unwinder_new(enum urs_engine engine,
 		 const struct urs_runtime *const *runtimes);
 void urs_unwinder_free(struct urs_unwinder *unwinder);
+
+/* The fast engine asks @stepper from now on. It may be NULL. */
+void urs_unwinder_set_stepper(struct urs_unwinder *unwinder,
+			      struct urs_stepper *stepper);
 
 /* The frames are valid until the next call. */
 void urs_unwind(struct urs_unwinder *unwinder, const struct urs_space *space,

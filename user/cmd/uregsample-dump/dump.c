@@ -120,6 +120,7 @@ int urs_dump(struct urs_source *source, const struct urs_dump_options *options)
 	urs_json_free(dumper.printer.json);
 	urs_profile_free(dumper.printer.names);
 	urs_namer_free(dumper.printer.namer);
+	urs_runtime_unwinder_free(&dumper.context.runtimes);
 	urs_unwinder_free(dumper.context.unwinder);
 	urs_processes_free(processes);
 	return error;

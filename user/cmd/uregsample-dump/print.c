@@ -12,11 +12,12 @@ static struct urs_printed_frame describe(const struct urs_profile *names,
 	const struct urs_location *location = urs_profile_location(names, id);
 	const struct urs_function *function =
 		urs_profile_function(names, location->function);
+	bool has_ip = frame->kind != URS_FRAME_NAMED;
 	u64 address =
 		location->address + (frame->ip - urs_frame_address(frame));
 
 	return (struct urs_printed_frame){
-		.ip = frame->ip,
+		.ip = has_ip ? frame->ip : 0,
 		.symbol = text_or_null(names, function->name),
 		.file = urs_profile_text(
 			names, urs_profile_file(names, function->file)->path),
@@ -24,7 +25,7 @@ static struct urs_printed_frame describe(const struct urs_profile *names,
 		.line = location->line,
 		.flags = location->flags,
 		.address = address,
-		.offset = address - function->start,
+		.offset = has_ip ? address - function->start : 0,
 	};
 }
 

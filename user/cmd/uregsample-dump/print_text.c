@@ -19,7 +19,7 @@ static void print_frame(struct urs_dump_printer *printer,
 	put_text(frame->symbol ?: "[unknown]");
 	if (frame->flags & URS_LOCATION_INLINED)
 		fputs(" [inlined]", stdout);
-	else if (frame->symbol)
+	else if (frame->symbol && frame->ip)
 		printf("+0x%llx", frame->offset);
 	fputs(" (", stdout);
 	put_text(frame->file);

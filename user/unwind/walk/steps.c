@@ -30,7 +30,7 @@ static __always_inline bool enter_mapping(const struct urs_walker *walker,
 					  struct loop *loop, u32 index)
 {
 	const struct urs_mapping *mapping = &walker->space->mappings[index];
-	struct urs_frame frame = { 0, index, URS_FRAME_RETURN, URS_FRAME_FILE };
+	struct urs_frame frame = { {}, index, URS_FRAME_RETURN, URS_FRAME_FILE };
 	u64 key = urs_cache_key(walker->frame.arch, mapping);
 
 	loop->mapping = index;

@@ -63,6 +63,42 @@ static u64 address_mask_of(const struct urs_arch *arch,
 	return UINT64_MAX >> __builtin_clzll(highest | (BIT_ULL(36) - 1));
 }
 
+static enum urs_end follow_stepper(struct urs_walker *walker,
+				   const struct urs_frame_step *step,
+				   struct urs_caller *caller)
+{
+	u64 sp = step->caller.value[walker->frame.arch->sp];
+
+	if (!step->has_caller)
+		return step->end;
+	if (sp < walker->min_sp + !step->is_interrupted)
+		return URS_END_BAD_FRAME;
+	*caller = (struct urs_caller){
+		.regs = step->caller,
+		.min_sp = sp,
+		.is_unproved = step->caller_flags & URS_FRAME_GUESSED,
+	};
+	walker->guess_reason = URS_END_NO_UNWIND_INFO;
+	return urs_walk_locate(walker, step->caller_flags, caller) ?
+		       URS_FOUND :
+		       URS_END_NO_MAPPING;
+}
+
+static enum urs_end ask_stepper(struct urs_walker *walker)
+{
+	struct urs_frame_step step = {
+		.space = walker->space,
+		.frames = &walker->frames,
+		.state = &walker->frame,
+		.is_interrupted = urs_walk_is_interrupted(walker),
+		.address_mask = walker->address_mask,
+	};
+
+	return walker->stepper->step(walker->stepper, &step) ?
+		       follow_stepper(walker, &step, &walker->caller) :
+		       urs_walk_find_caller(walker, &walker->caller);
+}
+
 /* Keeps every register for the first @by_rows frames. */
 static enum urs_end walk_from_leaf(struct urs_walker *walker, size_t by_rows)
 {
@@ -81,7 +117,9 @@ static enum urs_end walk_from_leaf(struct urs_walker *walker, size_t by_rows)
 		if (walker->frames.list.count > by_rows &&
 		    urs_walk_by_steps(walker))
 			return URS_END_ROOT;
-		end = urs_walk_find_caller(walker, &walker->caller);
+		end = walker->stepper ?
+			      ask_stepper(walker) :
+			      urs_walk_find_caller(walker, &walker->caller);
 		if (end != URS_FOUND)
 			return end;
 		if (walker->frames.list.count == URS_UNWIND_MAX_FRAMES)

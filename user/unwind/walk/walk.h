@@ -5,6 +5,7 @@
 #include "unwind/walk/cache.h"
 #include "unwind/frame.h"
 #include "unwind/memory.h"
+#include "unwind/stepper.h"
 
 /* Private to the fast engine. */
 
@@ -29,6 +30,7 @@ struct urs_caller {
 struct urs_walker {
 	struct urs_cache cache;
 	struct urs_frame_list frames;
+	struct urs_stepper *stepper; /* or NULL */
 	/* By a hash of an address: the mapping that it was last found in. */
 	u32 hints[URS_MAPPING_HINTS];
 	/* By stack pointer: the step that was last taken there. */
