@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "daemon/sampler.h"
 
+#include "base/advice.h"
 #include "base/error.h"
 #include "profile/summary.h"
 #include "runtimes/runtimes.h"
@@ -107,6 +108,7 @@ int urs_sampler_step(struct urs_sampler *sampler, struct urs_stats *stats,
 				      timeout_ms);
 
 	update_stats(sampler, stats);
+	urs_advice_print("");
 	return more;
 }
 

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <uregsample.h>
 
+#include "base/advice.h"
 #include "base/error.h"
 
 #define CAUSES_SHOWN 3
@@ -244,4 +245,5 @@ void urs_record_summarize(const struct urs_record_outcome *outcome,
 	explain_flags(summary);
 	explain_losses(outcome, counters);
 	explain_throttles(&outcome->source, counters->throttle_reasons);
+	urs_advice_print("  ");
 }

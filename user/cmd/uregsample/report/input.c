@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <sys/stat.h>
 
+#include "base/advice.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
@@ -203,6 +204,7 @@ int urs_input_load(const char *path, const struct urs_input_options *options,
 	int error = load_path(path, options, &loaded);
 
 	urs_progress_clear();
+	urs_advice_print("");
 	if (error)
 		urs_profile_free(loaded);
 	else

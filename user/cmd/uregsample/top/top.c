@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "base/advice.h"
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -235,6 +236,7 @@ static int run(const struct top_options *options, const char *target,
 	urs_collector_free(top.collector);
 	if (!error && !top.view.quit)
 		error = print_last_view(&top.view);
+	urs_advice_print("");
 	urs_view_free(&top.view);
 	urs_recent_free(&top.recent);
 	return error;
