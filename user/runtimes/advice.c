@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "base/advice.h"
+#include "runtimes/advice.h"
 
 #include <pthread.h>
 #include <stdarg.h>

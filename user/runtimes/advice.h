@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef URS_BASE_ADVICE_H
-#define URS_BASE_ADVICE_H
+#ifndef URS_RUNTIMES_ADVICE_H
+#define URS_RUNTIMES_ADVICE_H
 
 #include "base/types.h"
 
