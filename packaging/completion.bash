@@ -25,6 +25,7 @@ _uregsample_value() {
 		fi
 		;;
 	-u | --uid) mapfile -t COMPREPLY < <(compgen -u -- "$cur") ;;
+	--frames) _uregsample_offer python java javascript native all ;;
 	--source) _uregsample_offer device perf ;;
 	--unwinder) _uregsample_offer fast libunwind check ;;
 	-p | --pid) _pids ;;

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "daemon/sampler.h"
 
-#include "base/advice.h"
 #include "base/error.h"
 #include "profile/summary.h"
+#include "runtimes/advice.h"
 #include "runtimes/runtimes.h"
 #include "source/host.h"
 

@@ -405,5 +405,6 @@ int urs_filter_apply(const struct urs_filter *filter,
 		select_events(&selection);
 	if (uses(&selection, ~0ULL) || filter->mode)
 		select_samples(&selection);
+	urs_profile_choose_frames(profile, filter->frames);
 	return 0;
 }

@@ -3,7 +3,7 @@
 #define URS_PROFILE_FILTER_H
 
 #include "base/parse.h"
-#include "profile/profile.h"
+#include "profile/languages.h"
 
 /* Patterns for the functions of profile/pattern.h. The filter owns them. */
 struct urs_patterns {
@@ -55,6 +55,8 @@ struct urs_filter {
 	bool may_be_timestamps;
 	u64 since; /* ns since the epoch */
 	u64 until; /* the same; 0 for no limit */
+	/* Applied to the samples that stay, so the lists see every frame. */
+	struct urs_frame_choice frames;
 };
 
 void urs_filter_free(struct urs_filter *filter);

@@ -71,8 +71,11 @@ static char *stable_name(struct urs_matcher *matcher, u32 id)
 	return urs_function_name(from, id, false);
 }
 
-/* Functions of the same name become one, with the file of the first. */
-static u32 match_function(struct urs_matcher *matcher, u32 id, bool in_kernel)
+/*
+ * Functions of the same name become one, with the file of the first. Where a
+ * language's names need their file, its base name must be the same too.
+ */
+static u32 match_function(struct urs_matcher *matcher, u32 id, u32 flags)
 {
 	const struct urs_function *from =
 		urs_profile_function(matcher->from, id);
@@ -80,19 +83,24 @@ static u32 match_function(struct urs_matcher *matcher, u32 id, bool in_kernel)
 	struct urs_profile *into = matcher->into;
 	struct urs_function function = { .start = name ? 0 : from->start };
 	struct urs_file file = {};
-	urs_autofree char *address = NULL;
+	const char *path = urs_profile_text(
+		matcher->from,
+		urs_profile_file(matcher->from, from->file)->path);
+	urs_autofree char *suffix = urs_file_suffix(flags, path);
+	urs_autofree char *identity = NULL;
 	u64 key;
 
-	if (!name)
-		address = urs_format("%u %llx", build_of(matcher, from->file),
-				     from->start);
-	key = 2ULL * urs_strings_intern(&into->strings, name ?: address) +
-	      in_kernel;
+	if (name)
+		identity = urs_format("%s%s", name, suffix);
+	else
+		identity = urs_format("%u %llx", build_of(matcher, from->file),
+				      from->start);
+	key = (u64)urs_strings_intern(&into->strings, identity) << 32 |
+	      (flags & (URS_LOCATION_KERNEL | URS_LANGUAGE_FLAGS));
 	id = urs_map_get(&matcher->function_of_name, key);
 	if (id)
 		return id;
-	file.path = copy_text(
-		matcher, urs_profile_file(matcher->from, from->file)->path);
+	file.path = urs_strings_intern(&into->strings, path);
 	function.file = urs_table_intern(&into->files, &file);
 	function.name = urs_strings_intern(&into->strings, name);
 	id = urs_table_intern(&into->functions, &function);
@@ -106,8 +114,8 @@ static u32 match_location(struct urs_matcher *matcher, u32 id)
 	const struct urs_location *from =
 		urs_profile_location(matcher->from, id);
 	struct urs_location location = {
-		.function = match_function(matcher, from->function,
-					   from->flags & URS_LOCATION_KERNEL),
+		.function =
+			match_function(matcher, from->function, from->flags),
 		.flags = from->flags & ~URS_LOCATION_INLINED,
 	};
 

@@ -17,6 +17,9 @@ enum category {
 	JIT,
 	OFF_CPU,
 	RUNNABLE,
+	PYTHON,
+	JAVA,
+	JAVASCRIPT,
 	NR_CATEGORIES
 };
 
@@ -30,6 +33,9 @@ static const struct {
 	[JIT] = { "JIT", "green" },
 	[OFF_CPU] = { "Off-CPU", "blue" },
 	[RUNNABLE] = { "Runnable", "purple" },
+	[PYTHON] = { "Python", "lightblue" },
+	[JAVA] = { "Java", "brown" },
+	[JAVASCRIPT] = { "JavaScript", "magenta" },
 };
 
 struct gecko {
@@ -156,6 +162,12 @@ static enum category category_of(const struct gecko *gecko, u32 frame)
 		return OTHER;
 	if (flags & URS_LOCATION_KERNEL)
 		return KERNEL;
+	if (flags & URS_LOCATION_PYTHON)
+		return PYTHON;
+	if (flags & URS_LOCATION_JAVA)
+		return JAVA;
+	if (flags & URS_LOCATION_JAVASCRIPT)
+		return JAVASCRIPT;
 	return flags & URS_LOCATION_JIT ? JIT : USER;
 }
 

@@ -165,6 +165,8 @@ static Otlp__Mapping *make_mapping(struct urs_otlp_dictionary *dictionary,
 /* A JIT's map does not say which runtime wrote it, so its code has no type. */
 static const char *frame_type(const struct urs_dictionary_location *location)
 {
+	if (location->flags & URS_LANGUAGE_FLAGS)
+		return urs_language_of(location->flags)->frame_type;
 	if (!location->is_code || location->flags & URS_LOCATION_JIT)
 		return "";
 	return location->flags & URS_LOCATION_KERNEL ? "kernel" : "native";

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "format/format.h"
 #include "format/model/measure.h"
+#include "profile/languages.h"
 #include "profile/overloads.h"
 
 struct script {
@@ -50,7 +51,7 @@ static char *describe_location(const struct script *script, u32 id)
 		&script->overloads, profile, location->function));
 	char offset[32] = "";
 
-	if (function->name)
+	if (function->name && !urs_language_of(location->flags))
 		snprintf(offset, sizeof(offset), "+0x%llx",
 			 inlined ? 0 : location->address - function->start);
 	return urs_format("\t%16llx %s%s%s%s (%s)\n", location->address, name,

@@ -13,7 +13,7 @@
 /* The flag for a truncation is in the locations that markers.c adds. */
 #define KNOWN_FLAGS                                            \
 	(CALL_FLAGS | URS_LOCATION_KERNEL | URS_LOCATION_JIT | \
-	 URS_FRAME_TRUNCATED)
+	 URS_LANGUAGE_FLAGS | URS_FRAME_TRUNCATED)
 
 void urs_frames_init(struct urs_frames *frames,
 		     const struct urs_profile *profile, enum urs_naming naming)
@@ -109,9 +109,20 @@ int urs_check_function(const struct urs_profile *profile, const char *pattern)
 		pattern);
 }
 
-/* flamegraph.pl recognises only the last suffix, so "_[g]" comes first. */
-static u32 add_folded(struct urs_frames *frames, const char *name, u32 flags)
+char *urs_file_suffix(u32 flags, const char *path)
 {
+	const struct urs_language_info *language = urs_language_of(flags);
+
+	if (!language || !language->needs_file || !*path || *path == '[')
+		return urs_strdup("");
+	return urs_format(" (%s)", urs_text_basename(path));
+}
+
+/* flamegraph.pl recognises only the last suffix, so "_[g]" comes first. */
+static u32 add_folded(struct urs_frames *frames, const char *name,
+		      const char *path, u32 flags)
+{
+	urs_autofree char *file = urs_file_suffix(flags, path);
 	urs_autofree char *marked = NULL;
 	struct urs_shown_frame frame = {};
 	const char *kind = "";
@@ -122,8 +133,10 @@ static u32 add_folded(struct urs_frames *frames, const char *name, u32 flags)
 		kind = "_[k]";
 	else if (flags & URS_LOCATION_JIT)
 		kind = "_[j]";
+	else if (flags & URS_LANGUAGE_FLAGS)
+		kind = urs_language_of(flags)->folded_mark;
 	if (flags)
-		marked = urs_format("%s%s%s", name,
+		marked = urs_format("%s%s%s%s", name, file,
 				    flags & URS_LOCATION_GUESSED ? "_[g]" : "",
 				    kind);
 	frame.name = add_text(frames, marked ?: name);
@@ -178,7 +191,7 @@ static u32 add_function(struct urs_frames *frames, u32 id, u32 flags)
 	struct urs_shown_frame frame = { .flags = flags };
 
 	if (is_folded(frames))
-		return add_folded(frames, name, flags);
+		return add_folded(frames, name, path, flags);
 	if (frames->naming == URS_NAMING_SORT_KEYS)
 		return add_sort_keys(frames, name, path, flags);
 	frame.name = add_text(frames, name);

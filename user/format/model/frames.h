@@ -3,6 +3,7 @@
 #define URS_FORMAT_MODEL_FRAMES_H
 
 #include "base/map.h"
+#include "profile/languages.h"
 #include "profile/overloads.h"
 #include "profile/profile.h"
 
@@ -71,6 +72,12 @@ u32 urs_frame_of_thread(struct urs_frames *frames, u32 thread, bool ids);
 u32 urs_frame_of_task_key(struct urs_frames *frames, const char *value);
 /* "[truncated: no unwind info]" */
 u32 urs_frame_of_end(struct urs_frames *frames, unsigned int end);
+
+/*
+ * " (file.py)" for a function of a language whose names need their file, or
+ * else "". The caller frees it.
+ */
+char *urs_file_suffix(u32 flags, const char *path);
 
 /* The name, with a mark if the frame is guessed. The caller frees it. */
 char *urs_frame_label(const struct urs_frames *frames, u32 id);

@@ -259,6 +259,8 @@ static void print_call(const struct urs_printer *printer,
 {
 	const struct urs_call *call = &tree->calls.items[walk->call];
 	u32 flags = urs_frame_get(&tree->frames, call->frame)->flags;
+	urs_autofree char *file = urs_file_suffix(
+		flags, urs_frame_file(&tree->frames, call->frame));
 	FILE *out = printer->out;
 
 	fprintf(out, "%6.2f%% %6.2f%% %11s  %*s",
@@ -268,8 +270,8 @@ static void print_call(const struct urs_printer *printer,
 		(int)urs_min(walk->depth - 1, INDENT_MAX), "");
 	if (walk->depth - 1 > INDENT_MAX)
 		fprintf(out, "(%u) ", walk->depth - 1);
-	fprintf(out, "%s%s%s%s", urs_frame_name(&tree->frames, call->frame),
-		flags & URS_LOCATION_KERNEL ? " [kernel]" : "",
+	fprintf(out, "%s%s%s%s%s", urs_frame_name(&tree->frames, call->frame),
+		file, flags & URS_LOCATION_KERNEL ? " [kernel]" : "",
 		flags & URS_LOCATION_INLINED ? " [inlined]" : "",
 		flags & URS_LOCATION_GUESSED ? URS_GUESSED_MARK : "");
 	if (tree->measure.wall && call->off_cpu > call->runnable)

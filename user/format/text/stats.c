@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "format/format.h"
 #include "format/text/arguments.h"
+#include "profile/languages.h"
 #include "profile/summary.h"
 
 #define VALUES_LISTED 20
@@ -114,6 +115,52 @@ static void put_stack_counts(struct urs_json *json,
 	urs_map_free(&stacks);
 }
 
+/* The kinds of frame of one language that a stack has. */
+enum {
+	HAS_FRAME = 1 << 0,
+	HAS_NAMELESS = 1 << 1, /* it stands for frames that are missing */
+	HAS_GUESSED = 1 << 2,
+};
+
+static void put_language(struct urs_json *json,
+			 const struct urs_profile *profile,
+			 const struct urs_language_info *language)
+{
+	urs_autofree u8 *stacks = urs_alloc(profile->nodes.count, 1);
+	u64 samples = 0, complete = 0, guessed = 0;
+
+	for (u32 id = 1; id < profile->nodes.count; id++) {
+		const struct urs_node *node = urs_profile_node(profile, id);
+		const struct urs_location *location =
+			urs_profile_location(profile, node->location);
+
+		stacks[id] = stacks[node->parent];
+		if (!(location->flags & language->flag))
+			continue;
+		stacks[id] |= HAS_FRAME;
+		if (!urs_profile_function(profile, location->function)->name)
+			stacks[id] |= HAS_NAMELESS;
+		if (location->flags & URS_LOCATION_GUESSED)
+			stacks[id] |= HAS_GUESSED;
+	}
+	urs_vec_for_each(sample, &profile->samples) {
+		u8 has = stacks[sample->stack];
+		u64 count = has ? 1 + sample->repeats : 0;
+
+		samples += count;
+		if (!(has & HAS_NAMELESS) && urs_end_is_complete(sample->end))
+			complete += count;
+		guessed += has & HAS_GUESSED ? count : 0;
+	}
+	if (!samples)
+		return;
+	urs_json_open_object(json, language->name);
+	urs_json_u64(json, "samples", samples);
+	urs_json_u64(json, "complete", complete);
+	urs_json_u64(json, "guessed", guessed);
+	urs_json_close_object(json);
+}
+
 static void put_values(struct urs_json *json, const struct urs_values *values,
 		       u64 limit)
 {
@@ -198,6 +245,10 @@ int urs_write_stats(const struct urs_profile *profile,
 		     urs_max(profile->end_time, start) - start);
 	put_counts(json, profile);
 	put_stack_counts(json, profile);
+	urs_json_open_object(json, "languages");
+	for (int i = 0; i < URS_NR_LANGUAGES; i++)
+		put_language(json, profile, &urs_languages[i]);
+	urs_json_close_object(json);
 	put_events(json, profile, options->limit ?: VALUES_LISTED);
 	urs_json_close_object(json);
 	urs_json_end_line(json);

@@ -22,8 +22,16 @@ static int compare_addresses(const void *left, const void *right)
 	return urs_compare(a->address, b->address);
 }
 
-size_t urs_listing_find(const struct urs_listing *listing, u64 address)
+static u64 address_of(const struct urs_location *location)
 {
+	return urs_language_of(location->flags) ? location->line :
+						  location->address;
+}
+
+size_t urs_listing_find(const struct urs_listing *listing,
+			const struct urs_location *location)
+{
+	u64 address = address_of(location);
 	size_t low = 0, high = listing->instructions.list.count;
 
 	while (high - low > 1) {
@@ -161,7 +169,7 @@ static void list_sampled_addresses(struct urs_listing *listing,
 			urs_profile_location(profile, id);
 
 		if (is_in_function(location, function))
-			urs_map_set(&seen, location->address, id);
+			urs_map_set(&seen, address_of(location), id);
 	}
 	urs_map_for_each(slot, &seen)
 		*urs_vec_push(&listing->instructions.list) =
@@ -172,11 +180,20 @@ static void list_sampled_addresses(struct urs_listing *listing,
 		const struct urs_location *location =
 			urs_profile_location(profile, slot->value);
 
-		listing->lines[urs_listing_find(listing, slot->key)] = add_line(
+		listing->lines[urs_listing_find(listing, location)] = add_line(
 			listing, urs_profile_text(profile, location->source),
 			location->line, NULL);
 	}
 	urs_map_free(&seen);
+}
+
+static bool has_language(const struct urs_profile *profile, u32 function)
+{
+	for (u32 id = 1; id < profile->locations.count; id++)
+		if (urs_profile_location(profile, id)->function == function)
+			return urs_language_of(
+				urs_profile_location(profile, id)->flags);
+	return false;
 }
 
 void urs_listing_init(struct urs_listing *listing,
@@ -186,8 +203,11 @@ void urs_listing_init(struct urs_listing *listing,
 	urs_table_init(&listing->distinct_lines,
 		       sizeof(struct urs_source_line));
 	urs_strings_init(&listing->strings);
-	if (list_code(listing, profile, function) ||
-	    !listing->instructions.list.count) {
+	listing->has_only_lines = has_language(profile, function);
+	if (listing->has_only_lines) {
+		list_sampled_addresses(listing, profile, function);
+	} else if (list_code(listing, profile, function) ||
+		   !listing->instructions.list.count) {
 		urs_warn("showing addresses without instructions: %s",
 			 urs_error_text());
 		free(listing->lines);

@@ -3,7 +3,7 @@
 #define URS_CMD_UREGSAMPLE_ANNOTATE_LISTING_H
 
 #include "cmd/uregsample/annotate/disassemble.h"
-#include "profile/profile.h"
+#include "profile/languages.h"
 
 /* Texts are ids in the listing's strings. All zeroes: the line is not known. */
 struct urs_source_line {
@@ -18,6 +18,8 @@ struct urs_listing {
 	u32 *lines; /* by instruction: an id in @distinct_lines */
 	struct urs_table distinct_lines;
 	struct urs_strings strings;
+	/* An interpreted function has one instruction for each line, without text. */
+	bool has_only_lines;
 };
 
 /*
@@ -28,7 +30,8 @@ void urs_listing_init(struct urs_listing *listing,
 		      const struct urs_profile *profile, u32 function);
 void urs_listing_free(struct urs_listing *listing);
 
-/* The index of the instruction that holds @address, which is in the function. */
-size_t urs_listing_find(const struct urs_listing *listing, u64 address);
+/* The index of the instruction of @location, which is in the function. */
+size_t urs_listing_find(const struct urs_listing *listing,
+			const struct urs_location *location);
 
 #endif

@@ -41,7 +41,7 @@ static void tally(struct annotation *annotation,
 		if (location->function != function ||
 		    location->flags & URS_LOCATION_INLINED)
 			continue;
-		index = urs_listing_find(listing, location->address);
+		index = urs_listing_find(listing, location);
 		instructions[id] = index + 1;
 		lines[id] = listing->lines[index];
 	}
@@ -126,6 +126,17 @@ static void print_hottest_lines(const struct annotation *annotation)
 	urs_vec_free(&ranked);
 }
 
+static void print_lines_in_order(const struct annotation *annotation)
+{
+	const struct urs_listing *listing = &annotation->listing;
+
+	print_titles(annotation, "sampled lines");
+	for (size_t i = 0; i < listing->instructions.list.count; i++) {
+		print_figures(annotation, annotation->by_instruction[i + 1]);
+		print_line(annotation, listing->lines[i]);
+	}
+}
+
 static void print_instructions(const struct annotation *annotation)
 {
 	const struct urs_listing *listing = &annotation->listing;
@@ -178,7 +189,10 @@ void urs_print_annotated(const struct urs_printer *printer,
 	tally(&annotation, weights, function);
 	print_heading(&annotation, function);
 	print_hottest_lines(&annotation);
-	print_instructions(&annotation);
+	if (annotation.listing.has_only_lines)
+		print_lines_in_order(&annotation);
+	else
+		print_instructions(&annotation);
 	free(annotation.by_instruction);
 	free(annotation.by_line);
 	urs_listing_free(&annotation.listing);

@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <uregsample.h>
 
-#include "base/advice.h"
 #include "base/error.h"
+#include "runtimes/advice.h"
 
 #define CAUSES_SHOWN 3
 #define PERF_STACK_SIZE_MAX 65528

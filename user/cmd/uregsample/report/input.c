@@ -6,7 +6,6 @@
 #include <signal.h>
 #include <sys/stat.h>
 
-#include "base/advice.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
@@ -15,6 +14,7 @@
 #include "profile/aggregate.h"
 #include "profile/file/reader.h"
 #include "profile/merge.h"
+#include "runtimes/advice.h"
 
 #define START_SIZE 16
 #define STEP_MS 100

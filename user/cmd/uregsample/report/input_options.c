@@ -18,6 +18,7 @@ enum {
 	OPTION_TIME,
 	OPTION_SINCE,
 	OPTION_UNTIL,
+	OPTION_FRAMES,
 };
 
 static const struct argp_option filters[] = {
@@ -52,6 +53,8 @@ static const struct argp_option filters[] = {
 	{ "since", OPTION_SINCE, "WHEN", 0,
 	  "From then on: 10m (ago), 14:30, \"2026-01-31 14:30\" or @SECONDS" },
 	{ "until", OPTION_UNTIL, "WHEN", 0, "Up to then" },
+	{ "frames", OPTION_FRAMES, "KIND", 0,
+	  "These frames of each stack: " URS_FRAME_CHOICES },
 	{}
 };
 
@@ -277,6 +280,10 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 	case OPTION_UNTIL:
 		urs_option_check("--until",
 				 parse_date_or_age(text, &filter->until));
+		break;
+	case OPTION_FRAMES:
+		urs_option_check("--frames",
+				 urs_frame_choice_parse(text, &filter->frames));
 		break;
 	case ARGP_KEY_END:
 		if (filter->until && filter->until <= filter->since)

@@ -134,7 +134,7 @@ static attr_t colour_of(u32 flags)
 		return COLOR_PAIR(COLOR_RED);
 	if (flags & URS_LOCATION_KERNEL)
 		return COLOR_PAIR(COLOR_MAGENTA);
-	if (flags & URS_LOCATION_JIT)
+	if (flags & (URS_LOCATION_JIT | URS_LANGUAGE_FLAGS))
 		return COLOR_PAIR(COLOR_GREEN);
 	return A_NORMAL;
 }

@@ -3,7 +3,6 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "base/advice.h"
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -13,6 +12,8 @@
 #include "cmd/uregsample/top/terminal.h"
 #include "cmd/uregsample/top/view.h"
 #include "format/format.h"
+#include "profile/languages.h"
+#include "runtimes/advice.h"
 #include "source/host.h"
 
 #define DEFAULT_WINDOW (10 * NSEC_PER_SEC)
@@ -26,13 +27,15 @@
 
 enum {
 	OPTION_WINDOW = 0x700,
-	OPTION_REFRESH
+	OPTION_REFRESH,
+	OPTION_FRAMES
 };
 
 struct top_options {
 	struct urs_session_options session;
 	struct urs_collect_options collect;
 	struct urs_sort sort;
+	struct urs_frame_choice frames;
 	u64 window;
 	u64 refresh;
 };
@@ -49,6 +52,8 @@ struct top {
 static const struct argp_option option_list[] = {
 	{ "sort", 's', "KEYS", 0,
 	  "A row for each combination of: " URS_SORT_KEY_NAMES },
+	{ "frames", OPTION_FRAMES, "KIND", 0,
+	  "Show these frames: " URS_FRAME_CHOICES },
 	{ "window", OPTION_WINDOW, "TIME", 0,
 	  "Count the samples of the last TIME (default 10s)" },
 	{ "refresh", OPTION_REFRESH, "TIME", 0,
@@ -76,6 +81,10 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
 	case 's':
 		urs_option_check("--sort",
 				 urs_sort_parse(value, &options->sort));
+		return 0;
+	case OPTION_FRAMES:
+		urs_option_check("--frames", urs_frame_choice_parse(
+						     value, &options->frames));
 		return 0;
 	case OPTION_WINDOW:
 		parse_interval("--window", value, &options->window);
@@ -137,6 +146,7 @@ static int update(struct top *top, u64 now)
 					  top->options->refresh :
 					  INTERVAL_MIN);
 	top->waits_requested = false;
+	urs_profile_choose_frames(snapshot, top->options->frames);
 	urs_view_show(&top->view, snapshot);
 	return 0;
 }

@@ -5,9 +5,9 @@ import random
 
 import pytest
 
-from made_profile import (CYCLES, EXEC, EXIT, GUESSED, INLINED, JIT, KERNEL,
-                          LOST, MS, NO_UNWIND_INFO, OFF_CPU, STACK_CUT, Frame,
-                          MadeProfile)
+from made_profile import (CYCLES, EXEC, EXIT, GUESSED, INLINED, JAVA,
+                          JAVASCRIPT, JIT, KERNEL, LOST, MS, NO_UNWIND_INFO,
+                          OFF_CPU, PYTHON, STACK_CUT, Frame, MadeProfile)
 from profile_page import CUT, ROW, is_match_colour, small
 
 SCALED = 16
@@ -223,6 +223,20 @@ def test_kinds_of_frame_have_their_colours(page, theme):
     colour = page.pixels(2, 0.1)
     page.press("t")
     assert is_white(page) == (theme == "dark") and page.pixels(2, 0.1) != colour
+
+
+def test_languages_have_their_colours_and_can_be_shown_alone(page):
+    profile = MadeProfile()
+    for name, flags in zip("abc", (PYTHON, JAVA, JAVASCRIPT)):
+        profile.add(["main", Frame(name, flags), "leaf"])
+    page.show(profile)
+    assert [page.hue(3, x) for x in (0.1, 0.5, 0.9)] == pytest.approx(
+        [136, 335, 56], abs=10)
+    assert page.each("#legend li") == ["user", "Python", "Java", "JavaScript"]
+    page.click(*page.position(3, 0.1))
+    page.press("o")
+    assert page.each("#chips span") == ["Python"]
+    assert page.tip(2, 0.1)[:2] == ["a", "Python · /opt/app"]
 
 
 def test_theme_follows_the_system(chromium):

@@ -12,9 +12,20 @@ export const FLAG = {
 	JIT: 1 << 1,
 	INLINED: 1 << 2,
 	GUESSED: 1 << 3,
+	PYTHON: 1 << 4,
+	JAVA: 1 << 5,
+	JAVASCRIPT: 1 << 6,
 	TASK: 1 << 16,
 	CUT: 1 << 17,
 };
+
+/** @type {[number, string][]} */
+export const LANGUAGES = [
+	[FLAG.PYTHON, "Python"],
+	[FLAG.JAVA, "Java"],
+	[FLAG.JAVASCRIPT, "JavaScript"],
+];
+export const ANY_LANGUAGE = FLAG.PYTHON | FLAG.JAVA | FLAG.JAVASCRIPT;
 
 /** As enum part in data.c. */
 export const PART = { MAIN: 0, RUNNABLE: 1, BLOCKED: 2, BEFORE: 3 };

@@ -3,10 +3,11 @@
  * The filters that reshape stacks. Each makes a new tree of sites. Paths that have
  * become equal stay apart in it, until withoutLines() joins them.
  */
+import { ANY_LANGUAGE, FLAG } from "./profile.js";
 import { NO_NODE, SKIP, mergeTree, reshapeTree } from "./tree.js";
 
 /** @typedef {import("./tree.js").Tree} Tree */
-/** @typedef {"focus" | "hide" | "drop" | "recursion" | "library"} TransformKind */
+/** @typedef {"focus" | "hide" | "drop" | "recursion" | "library" | "language"} TransformKind */
 /** @typedef {{kind: TransformKind, func: number}} Transform */
 
 /**
@@ -46,7 +47,21 @@ export const TRANSFORMERS = {
 		reshapeTree(tree, isTarget, (parent, node) =>
 			isTarget[tree.label[tree.parent[node]]] ? SKIP : parent
 		),
+
+	/* The targets are the frames of all other code. */
+	language: (tree, isTarget) => reshapeTree(tree, isTarget, () => SKIP),
 };
+
+/**
+ * What a transform acts on: equal for the functions that give the same one, and 0 if
+ * it does not apply to the function.
+ * @param {import("./profile.js").Frame} frame
+ * @param {TransformKind} kind
+ */
+export function subjectOf({ func, libraryId, flags }, kind) {
+	if (kind === "language") return flags & ANY_LANGUAGE;
+	return kind === "library" ? libraryId : func;
+}
 
 /**
  * @param {import("./profile.js").Profile} profile
@@ -54,9 +69,11 @@ export const TRANSFORMERS = {
  * @param {Transform} transform
  */
 export function applyTransform(profile, tree, { kind, func }) {
-	const { libraryId } = profile.frames[func];
+	const subject = subjectOf(profile.frames[func], kind);
 	const marks = profile.markFrames(frame =>
-		kind === "library" ? frame.libraryId === libraryId : frame.func === func
+		kind === "language"
+			? !(frame.flags & (subject | FLAG.TASK | FLAG.CUT))
+			: subjectOf(frame, kind) === subject
 	);
 	const isTarget = new Uint8Array(profile.sites.frame.length);
 

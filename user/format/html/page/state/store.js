@@ -3,6 +3,7 @@
  * Holds the state, and keeps it in step with the browser's history. Views draw
  * only what the state says, so they cannot disagree after Back or a reload.
  */
+import { subjectOf } from "../model/transforms.js";
 import { readFragment, writeFragment } from "./url.js";
 
 /** @typedef {import("./url.js").State} State */
@@ -79,7 +80,7 @@ export class Store {
 		const found = this.findFilter(kind, func);
 
 		if (found) this.setFilters(filters.filter(filter => filter !== found));
-		else if (func && (kind !== "library" || this.profile.frames[func].libraryId))
+		else if (func && subjectOf(this.profile.frames[func], kind))
 			this.setFilters(
 				[...filters, { kind, func }],
 				kind === "hide" || kind === "drop" ? selecting(0) : { func }
@@ -92,8 +93,7 @@ export class Store {
 	 */
 	findFilter(kind, func) {
 		const { frames } = this.profile;
-		const target = (/** @type {number} */ id) =>
-			kind === "library" ? frames[id].libraryId : id;
+		const target = (/** @type {number} */ id) => subjectOf(frames[id], kind);
 
 		return this.state.filters.find(
 			filter => filter.kind === kind && target(filter.func) === target(func)

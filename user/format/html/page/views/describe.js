@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the views say about a frame, and how they paint its boxes. */
 import { growth } from "../model/changes.js";
-import { FLAG } from "../model/profile.js";
+import { FLAG, LANGUAGES } from "../model/profile.js";
 import { SUM, SUMS } from "../model/sums.js";
 import { element } from "../widgets/dom.js";
 import { SEPARATOR, amount, grouped, percent, shortName, signedAmount } from "../widgets/words.js";
@@ -22,7 +22,8 @@ import { SEPARATOR, amount, grouped, percent, shortName, signedAmount } from "..
  */
 
 /** @type {[number, string][]} */
-const KINDS = [
+export const KINDS = [
+	...LANGUAGES,
 	[FLAG.KERNEL, "kernel"],
 	[FLAG.INLINED, "inlined"],
 	[FLAG.JIT, "JIT"],

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The side pane: the selected function, or without one the functions that matter most. */
 import { growth } from "../model/changes.js";
-import { FLAG, baseName } from "../model/profile.js";
+import { ANY_LANGUAGE, FLAG, baseName } from "../model/profile.js";
 import { SUM } from "../model/sums.js";
 import { rankBy } from "../state/analysis.js";
 import { selecting } from "../state/store.js";
@@ -106,6 +106,7 @@ function actionButtons({ profile, analysis, store }) {
 
 	if (!(flags & (FLAG.TASK | FLAG.CUT))) kinds.push("recursion");
 	if (libraryId) kinds.push("library");
+	if (flags & ANY_LANGUAGE) kinds.push("language");
 	return element(
 		"div",
 		"actions",

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The bar of the filters that all views share. */
+import { LANGUAGES } from "../model/profile.js";
 import { SUM } from "../model/sums.js";
 import { NS_PER_SECOND } from "../state/url.js";
 import { button, byId, element, fill } from "../widgets/dom.js";
@@ -23,6 +24,11 @@ export const TRANSFORM_WORDS = {
 		"l",
 		"Show only the calls into this library, not those inside it",
 	],
+	language: [
+		"Only language",
+		"o",
+		"Show only the frames in this function's language, and give them the other time",
+	],
 };
 
 /**
@@ -37,6 +43,15 @@ function chip(kind, name, remove) {
 	label.title = name;
 	remover.setAttribute("aria-label", `Remove the filter ${kind} ${name}`);
 	return element("li", "", element("b", "", kind), " ", label, remover);
+}
+
+/**
+ * @param {import("../model/profile.js").Frame} frame
+ * @param {import("../model/transforms.js").TransformKind} kind
+ */
+function subjectName({ name, library, flags }, kind) {
+	if (kind === "language") return LANGUAGES.find(([flag]) => flags & flag)?.[1] ?? "";
+	return kind === "library" ? library : name;
 }
 
 /** @param {Page} page */
@@ -54,9 +69,7 @@ function listChips(page) {
 		...filters.map(filter =>
 			chip(
 				TRANSFORM_WORDS[filter.kind][0],
-				profile.frames[filter.func][
-					filter.kind === "library" ? "library" : "name"
-				],
+				subjectName(profile.frames[filter.func], filter.kind),
 				() => store.setFilters(filters.filter(other => other !== filter))
 			)
 		),

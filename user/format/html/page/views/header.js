@@ -7,7 +7,7 @@ import { derived } from "../state/analysis.js";
 import { selecting } from "../state/store.js";
 import { button, byId, element, fill, prepareCanvas } from "../widgets/dom.js";
 import { SEPARATOR, amount, counted, percent } from "../widgets/words.js";
-import { CHANCE_NOTE, changeText } from "./describe.js";
+import { CHANCE_NOTE, KINDS, changeText } from "./describe.js";
 
 /** @typedef {import("./describe.js").Page} Page */
 /** @typedef {import("../widgets/palette.js").Look} Look */
@@ -97,14 +97,8 @@ function legendEntries({ profile, analysis, palette }) {
 	const colours = palette();
 	const frame = (/** @type {number} */ flags, isWaiting = false) =>
 		colours.ofFrame({ name: "legend", flags }, isWaiting);
-	/** @type {[string, number][]} */
-	const kinds = [
-		["kernel", FLAG.KERNEL],
-		["inlined", FLAG.INLINED],
-		["JIT", FLAG.JIT],
-		["guessed", FLAG.GUESSED],
-		["cut stack", FLAG.CUT],
-	];
+	/** @type {[number, string][]} */
+	const kinds = [...KINDS, [FLAG.CUT, "cut stack"]];
 	/** @type {[string, Look][]} */
 	const entries = [["user", frame(0)]];
 
@@ -120,7 +114,7 @@ function legendEntries({ profile, analysis, palette }) {
 			["vanished", { ...colours.ofChange(-0.5), striped: true }],
 		];
 	}
-	for (const [label, flag] of kinds)
+	for (const [flag, label] of kinds)
 		if (profile.frames.some(({ flags }) => flags & flag))
 			entries.push([label, frame(flag)]);
 	if (analysis.measure().parts.some(part => part !== PART.MAIN))

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The tab with the time on each line of the selected function's source file. */
 import { linesOfFile } from "../model/lines.js";
-import { FLAG, baseName } from "../model/profile.js";
+import { ANY_LANGUAGE, FLAG, baseName } from "../model/profile.js";
 import { SUM } from "../model/sums.js";
 import { derived, rankBy } from "../state/analysis.js";
 import { byId, element, fill } from "../widgets/dom.js";
@@ -39,7 +39,7 @@ function sourceNote(page, file) {
 	if (!currentLine(page)) {
 		if (
 			!library ||
-			flags & (FLAG.KERNEL | FLAG.JIT) ||
+			flags & (FLAG.KERNEL | FLAG.JIT | ANY_LANGUAGE) ||
 			!page.analysis.calls().own.total[SUM.WIDTH]
 		)
 			return [`${name} has no source lines here.`];

@@ -18,6 +18,9 @@ const TONES = {
 	kernel: [258, 22, 70, 82],
 	inlined: [164, 14, 52, 73],
 	jit: [84, 26, 56, 71],
+	python: [128, 16, 48, 72],
+	java: [328, 14, 62, 83],
+	javascript: [52, 8, 84, 68],
 	waitingUser: [200, 12, 82, 81],
 	waitingKernel: [222, 10, 76, 78],
 	waitingInlined: [192, 6, 60, 88],
@@ -104,6 +107,9 @@ export class Palette {
 		else if (flags & FLAG.KERNEL) tone = isWaiting ? TONES.waitingKernel : TONES.kernel;
 		else if (flags & FLAG.INLINED)
 			tone = isWaiting ? TONES.waitingInlined : TONES.inlined;
+		else if (flags & FLAG.PYTHON) tone = TONES.python;
+		else if (flags & FLAG.JAVA) tone = TONES.java;
+		else if (flags & FLAG.JAVASCRIPT) tone = TONES.javascript;
 		else if (flags & FLAG.JIT && !isWaiting) tone = TONES.jit;
 
 		const [hue, range, saturation, lightness] = tone;
