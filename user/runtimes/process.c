@@ -134,6 +134,7 @@ static void attach(struct process *process, const struct request *request,
 	const struct urs_runtime_process description = {
 		.info = request->info,
 		.pid = request->record->pid,
+		.executable = request->task->executable,
 		.space = request->task->space,
 		.mapping = mapping,
 		.memory = urs_live_memory_new(

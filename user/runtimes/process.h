@@ -12,6 +12,7 @@
 struct urs_runtime_process {
 	const struct urs_source_info *info;
 	u32 pid;
+	struct urs_object *executable; /* or NULL */
 	const struct urs_space *space;
 	const struct urs_mapping *mapping; /* code of the recognised file */
 	struct urs_live_memory *memory; /* this stays valid until detach() */
