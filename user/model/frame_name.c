@@ -20,12 +20,16 @@ static const char *append(const char *text, char **end)
 	return copy;
 }
 
+size_t urs_frame_name_size(const struct urs_frame_name *fields)
+{
+	return sizeof(*fields) + size_of(fields->function) +
+	       size_of(fields->parameters) + size_of(fields->file);
+}
+
 struct urs_frame_name *urs_frame_name_new(const struct urs_frame_name *fields)
 {
 	static u64 last_id;
-	size_t text_size = size_of(fields->function) +
-			   size_of(fields->parameters) + size_of(fields->file);
-	struct urs_frame_name *name = urs_alloc(1, sizeof(*name) + text_size);
+	struct urs_frame_name *name = urs_alloc(1, urs_frame_name_size(fields));
 	char *end = (char *)(name + 1);
 
 	*name = *fields;

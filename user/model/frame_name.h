@@ -31,6 +31,8 @@ struct urs_frame_name {
 
 /* Returns a copy of @fields, and of their text, with one reference. */
 struct urs_frame_name *urs_frame_name_new(const struct urs_frame_name *fields);
+/* The memory that a name with these fields takes. */
+size_t urs_frame_name_size(const struct urs_frame_name *fields);
 /* @name may be NULL. */
 void urs_frame_name_unref(struct urs_frame_name *name);
 
