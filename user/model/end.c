@@ -38,6 +38,12 @@ static const struct urs_end_info ends[URS_END_COUNT + 1] = {
 	[URS_END_EXCEPTION] = { "exception", "exception being delivered" },
 	[URS_END_RETURN_PROBE] = { "return-probe", "return probe",
 				   "record with the module, or remove the other tool's uretprobe" },
+	[URS_END_JVM_UNREADABLE] = { "jvm-unreadable", "JVM not readable",
+				     "record a running JVM with uregsample; code that it first ran just before its exit cannot be read" },
+	[URS_END_VIRTUAL_THREAD] = { "virtual-thread",
+				     "virtual thread's callers in the heap" },
+	[URS_END_DEOPTIMIZATION] = { "deoptimization",
+				     "Java frame being deoptimized" },
 	[URS_END_COUNT] = { "unknown", "unknown reason" },
 };
 
