@@ -14,11 +14,16 @@
 #define BUDGET_RATIO 10
 /* Counted apart for lookups and devices, so neither kind starves the other. */
 #define ABANDONED_MAX 64
+#define IDLE_TIME (500 * NSEC_PER_MSEC)
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t finished = PTHREAD_COND_INITIALIZER;
 static LIST_HEAD(, urs_timed_call) abandoned;
 static u64 budget_full_at;
+/* At most one thread waits for a call, and takes it from @offered. */
+static pthread_cond_t has_offer = PTHREAD_COND_INITIALIZER;
+static struct urs_timed_call *offered;
+static bool has_idle_thread;
 
 static bool is_stuck(u64 key)
 {
@@ -45,9 +50,38 @@ int urs_timed_call_set_key(struct urs_timed_call *call, u64 key)
 	return error;
 }
 
-static void *work(void *context)
+/* Under @lock. Returns NULL if no call comes soon. */
+static struct urs_timed_call *wait_for_offer(void)
 {
-	struct urs_timed_call *call = context;
+	u64 deadline = urs_clock_now() + IDLE_TIME;
+	struct urs_timed_call *call;
+
+	has_idle_thread = true;
+	while (!offered && urs_clock_now() < deadline)
+		urs_thread_wait_until(&has_offer, &lock, deadline);
+	call = offered;
+	offered = NULL;
+	has_idle_thread = false;
+	return call;
+}
+
+static bool offer(struct urs_timed_call *call)
+{
+	bool is_taken;
+
+	pthread_mutex_lock(&lock);
+	is_taken = has_idle_thread && !offered;
+	if (is_taken)
+		offered = call;
+	pthread_mutex_unlock(&lock);
+	pthread_cond_signal(&has_offer);
+	return is_taken;
+}
+
+/* Returns the thread's next call, or NULL. */
+static struct urs_timed_call *run_call(struct urs_timed_call *call)
+{
+	struct urs_timed_call *next = NULL;
 	bool was_abandoned;
 
 	call->run(call);
@@ -57,9 +91,18 @@ static void *work(void *context)
 	if (was_abandoned)
 		LIST_REMOVE(call, link);
 	pthread_cond_broadcast(&finished);
+	if (!was_abandoned && call->is_frequent && !has_idle_thread)
+		next = wait_for_offer();
 	pthread_mutex_unlock(&lock);
 	if (was_abandoned)
 		call->discard(call);
+	return next;
+}
+
+static void *work(void *call)
+{
+	while (call)
+		call = run_call(call);
 	return NULL;
 }
 
@@ -111,6 +154,8 @@ int urs_timed_call_run(struct urs_timed_call *call, u64 key)
 		call->discard(call);
 		return -ETIMEDOUT;
 	}
+	if (call->is_frequent && offer(call))
+		return wait_for(call);
 	/* At the limit on threads, run the call without a timeout. */
 	if (urs_thread_start(&thread, "urs-open", work, call)) {
 		call->run(call);

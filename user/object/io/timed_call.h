@@ -14,6 +14,11 @@ struct urs_timed_call {
 	void (*run)(struct urs_timed_call *call);
 	/* Frees a call that was refused, or abandoned and has ended at last. */
 	void (*discard)(struct urs_timed_call *call);
+	/*
+	 * Lets the thread stay a moment for the next such call: on a busy CPU, a
+	 * new thread waits for milliseconds. It keeps its first caller's capabilities.
+	 */
+	bool is_frequent;
 
 	/* Private; must start as zeroes. */
 	u64 key;
