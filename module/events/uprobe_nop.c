@@ -41,7 +41,7 @@ static bool is_long_nop(const u8 *code)
 }
 
 int urs_uprobe_refuse_nop(const struct path *path, u64 offset,
-			  struct uregsample_error *error)
+			  const char *field, struct uregsample_error *error)
 {
 	u8 code[INSTRUCTION_SIZE_MAX] = {};
 	loff_t position = offset;
@@ -62,7 +62,7 @@ int urs_uprobe_refuse_nop(const struct path *path, u64 offset,
 	if (is_long_nop(code))
 		return urs_refuse(
 			error, -EOPNOTSUPP,
-			"event_config: offset %#llx holds a long NOP, which this kernel cannot probe safely",
-			offset);
+			"%s: offset %#llx holds a long NOP, which this kernel cannot probe safely",
+			field, offset);
 	return 0;
 }

@@ -8,6 +8,6 @@
 
 /* Fails if the kernel would patch a call over the instruction at @offset. */
 int urs_uprobe_refuse_nop(const struct path *path, u64 offset,
-			  struct uregsample_error *error);
+			  const char *field, struct uregsample_error *error);
 
 #endif /* URS_UPROBE_NOP_H */
