@@ -47,6 +47,8 @@
 #define UREGSAMPLE_MAX_STACK_LOADS 48 /* that stack_ops run for one sample */
 #define UREGSAMPLE_MAX_DATA_SIZE 256 /* bytes of a DATA window */
 #define UREGSAMPLE_MAX_RETURN_PROBES 64 /* of one sample */
+#define UREGSAMPLE_MAX_PROBES 4096 /* of one HEAP session */
+#define UREGSAMPLE_MAX_BLOCKS (4U << 20) /* that one HEAP session tracks */
 
 /* The first sizes of the structs that have grown, as in older raw captures. */
 #define UREGSAMPLE_INFO_SIZE_VER0 168
@@ -79,6 +81,13 @@ enum uregsample_event {
 	 * and interrupt that CPU.
 	 */
 	UREGSAMPLE_EVENT_PMU,
+	/*
+	 * Allocations in pids, at random, one for every period bytes [512 KiB;
+	 * at most 4 GiB]: see struct uregsample_probe. Up to event_config of the
+	 * sampled blocks [131072] are tracked until they are freed. Needs
+	 * CAP_SYS_ADMIN.
+	 */
+	UREGSAMPLE_EVENT_HEAP,
 };
 
 /* Sample only in user mode, and give no kernel call chains. */
@@ -224,8 +233,8 @@ struct uregsample_config {
 	/*
 	 * Beyond max_rate samples a second on a CPU [20000*], or cpu_budget
 	 * thousandths of its time [250*], the session lowers its rate: see
-	 * struct uregsample_rate. FUNCTION on pids or tids slows only its
-	 * target, and has neither limit by default.
+	 * struct uregsample_rate. HEAP, and FUNCTION on pids or tids, slow only
+	 * their target, and have neither limit by default.
 	 */
 	__u32 max_rate;
 	__u32 cpu_budget;
@@ -255,6 +264,7 @@ struct uregsample_config {
 /* uregsample_switch_in.woken and uregsample_lost.wait_ns. */
 #define UREGSAMPLE_FEATURE_WAIT_TIMES (1ULL << 11)
 #define UREGSAMPLE_FEATURE_UNBIASED (1ULL << 12)
+#define UREGSAMPLE_FEATURE_HEAP (1ULL << 13)
 
 /* Lockdown or kptr_restrict withholds kernel addresses from this session. */
 #define UREGSAMPLE_INFO_KERNEL_HIDDEN (1U << 0)
@@ -363,6 +373,79 @@ struct uregsample_ring {
 	__aligned_u64 consumer_size;
 };
 
+/* What a HEAP session's probe stands for, and the registers that it needs. */
+enum uregsample_role {
+	/*
+	 * Entry to a function that allocates size bytes, times count if given.
+	 * If it succeeds, or the size is 0, it frees the block at address. With
+	 * result, it returns the int 0 and stores the new block's address there.
+	 */
+	UREGSAMPLE_ROLE_ALLOCATE,
+	UREGSAMPLE_ROLE_FREE, /* entry to one that frees the block at address */
+	/*
+	 * As ALLOCATE, for whole pages, and in place of old_size bytes at address.
+	 * Only an anonymous mapping that allows some access is sampled.
+	 */
+	UREGSAMPLE_ROLE_MAP,
+	UREGSAMPLE_ROLE_UNMAP, /* entry to one that unmaps old_size at address */
+	/*
+	 * An instruction at which ALLOCATE or MAP ends, with the value that it
+	 * returns in address. 0 and -4095 to -1 are failures.
+	 */
+	UREGSAMPLE_ROLE_RETURN,
+};
+
+#define UREGSAMPLE_NO_REGISTER 0xff
+
+/*
+ * A probe in 64-bit code, where the function's stack pointer is the one that it
+ * was entered with. No return address is ever replaced. Of a thread's nested
+ * calls only the outermost allocates, but all of them free.
+ */
+struct uregsample_probe {
+	__aligned_u64 offset; /* of an instruction, in the file */
+	__u8 role; /* enum uregsample_role */
+	/* Each is the number of a register, or UREGSAMPLE_NO_REGISTER. */
+	__u8 address;
+	__u8 size;
+	__u8 count;
+	__u8 old_size;
+	__u8 result;
+	__u8 link; /* the return address; with none, that is at the stack pointer */
+	__u8 reserved;
+};
+
+/*
+ * For ADD_PROBES, between CONFIGURE and STOP. The probes are inserted in order,
+ * and those before one that fails stay. Put FREE and UNMAP first, so that no
+ * block is sampled whose free would be missed.
+ */
+struct uregsample_probes {
+	__u32 size;
+	__s32 fd; /* of the file to probe */
+	__aligned_u64 probes; /* struct uregsample_probe[] */
+	__u32 count;
+	__u32 reserved;
+};
+
+/*
+ * For the ioctl HEAP, also after STOP. It takes frees out of the module's table,
+ * oldest first. They do not pass through a ring, so that none can be lost.
+ */
+struct uregsample_heap {
+	__u32 size;
+	__u32 count; /* in: the room in frees; out: how many were written */
+	__aligned_u64 frees; /* struct uregsample_free[] */
+	__aligned_u64 until; /* in: leave those after this time [none] */
+	/* Out: totals of the session. */
+	__aligned_u64 probe_hits;
+	/* Calls that passed no RETURN, as after an exception, or found no room. */
+	__aligned_u64 missed_calls;
+	/* Blocks, and rests of mappings, for which the table had no room. */
+	__aligned_u64 untracked;
+	__aligned_u64 target_ns; /* after STOP: the CPU time of all targets */
+};
+
 /* The numbers hold no size, so that the arguments can grow. */
 #define UREGSAMPLE_IOC_TYPE 0xE7
 #define UREGSAMPLE_IOC_INFO _IO(UREGSAMPLE_IOC_TYPE, 0)
@@ -373,6 +456,8 @@ struct uregsample_ring {
 #define UREGSAMPLE_IOC_STATS _IO(UREGSAMPLE_IOC_TYPE, 4)
 #define UREGSAMPLE_IOC_ERROR _IO(UREGSAMPLE_IOC_TYPE, 5)
 #define UREGSAMPLE_IOC_RING _IO(UREGSAMPLE_IOC_TYPE, 6)
+#define UREGSAMPLE_IOC_ADD_PROBES _IO(UREGSAMPLE_IOC_TYPE, 7)
+#define UREGSAMPLE_IOC_HEAP _IO(UREGSAMPLE_IOC_TYPE, 8)
 
 /*
  * Records
@@ -391,6 +476,7 @@ enum uregsample_record_type {
 	UREGSAMPLE_RECORD_THROTTLE, /* bare: perf pauses the event for a tick */
 	UREGSAMPLE_RECORD_RATE,
 	UREGSAMPLE_RECORD_STOP, /* bare: the last record of its ring */
+	UREGSAMPLE_RECORD_FREE, /* only from UREGSAMPLE_IOC_HEAP */
 };
 
 struct uregsample_header {
@@ -455,10 +541,13 @@ enum uregsample_context {
 #define UREGSAMPLE_SAMPLE_RETURN_PROBES (1U << 9)
 /* The counter is shared: period is scaled up for the time that it was off. */
 #define UREGSAMPLE_SAMPLE_SCALED (1U << 10)
+/* HEAP: the block that has been allocated follows. */
+#define UREGSAMPLE_SAMPLE_ALLOCATION (1U << 11)
 
 /*
  * These parts follow, in this order:
  *
+ *	allocation	if flags has ALLOCATION: a struct uregsample_allocation
  *	registers	if flags has USER_REGS
  *	registers	if flags has INTERRUPTED_REGS
  *	registers	if flags has PRECISE_REGS
@@ -495,6 +584,43 @@ struct uregsample_sample {
 	__u8 window_count;
 	__u16 chain[UREGSAMPLE_CONTEXTS];
 	__u16 reserved;
+};
+
+/* The block is an anonymous mapping, of which parts can be freed. */
+#define UREGSAMPLE_ALLOCATION_MAPPING (1U << 0)
+
+/*
+ * A block is sampled with a chance of max(size, 1) / period, or for certain if
+ * that is above 1. The sample's period is the size divided by that chance. Its
+ * registers are those at the RETURN probe.
+ */
+struct uregsample_allocation {
+	__aligned_u64
+		id; /* counts up from 1; 0 if its free will not be reported */
+	__aligned_u64 address;
+	__aligned_u64 size;
+	__aligned_u64 period; /* the session's, times a lowered rate's divisor */
+	__aligned_u64 function; /* the ip at the call's ALLOCATE or MAP probe */
+	__u32 flags; /* UREGSAMPLE_ALLOCATION_* */
+	__u32 reserved;
+};
+
+enum uregsample_free_cause {
+	UREGSAMPLE_FREE_CALL,
+	UREGSAMPLE_FREE_EXIT, /* the process has ended without freeing it */
+	UREGSAMPLE_FREE_EXEC,
+};
+
+/*
+ * The end of a block, or of size bytes of a mapping. Its time is not before the
+ * sample's. A block whose sample was lost has a FREE too. header.cpu is 0.
+ */
+struct uregsample_free {
+	struct uregsample_header header;
+	__aligned_u64 id;
+	__aligned_u64 size;
+	__u32 cause; /* enum uregsample_free_cause */
+	__u32 reserved;
 };
 
 /* The window builds on the previous one of its slot. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The ring, the delta encoder and the governor also build in user space, for
- * tests and benchmarks. This is all that they use of the kernel.
+ * The ring, the delta encoder, the governor and the table of blocks also build in
+ * user space, for tests and benchmarks. This is all that they use of the kernel.
  * Their includes are relative, since module/ is not on the search path there.
  */
 #ifndef URS_PORTABLE_H
@@ -10,6 +10,7 @@
 #ifdef __KERNEL__
 #include <linux/compiler.h>
 #include <linux/kernel.h>
+#include <linux/rbtree.h>
 #include <linux/string.h>
 #include <linux/types.h>
 #include <asm/barrier.h>

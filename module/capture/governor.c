@@ -106,6 +106,13 @@ static void try_to_recover(struct urs_governor *governor, u64 now)
 		min_t(u32, governor->gap, urs_governor_divisor(governor));
 }
 
+u32 urs_governor_divisor_at(struct urs_governor *governor, u64 now)
+{
+	if (governor->divisor > 1)
+		try_to_recover(governor, now);
+	return urs_governor_divisor(governor);
+}
+
 void urs_governor_set_ring_divisor(struct urs_governor *governor, u32 divisor)
 {
 	u32 before = urs_governor_divisor(governor);
@@ -141,9 +148,7 @@ u32 urs_governor_admit_wait(struct urs_governor *governor, u64 now,
 {
 	u64 count;
 
-	if (governor->divisor > 1)
-		try_to_recover(governor, now);
-	if (urs_governor_divisor(governor) == 1)
+	if (urs_governor_divisor_at(governor, now) == 1)
 		return 1;
 	count = clamp_t(u64,
 			urs_governor_divisor(governor) * MICROSECOND_NS /

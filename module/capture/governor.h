@@ -46,6 +46,9 @@ static inline u32 urs_governor_divisor(const struct urs_governor *governor)
 	return max_t(u32, governor->divisor, governor->ring_divisor);
 }
 
+/* The same, after the rate has had its chance to recover. */
+u32 urs_governor_divisor_at(struct urs_governor *governor, u64 now);
+
 /* Sets the divisor that a filling ring calls for, from 1 up. */
 void urs_governor_set_ring_divisor(struct urs_governor *governor, u32 divisor);
 

@@ -7,9 +7,10 @@
 #include "capture/signal_delivery.h"
 #include "capture/uprobe_trap.h"
 
-/* The fixed part of a sample, three sets of registers and a call chain. */
-#define MAX_SIZE_BEFORE_WINDOWS             \
-	(sizeof(struct uregsample_sample) + \
+/* The fixed parts of a sample, three sets of registers and a call chain. */
+#define MAX_SIZE_BEFORE_WINDOWS                 \
+	(sizeof(struct uregsample_sample) +     \
+	 sizeof(struct uregsample_allocation) + \
 	 (3 * (1 + URS_MAX_REGS) + UREGSAMPLE_MAX_CHAIN + 1) * sizeof(u64))
 
 /* A window has a header, and at most two runs that no kept bytes pay for. */
@@ -70,6 +71,10 @@ static void *put_before_windows(struct uregsample_sample *sample,
 
 	*sample = snapshot->sample;
 	sample->user = reason;
+	if (sample->flags & UREGSAMPLE_SAMPLE_ALLOCATION) {
+		*(struct uregsample_allocation *)next = snapshot->allocation;
+		next += sizeof(snapshot->allocation) / sizeof(*next);
+	}
 	if (reason == UREGSAMPLE_USER_PRESENT) {
 		sample->flags |= UREGSAMPLE_SAMPLE_USER_REGS |
 				 (user->compat ? UREGSAMPLE_SAMPLE_COMPAT : 0);
@@ -208,6 +213,14 @@ u32 urs_sample_admit(struct urs_sampler *sampler, enum uregsample_kind kind,
 	if (!count)
 		sampler->channel->stats.skipped++;
 	return count;
+}
+
+u32 urs_sample_divisor(struct urs_sampler *sampler)
+{
+	u64 now = urs_channel_update_time(sampler->channel);
+
+	return urs_governor_divisor_at(
+		follow_ring(sampler, UREGSAMPLE_KIND_EVENT), now);
 }
 
 u32 urs_sample_admit_wait(struct urs_sampler *sampler, u64 length_ns)

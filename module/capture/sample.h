@@ -20,6 +20,9 @@ u32 urs_sample_admit(struct urs_sampler *sampler, enum uregsample_kind kind,
 /* The same for a wait that has ended at the channel's current time. */
 u32 urs_sample_admit_wait(struct urs_sampler *sampler, u64 length_ns);
 
+/* Reads the clock, for a caller that thins its events itself by this divisor. */
+u32 urs_sample_divisor(struct urs_sampler *sampler);
+
 /* Whether the length of a wait would now decide if it is sampled. */
 bool urs_sample_thins_waits_by_length(struct urs_sampler *sampler);
 

@@ -25,6 +25,7 @@ struct urs_snapshot {
 
 	/* The record's fields, except for the header and the user side. */
 	struct uregsample_sample sample;
+	struct uregsample_allocation allocation;
 	struct urs_reg_set interrupted;
 	struct urs_reg_set precise;
 	const unsigned long *chain;

@@ -70,6 +70,11 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, unsigned long set,
 #define PF_USER_WORKER 0
 #endif
 
+/* 6.7 */
+#ifndef URS_HAVE_INODE_GET_MTIME
+#define inode_get_mtime(inode) ((inode)->i_mtime)
+#endif
+
 /* Exported in 6.12, not in 6.1. Without it a sleeper has no kernel frames. */
 #ifndef URS_HAVE_STACK_TRACE_SAVE_TSK
 #define stack_trace_save_tsk(task, store, size, skip) 0U
@@ -86,14 +91,12 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, unsigned long set,
 #ifndef URS_HAVE_UPROBE_HANDLE
 #define uprobe_register(inode, offset, counter, consumer) \
 	((struct uprobe *)ERR_PTR(uprobe_register(inode, offset, consumer)))
-#define urs_uprobe_unregister(uprobe, inode, offset, consumer) \
+#define urs_uprobe_unregister_nosync(uprobe, inode, offset, consumer) \
 	uprobe_unregister(inode, offset, consumer)
+#define uprobe_unregister_sync() ((void)0)
 #else
-#define urs_uprobe_unregister(uprobe, inode, offset, consumer) \
-	do {                                                   \
-		uprobe_unregister_nosync(uprobe, consumer);    \
-		uprobe_unregister_sync();                      \
-	} while (0)
+#define urs_uprobe_unregister_nosync(uprobe, inode, offset, consumer) \
+	uprobe_unregister_nosync(uprobe, consumer)
 #endif
 
 /* 6.13 */
@@ -101,6 +104,13 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, unsigned long set,
 #define URS_AND_HANDLER_DATA , __u64 *data
 #else
 #define URS_AND_HANDLER_DATA
+#endif
+
+/* 6.16 */
+#ifdef URS_HAVE_SCHED_EXIT_GROUP_DEAD
+#define URS_AND_GROUP_DEAD , bool group_dead
+#else
+#define URS_AND_GROUP_DEAD
 #endif
 
 /* 6.17 */

@@ -122,6 +122,34 @@ PIN_OFFSET(ring, producer_size, 32);
 PIN_OFFSET(ring, consumer_offset, 40);
 PIN_OFFSET(ring, consumer_size, 48);
 
+PIN_SIZE(probe, 16);
+PIN_OFFSET(probe, offset, 0);
+PIN_OFFSET(probe, role, 8);
+PIN_OFFSET(probe, address, 9);
+PIN_OFFSET(probe, size, 10);
+PIN_OFFSET(probe, count, 11);
+PIN_OFFSET(probe, old_size, 12);
+PIN_OFFSET(probe, result, 13);
+PIN_OFFSET(probe, link, 14);
+PIN_OFFSET(probe, reserved, 15);
+
+PIN_SIZE(probes, 24);
+PIN_OFFSET(probes, size, 0);
+PIN_OFFSET(probes, fd, 4);
+PIN_OFFSET(probes, probes, 8);
+PIN_OFFSET(probes, count, 16);
+PIN_OFFSET(probes, reserved, 20);
+
+PIN_SIZE(heap, 56);
+PIN_OFFSET(heap, size, 0);
+PIN_OFFSET(heap, count, 4);
+PIN_OFFSET(heap, frees, 8);
+PIN_OFFSET(heap, until, 16);
+PIN_OFFSET(heap, probe_hits, 24);
+PIN_OFFSET(heap, missed_calls, 32);
+PIN_OFFSET(heap, untracked, 40);
+PIN_OFFSET(heap, target_ns, 48);
+
 PIN_SIZE(header, 16);
 PIN_OFFSET(header, size, 0);
 PIN_OFFSET(header, type, 4);
@@ -148,6 +176,22 @@ PIN_OFFSET(sample, user, 70);
 PIN_OFFSET(sample, window_count, 71);
 PIN_OFFSET(sample, chain, 72);
 PIN_OFFSET(sample, reserved, 78);
+
+PIN_SIZE(allocation, 48);
+PIN_OFFSET(allocation, id, 0);
+PIN_OFFSET(allocation, address, 8);
+PIN_OFFSET(allocation, size, 16);
+PIN_OFFSET(allocation, period, 24);
+PIN_OFFSET(allocation, function, 32);
+PIN_OFFSET(allocation, flags, 40);
+PIN_OFFSET(allocation, reserved, 44);
+
+PIN_SIZE(free, 40);
+PIN_OFFSET(free, header, 0);
+PIN_OFFSET(free, id, 16);
+PIN_OFFSET(free, size, 24);
+PIN_OFFSET(free, cause, 32);
+PIN_OFFSET(free, reserved, 36);
 
 PIN_SIZE(window, 24);
 PIN_OFFSET(window, start, 0);

@@ -35,7 +35,8 @@ void urs_config_describe(struct uregsample_info *info)
 		info->features |= UREGSAMPLE_FEATURE_TRACEPOINT;
 	if (IS_ENABLED(CONFIG_UPROBES))
 		info->features |= UREGSAMPLE_FEATURE_FUNCTION |
-				  UREGSAMPLE_FEATURE_RETURN_PROBES;
+				  UREGSAMPLE_FEATURE_RETURN_PROBES |
+				  UREGSAMPLE_FEATURE_HEAP;
 	info->page_size = PAGE_SIZE;
 	info->max_frequency = clamp_t(u32, READ_ONCE(urs_params.max_frequency),
 				      1, HIGHEST_FREQUENCY);
@@ -220,7 +221,8 @@ static int resolve_limits(const struct urs_request *request)
 	const struct uregsample_config *config = request->config;
 	struct uregsample_info *info = request->info;
 	/* Only the target is slowed, and the user wants exact counts. */
-	bool unlimited = config->event == UREGSAMPLE_EVENT_FUNCTION &&
+	bool unlimited = (config->event == UREGSAMPLE_EVENT_FUNCTION ||
+			  config->event == UREGSAMPLE_EVENT_HEAP) &&
 			 (config->pid_count || config->tid_count) &&
 			 !(config->flags & UREGSAMPLE_CONFIG_OFF_CPU);
 	u32 rate = unlimited ? 0 : info->max_frequency;

@@ -7,6 +7,8 @@
 
 #include <uregsample.h>
 
+#include "heap/heap.h"
+
 #define URS_DEFAULT_WAKEUP_MS 100
 
 /* Clears @info, and fills in the part that is the same for every session. */
@@ -20,10 +22,11 @@ int urs_config_resolve(const struct uregsample_config *config,
 		       struct uregsample_info *info,
 		       struct uregsample_error *error);
 
-/* The bytes of all rings and caches. */
+/* The bytes of all rings and caches, and of a table of blocks. */
 static inline u64 urs_config_memory(const struct uregsample_info *info)
 {
-	return ((u64)info->ring_size + info->cache_size) * info->ring_count;
+	return ((u64)info->ring_size + info->cache_size) * info->ring_count +
+	       urs_heap_memory(info);
 }
 
 #endif /* URS_CONFIG_H */

@@ -4,6 +4,7 @@
 
 #include "control/params.h"
 #include "control/request.h"
+#include "heap/heap.h"
 
 static bool event_config_is_valid(u32 event, u64 event_config)
 {
@@ -19,6 +20,8 @@ static bool event_config_is_valid(u32 event, u64 event_config)
 	case UREGSAMPLE_EVENT_TRACEPOINT:
 	case UREGSAMPLE_EVENT_PMU:
 		return true;
+	case UREGSAMPLE_EVENT_HEAP:
+		return event_config <= UREGSAMPLE_MAX_BLOCKS;
 	default:
 		return !event_config;
 	}
@@ -36,7 +39,7 @@ static int resolve_kind(const struct urs_request *request)
 	const struct uregsample_config *config = request->config;
 	u32 event = config->event;
 
-	if (event > UREGSAMPLE_EVENT_PMU)
+	if (event > UREGSAMPLE_EVENT_HEAP)
 		return invalid(request, "event: unknown kind %u", event);
 	if (event == UREGSAMPLE_EVENT_NONE &&
 	    !(config->flags & UREGSAMPLE_CONFIG_OFF_CPU))
@@ -145,12 +148,34 @@ static int resolve_period(const struct urs_request *request)
 	return 0;
 }
 
+static int resolve_heap(const struct urs_request *request)
+{
+	const struct uregsample_config *config = request->config;
+	struct uregsample_info *info = request->info;
+
+	/* Any thread may free a block, and every allocation costs a trap. */
+	if (!config->pid_count || config->tid_count)
+		return invalid(request, "pids: HEAP needs them, and no tids");
+	if (config->flags & UREGSAMPLE_CONFIG_KERNEL_ONLY)
+		return invalid(request,
+			       "flags: KERNEL_ONLY excludes every allocation");
+	if (config->frequency)
+		return invalid(request, "frequency: HEAP takes a period");
+	if (config->period > URS_HEAP_MAX_PERIOD)
+		return invalid(request, "period: more than 4 GiB");
+	info->period = config->period ?: URS_HEAP_DEFAULT_PERIOD;
+	info->event_config = config->event_config ?: URS_HEAP_DEFAULT_BLOCKS;
+	return 0;
+}
+
 int urs_resolve_event(const struct urs_request *request)
 {
 	int err = resolve_kind(request);
 
 	if (!err)
 		err = resolve_pmu(request);
+	if (request->config->event == UREGSAMPLE_EVENT_HEAP)
+		return err ?: resolve_heap(request);
 	return err ?: resolve_period(request);
 }
 

@@ -89,6 +89,27 @@ static int get_ring(struct urs_device_session *session, void __user *argument)
 	return put_argument(argument, &ring, sizeof(ring));
 }
 
+static int get_heap(struct urs_device_session *session, void __user *argument)
+{
+	struct uregsample_heap heap;
+	int err = get_argument(&heap, sizeof(heap), argument);
+
+	if (err)
+		return err;
+	if (urs_session_state(session) == URS_NEW || !session->heap)
+		return -EBADFD;
+	err = urs_heap_read(session->heap, &heap);
+	return err ?: put_argument(argument, &heap, sizeof(heap));
+}
+
+static int add_probes(struct urs_device_session *session, void __user *argument)
+{
+	struct uregsample_probes probes;
+	int err = get_argument(&probes, sizeof(probes), argument);
+
+	return err ?: urs_session_add_probes(session, &probes);
+}
+
 static int get_error(struct urs_device_session *session, void __user *argument)
 {
 	struct uregsample_error error = {};
@@ -120,6 +141,8 @@ static int locked_ioctl(struct urs_device_session *session,
 	switch (command) {
 	case UREGSAMPLE_IOC_CONFIGURE:
 		return configure(session, argument);
+	case UREGSAMPLE_IOC_ADD_PROBES:
+		return add_probes(session, argument);
 	case UREGSAMPLE_IOC_START:
 		return urs_session_start(session);
 	case UREGSAMPLE_IOC_STOP:
@@ -145,6 +168,8 @@ static long device_ioctl(struct file *file, unsigned int command,
 		return get_stats(session, argument);
 	case UREGSAMPLE_IOC_RING:
 		return get_ring(session, argument);
+	case UREGSAMPLE_IOC_HEAP:
+		return get_heap(session, argument);
 	default:
 		break;
 	}

@@ -123,6 +123,8 @@ static void destroy_samplers(struct urs_sampling *sampling)
 static void unconfigure(struct urs_device_session *session)
 {
 	destroy_triggers(session);
+	urs_heap_free(session->heap);
+	session->heap = NULL;
 	destroy_samplers(&session->sampling);
 	urs_output_free(&session->output);
 	urs_stack_ops_free(&session->sampling);
@@ -170,6 +172,9 @@ static int create_triggers(struct urs_device_session *session,
 	if (config->event == UREGSAMPLE_EVENT_FUNCTION)
 		err = urs_function_create(&session->sampling, config,
 					  &session->error, event);
+	else if (config->event == UREGSAMPLE_EVENT_HEAP)
+		err = urs_heap_create(&session->sampling, &session->error,
+				      &session->heap, event);
 	else if (config->event != UREGSAMPLE_EVENT_NONE)
 		err = urs_counter_create(&session->sampling, &session->error,
 					 event);
@@ -252,6 +257,20 @@ int urs_session_configure(struct urs_device_session *session,
 			&session->sampling.info);
 	set_state(session, URS_CONFIGURED);
 	return 0;
+}
+
+int urs_session_add_probes(struct urs_device_session *session,
+			   const struct uregsample_probes *request)
+{
+	int err;
+
+	session->error.message[0] = 0;
+	if (!session->heap || session->state == URS_STOPPED)
+		return urs_refuse(
+			&session->error, -EBADFD,
+			"probes need a HEAP session that has not stopped");
+	err = urs_heap_add_probes(session->heap, request, &session->error);
+	return err ? explain(session, err) : 0;
 }
 
 static void finish(struct urs_device_session *session)

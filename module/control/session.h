@@ -15,6 +15,7 @@
 #include "capture/sampler.h"
 #include "control/target.h"
 #include "events/trigger.h"
+#include "heap/heap.h"
 #include "output/reader.h"
 
 enum urs_state {
@@ -28,6 +29,7 @@ struct urs_device_session {
 	struct urs_sampling sampling;
 	struct urs_output output;
 	struct urs_reader reader;
+	struct urs_heap *heap; /* of the event HEAP, or NULL */
 
 	struct mutex lock; /* protects the fields below */
 	enum urs_state state;
@@ -43,6 +45,8 @@ void urs_session_destroy(struct urs_device_session *session);
 /* These need the lock. A failure leaves a message in session->error. */
 int urs_session_configure(struct urs_device_session *session,
 			  const struct uregsample_config *config);
+int urs_session_add_probes(struct urs_device_session *session,
+			   const struct uregsample_probes *request);
 int urs_session_start(struct urs_device_session *session);
 int urs_session_stop(struct urs_device_session *session);
 

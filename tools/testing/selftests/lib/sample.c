@@ -68,7 +68,7 @@ static const char *check_fixed_part(const struct uregsample_sample *record)
 			return "bytes follow the end of comm";
 	}
 	if (record->reserved || record->chain[UREGSAMPLE_CONTEXT_HYPERVISOR] ||
-	    record->flags >= 2 * UREGSAMPLE_SAMPLE_SCALED || !record->count)
+	    record->flags >= 2 * UREGSAMPLE_SAMPLE_ALLOCATION || !record->count)
 		return "a field is out of range";
 	if (has_user != !!(record->flags & UREGSAMPLE_SAMPLE_USER_REGS) ||
 	    has_user != (record->abi != UREGSAMPLE_ABI_NONE) ||
@@ -89,6 +89,11 @@ const char *sample_parse(struct sample *sample,
 	if (record->size < sizeof(*fixed))
 		return "a sample is too short";
 	sample->record = *fixed;
+	if (fixed->flags & UREGSAMPLE_SAMPLE_ALLOCATION) {
+		memcpy(&sample->allocation, words.next,
+		       sizeof(sample->allocation));
+		words.next += sizeof(sample->allocation) / sizeof(*words.next);
+	}
 	if (!take_regs(&words, fixed->flags & UREGSAMPLE_SAMPLE_USER_REGS,
 		       &sample->user) ||
 	    !take_regs(&words,

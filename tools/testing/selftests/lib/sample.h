@@ -19,6 +19,7 @@ struct sample_regs {
 
 struct sample {
 	struct uregsample_sample record;
+	struct uregsample_allocation allocation;
 	struct sample_regs user;
 	struct sample_regs interrupted;
 	struct sample_regs precise;
