@@ -1,23 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * The operations are specified in uregsample.h. control/stack_ops.c has checked
- * their indexes, and that every jump goes forward, so a program always ends.
- */
 #include <linux/nospec.h>
 #include <linux/sched/signal.h>
 #include <linux/uaccess.h>
 
-#include "base/user_memory.h"
 #include "capture/regions.h"
 #include "capture/stack_top.h"
+#include "recipe/table.h"
 
-struct search {
-	struct urs_regions *regions;
-	struct task_struct *task;
-	const struct urs_user_regs *user;
-	unsigned int loads;
-	u64 v[UREGSAMPLE_STACK_VARIABLES];
-};
+/* user_memory.c has room to defer the freeing of one batch of held pages. */
+static_assert(URS_RUN_PAGES <= URS_USER_PAGES_BATCH);
 
 static bool add_region(struct urs_regions *regions, unsigned long sp,
 		       unsigned long top, u16 flags)
@@ -30,22 +21,21 @@ static bool add_region(struct urs_regions *regions, unsigned long sp,
 }
 
 /* The stack that the task runs on, and the one that a signal interrupted. */
-static void add_live_stacks(struct search *search)
+static void add_live_stacks(struct urs_regions *regions)
 {
-	struct task_struct *task = search->task;
+	struct task_struct *task = regions->task;
 	unsigned long base = untagged_addr(task->sas_ss_sp);
 	unsigned long size = task->sas_ss_size;
-	unsigned long sp = search->user->sp;
+	unsigned long sp = regions->user->sp;
 
 	if (sp > base && sp - base <= size && size < TASK_SIZE_MAX) {
-		add_region(search->regions, sp, base + size,
+		add_region(regions, sp, base + size,
 			   UREGSAMPLE_WINDOW_ALTSTACK);
-		sp = urs_arch_signal_sp(search->user, base, size);
+		sp = urs_arch_signal_sp(regions->user, base, size);
 		if (!sp)
 			return;
 	}
-	add_region(search->regions, sp, urs_stack_top(task, search->user, sp),
-		   0);
+	add_region(regions, sp, urs_stack_top(task, regions->user, sp), 0);
 }
 
 static bool is_covered(const struct urs_regions *regions, unsigned long address)
@@ -64,10 +54,9 @@ static bool is_covered(const struct urs_regions *regions, unsigned long address)
 	return false;
 }
 
-static bool add_stack(struct search *search, unsigned long low,
+static bool add_stack(struct urs_regions *regions, unsigned long low,
 		      unsigned long high, unsigned long sp)
 {
-	struct urs_regions *regions = search->regions;
 	unsigned int i;
 
 	if (high > TASK_SIZE_MAX)
@@ -76,7 +65,8 @@ static bool add_stack(struct search *search, unsigned long low,
 		return regions->count < UREGSAMPLE_MAX_WINDOWS &&
 		       sp >= PAGE_SIZE && !is_covered(regions, sp) &&
 		       add_region(regions, sp,
-				  urs_stack_top(search->task, search->user, sp),
+				  urs_stack_top(regions->task, regions->user,
+						sp),
 				  UREGSAMPLE_WINDOW_EXTRA);
 	for (i = 0; i < regions->count; i++) {
 		struct urs_region *region = &regions->items[i];
@@ -93,28 +83,13 @@ static bool add_stack(struct search *search, unsigned long low,
 	       add_region(regions, sp, high, UREGSAMPLE_WINDOW_EXTRA);
 }
 
-static bool add_data(struct search *search, unsigned long start, size_t size)
+static bool add_data(struct urs_regions *regions, unsigned long start,
+		     size_t size)
 {
 	return IS_ALIGNED(start, sizeof(u64)) && start >= PAGE_SIZE &&
 	       start < TASK_SIZE_MAX &&
-	       add_region(search->regions, start, start + size,
+	       add_region(regions, start, start + size,
 			  UREGSAMPLE_WINDOW_EXTRA | UREGSAMPLE_WINDOW_DATA);
-}
-
-static bool load(struct search *search, unsigned long address, u64 *result)
-{
-	u64 value;
-
-	if (!IS_ALIGNED(address, sizeof(value)) || address < PAGE_SIZE ||
-	    address >= TASK_SIZE_MAX ||
-	    urs_overlaps_arguments(address, address + sizeof(value)) ||
-	    search->loads == UREGSAMPLE_MAX_STACK_LOADS)
-		return false;
-	search->loads++;
-	if (!urs_user_read(address, &value, sizeof(value)))
-		return false;
-	*result = value;
-	return true;
 }
 
 static bool get_register(const struct urs_reg_set *regs, unsigned int number,
@@ -126,56 +101,122 @@ static bool get_register(const struct urs_reg_set *regs, unsigned int number,
 	return true;
 }
 
-/* Returns whether the operation has succeeded. */
-static bool execute(struct search *search, const struct uregsample_stack_op *op)
+static const void *map_page(struct urs_run *run, unsigned int slot, u64 address)
 {
-	/* The masks hold under speculation too. a may be a register's number. */
-	u64 *x = &search->v[op->x % UREGSAMPLE_STACK_VARIABLES];
-	u64 a = search->v[op->a % UREGSAMPLE_STACK_VARIABLES];
-	u64 b = search->v[op->b % UREGSAMPLE_STACK_VARIABLES];
+	struct urs_regions *regions =
+		container_of(run, struct urs_regions, run);
+	struct urs_user_pages *pages = &regions->pages[slot];
+
+	if (address < PAGE_SIZE || address >= TASK_SIZE_MAX)
+		return NULL;
+	urs_user_pages_release(pages);
+	regions->held |= BIT(slot);
+	urs_user_pages_init(pages, address + URS_RUN_PAGE);
+	return urs_user_pages_map(pages, address);
+}
+
+static void drop_held_pages(struct urs_regions *regions)
+{
+	for (; regions->held; regions->held &= regions->held - 1)
+		urs_user_pages_release(&regions->pages[__ffs(regions->held)]);
+}
+
+static bool execute(struct urs_run *run, const struct uregsample_stack_op *op,
+		    u64 *x, u64 a, u64 b)
+{
+	struct urs_regions *regions =
+		container_of(run, struct urs_regions, run);
 
 	switch (op->code) {
 	case UREGSAMPLE_OP_REGISTER:
-		return get_register(&search->user->regs, op->a, x);
+		return get_register(&regions->user->regs, op->a, x);
 	case UREGSAMPLE_OP_THREAD_POINTER:
-		*x = urs_arch_thread_pointer(search->task, search->user);
+		*x = urs_arch_thread_pointer(regions->task, regions->user);
 		return true;
-	case UREGSAMPLE_OP_LOAD:
-		return load(search, untagged_addr(a + op->offset), x);
-	case UREGSAMPLE_OP_ADD:
-		*x = a + op->offset;
+	case UREGSAMPLE_OP_START_CODE:
+		*x = READ_ONCE(current->mm->start_code) + op->offset;
 		return true;
-	case UREGSAMPLE_OP_BELOW:
-		return a < b;
-	case UREGSAMPLE_OP_EQUAL:
-		return a == b;
 	case UREGSAMPLE_OP_STACK:
-		return add_stack(search, untagged_addr(a), untagged_addr(b),
+		/* The search for a top holds pages too. */
+		urs_run_forget_pages(run);
+		drop_held_pages(regions);
+		return add_stack(regions, untagged_addr(a), untagged_addr(b),
 				 untagged_addr(*x));
 	case UREGSAMPLE_OP_DATA:
-		return add_data(search, untagged_addr(a), op->offset);
+		return add_data(regions, untagged_addr(a), op->offset);
 	default:
 		return false;
 	}
 }
 
+static enum uregsample_walk_end
+run_program(struct urs_regions *regions, const struct uregsample_stack_op *ops,
+	    unsigned int count, u32 steps, struct urs_walk_writer *writer)
+{
+	static const struct urs_run_ops run_ops = { map_page, execute };
+	struct urs_run *run = &regions->run;
+	enum uregsample_walk_end end;
+
+	run->ops = &run_ops;
+	run->writer = writer;
+	run->arguments_start = READ_ONCE(current->mm->start_stack);
+	run->arguments_end = READ_ONCE(current->mm->env_end);
+	end = urs_run_program(run, ops, count, steps);
+	drop_held_pages(regions);
+	return end;
+}
+
+/* Differs after a fork, an exec, the reuse of a pid, or a change of recipe. */
+static u64 owner_of_keys(const struct task_struct *task,
+			 const struct urs_recipe *recipe)
+{
+	const struct task_struct *leader = READ_ONCE(task->group_leader);
+	u64 hash = urs_hash_word(recipe->hash, task->tgid);
+
+	hash = urs_hash_word(hash, leader->start_time);
+	return urs_hash_word(hash, task->self_exec_id);
+}
+
+static void run_recipe(struct urs_regions *regions,
+		       const struct urs_sampling *sampling,
+		       struct urs_walk_writer *writer)
+{
+	/* Pairs with prepare_for_recipes(). */
+	struct urs_recipe_table *table = smp_load_acquire(&sampling->recipes);
+	struct urs_recipe *recipe;
+
+	if (!table)
+		return;
+	rcu_read_lock();
+	recipe = urs_recipe_table_use(table, current->mm);
+	if (recipe) {
+		enum uregsample_walk_end end;
+
+		urs_walk_begin(writer, owner_of_keys(regions->task, recipe));
+		end = run_program(regions, recipe->ops, recipe->count,
+				  sampling->info.stack_size, writer);
+		regions->walk_size = urs_walk_finish(writer, end);
+	}
+	rcu_read_unlock();
+}
+
 void urs_regions_find(struct urs_regions *regions,
 		      const struct urs_sampling *sampling,
 		      struct task_struct *task,
-		      const struct urs_user_regs *user)
+		      const struct urs_user_regs *user,
+		      struct urs_walk_writer *walks)
 {
-	struct search search = { regions, task, user };
-	unsigned int next = 0;
-
 	regions->count = 0;
-	add_live_stacks(&search);
+	regions->walk_size = 0;
+	regions->task = task;
+	regions->user = user;
+	add_live_stacks(regions);
 	if (user->abi != UREGSAMPLE_ABI_64)
 		return;
-	while (next < sampling->stack_op_count) {
-		const struct uregsample_stack_op *op =
-			&sampling->stack_ops[array_index_nospec(
-				next, sampling->stack_op_count)];
-
-		next = execute(&search, op) ? next + 1 : op->on_failure;
-	}
+	if (sampling->stack_op_count)
+		run_program(regions, sampling->stack_ops,
+			    sampling->stack_op_count, UREGSAMPLE_MAX_STEPS,
+			    NULL);
+	if (walks)
+		run_recipe(regions, sampling, walks);
 }

@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Finds the user memory that a sample should hold: the stacks in use, and what
- * the session's stack_ops ask for. Interrupts are off, this is never an NMI, and
- * the task's mm is current->mm.
+ * Finds what a sample should hold: the stacks in use, what the session's stack_ops
+ * ask for, and the walk of the process's recipe. Interrupts are off, this is never
+ * an NMI, and the task's mm is current->mm.
  */
 #ifndef URS_REGIONS_H
 #define URS_REGIONS_H
 
 #include "arch/arch.h"
+#include "base/user_memory.h"
+#include "recipe/interpreter.h"
 #include "sampling.h"
 
 /* What becomes a window, before the limits apply. */
@@ -20,12 +22,22 @@ struct urs_region {
 struct urs_regions {
 	unsigned int count;
 	struct urs_region items[UREGSAMPLE_MAX_WINDOWS];
+	u32 walk_size; /* of the writer's output; 0 if no recipe has run */
+
+	/* Scratch space. */
+	struct task_struct *task;
+	const struct urs_user_regs *user;
+	struct urs_run run;
+	unsigned long held; /* a bit for each of @pages that is in use */
+	struct urs_user_pages pages[URS_RUN_PAGES];
 };
 
+/* Without @walks, no recipe runs. */
 void urs_regions_find(struct urs_regions *regions,
 		      const struct urs_sampling *sampling,
 		      struct task_struct *task,
-		      const struct urs_user_regs *user);
+		      const struct urs_user_regs *user,
+		      struct urs_walk_writer *walks);
 
 /* Whether [@start, @end) overlaps the arguments and the environment. */
 static inline bool urs_overlaps_arguments(unsigned long start,

@@ -46,16 +46,28 @@ static struct urs_extent make_window(const struct urs_region *region,
 				    .flags = flags };
 }
 
+/* It ends at a fixed address, so that a delta finds the outer frames in place. */
+static struct urs_extent make_walk_window(const struct task_struct *task,
+					  u32 size)
+{
+	return (struct urs_extent){ .start = UREGSAMPLE_MAX_STACK_SIZE - size,
+				    .end = UREGSAMPLE_MAX_STACK_SIZE,
+				    .key = BIT_ULL(32) | task->pid,
+				    .flags = UREGSAMPLE_WINDOW_WALK };
+}
+
 void urs_stack_locate(struct urs_stack *stack,
 		      const struct urs_sampling *sampling,
 		      struct task_struct *task,
-		      const struct urs_user_regs *user)
+		      const struct urs_user_regs *user,
+		      struct urs_walk_writer *walks)
 {
 	const struct urs_region *regions = stack->regions.items;
 	u32 room = sampling->info.stack_size;
 	unsigned int i;
 
-	urs_regions_find(&stack->regions, sampling, task, user);
+	urs_regions_find(&stack->regions, sampling, task, user, walks);
+	room -= stack->regions.walk_size;
 	/* Data is small, and the stacks may be of no use without it. */
 	for (i = 0; i < stack->regions.count; i++) {
 		if (regions[i].flags & UREGSAMPLE_WINDOW_DATA)
@@ -73,6 +85,23 @@ void urs_stack_locate(struct urs_stack *stack,
 		if (window.end > window.start)
 			stack->windows[stack->count++] = window;
 	}
+	if (!stack->regions.walk_size)
+		return;
+	stack->walks = walks;
+	stack->count = min(stack->count, UREGSAMPLE_MAX_WINDOWS - 1U);
+	stack->windows[stack->count++] =
+		make_walk_window(task, stack->regions.walk_size);
+}
+
+static bool encode_walk(struct urs_encoder *encoder, const void *bytes)
+{
+	u32 size;
+
+	for (; (size = urs_delta_step(encoder)); bytes += size) {
+		if (!urs_delta_add(encoder, bytes))
+			return false;
+	}
+	return true;
 }
 
 static bool encode_window(struct urs_encoder *encoder, unsigned long end)
@@ -94,11 +123,15 @@ bool urs_stack_encode(struct urs_stack *stack, struct urs_delta *delta,
 	unsigned int i;
 
 	for (i = 0; i < stack->count; i++) {
+		const struct urs_extent *window = &stack->windows[i];
 		struct urs_encoder *encoder = &stack->encoders[i];
 
-		if (!urs_delta_begin(encoder, delta, &stack->windows[i],
-				     i ? encoder - 1 : NULL, output) ||
-		    !encode_window(encoder, stack->windows[i].end))
+		if (!urs_delta_begin(encoder, delta, window,
+				     i ? encoder - 1 : NULL, output))
+			return false;
+		if (window->flags & UREGSAMPLE_WINDOW_WALK ?
+			    !encode_walk(encoder, stack->walks->output) :
+			    !encode_window(encoder, window->end))
 			return false;
 	}
 	return true;
@@ -111,6 +144,8 @@ u64 urs_stack_commit(const struct urs_stack *stack)
 
 	for (i = 0; i < stack->count; i++) {
 		urs_delta_commit(&stack->encoders[i]);
+		if (stack->windows[i].flags & UREGSAMPLE_WINDOW_WALK)
+			urs_walk_commit(stack->walks);
 		size += stack->windows[i].end - stack->windows[i].start;
 	}
 	return size;

@@ -11,6 +11,7 @@
 
 struct urs_stack {
 	struct urs_regions regions;
+	struct urs_walk_writer *walks; /* for a window with the flag WALK */
 	unsigned int count;
 	struct urs_extent windows[UREGSAMPLE_MAX_WINDOWS];
 	struct urs_encoder encoders[UREGSAMPLE_MAX_WINDOWS];
@@ -20,7 +21,8 @@ struct urs_stack {
 void urs_stack_locate(struct urs_stack *stack,
 		      const struct urs_sampling *sampling,
 		      struct task_struct *task,
-		      const struct urs_user_regs *user);
+		      const struct urs_user_regs *user,
+		      struct urs_walk_writer *walks);
 
 /* Returns false if @output is too small. */
 bool urs_stack_encode(struct urs_stack *stack, struct urs_delta *delta,

@@ -1,68 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/capability.h>
-#include <linux/nospec.h>
+#include <linux/file.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
-#include <linux/string.h>
+#include <linux/uaccess.h>
 
-#include "arch/arch.h"
 #include "base/error.h"
+#include "capture/sampler.h"
 #include "control/stack_ops.h"
+#include "recipe/check.h"
+#include "recipe/table.h"
 
-#define VARIABLE (UREGSAMPLE_STACK_VARIABLES - 1)
+#define MIN_RECIPE_STACK_SIZE SZ_1K
 
-/* The highest value of each field of an operation; 0 for one that is unused. */
-static const struct operands {
-	u8 x, a, b;
-	bool has_offset;
-} operands[] = {
-	[UREGSAMPLE_OP_REGISTER] = { VARIABLE, URS_MAX_REGS - 1, 0, false },
-	[UREGSAMPLE_OP_THREAD_POINTER] = { VARIABLE, 0, 0, false },
-	[UREGSAMPLE_OP_LOAD] = { VARIABLE, VARIABLE, 0, true },
-	[UREGSAMPLE_OP_ADD] = { VARIABLE, VARIABLE, 0, true },
-	[UREGSAMPLE_OP_BELOW] = { 0, VARIABLE, VARIABLE, false },
-	[UREGSAMPLE_OP_EQUAL] = { 0, VARIABLE, VARIABLE, false },
-	[UREGSAMPLE_OP_STACK] = { VARIABLE, VARIABLE, VARIABLE, false },
-	[UREGSAMPLE_OP_DATA] = { 0, VARIABLE, 0, true },
-};
-
-static bool has_valid_operands(const struct uregsample_stack_op *op)
+static int copy_ops(struct uregsample_stack_op *ops, u64 address,
+		    unsigned int count, bool is_recipe,
+		    struct uregsample_error *error)
 {
-	const struct operands *most;
+	const char *field = is_recipe ? "ops" : "stack_ops";
+	unsigned int index;
+	const char *fault;
 
-	if (op->code >= ARRAY_SIZE(operands))
-		return false;
-	most = &operands[array_index_nospec(op->code, ARRAY_SIZE(operands))];
-	if (op->x > most->x || op->a > most->a || op->b > most->b ||
-	    (op->offset && !most->has_offset))
-		return false;
-	return op->code != UREGSAMPLE_OP_DATA ||
-	       (op->offset > 0 && op->offset <= UREGSAMPLE_MAX_DATA_SIZE &&
-		op->offset % sizeof(u64) == 0);
-}
-
-static int check_ops(const struct uregsample_stack_op *ops, unsigned int count,
-		     struct uregsample_error *error)
-{
-	unsigned int i;
-
-	for (i = 0; i < count; i++) {
-		const struct uregsample_stack_op *op = &ops[i];
-		bool cannot_fail = op->code == UREGSAMPLE_OP_THREAD_POINTER ||
-				   op->code == UREGSAMPLE_OP_ADD;
-
-		if (!has_valid_operands(op))
-			return urs_refuse(
-				error, -EINVAL,
-				"stack_ops: operation %u has a bad code or operand",
-				i);
-		if (cannot_fail && !op->on_failure)
-			continue;
-		if (op->on_failure <= i || op->on_failure > count)
-			return urs_refuse(
-				error, -EINVAL,
-				"stack_ops: on_failure of operation %u is not from %u to %u",
-				i, i + 1, count);
-	}
+	if (copy_from_user(ops, u64_to_user_ptr(address), count * sizeof(*ops)))
+		return urs_refuse(error, -EFAULT, "%s: bad address", field);
+	fault = urs_program_check(ops, count, is_recipe, &index);
+	if (fault)
+		return urs_refuse(error, -EINVAL, "%s: operation %u %s", field,
+				  index, fault);
 	return 0;
 }
 
@@ -83,19 +47,97 @@ int urs_stack_ops_load(struct urs_sampling *sampling,
 		return urs_refuse(
 			error, -EPERM,
 			"stack_ops: reading beyond the stack needs CAP_SYS_PTRACE");
-	ops = memdup_user(u64_to_user_ptr(config->stack_ops),
-			  count * sizeof(*ops));
-	if (PTR_ERR_OR_ZERO(ops) == -EFAULT)
-		return urs_refuse(error, -EFAULT, "stack_ops: bad address");
-	if (IS_ERR(ops))
-		return PTR_ERR(ops);
+	ops = kmalloc_array(count, sizeof(*ops), GFP_KERNEL);
+	if (!ops)
+		return -ENOMEM;
 	sampling->stack_ops = ops;
 	sampling->stack_op_count = count;
-	return check_ops(ops, count, error);
+	return copy_ops(ops, config->stack_ops, count, false, error);
+}
+
+/* A session pays for recipes only from its first one on. */
+static int prepare_for_recipes(struct urs_sampling *sampling)
+{
+	struct urs_recipe_table *table;
+	unsigned int cpu;
+
+	if (sampling->recipes)
+		return 0;
+	for_each_possible_cpu(cpu) {
+		struct urs_sampler *sampler = sampling->samplers[cpu];
+		int err = sampler ? urs_sampler_prepare_walks(sampler) : 0;
+
+		if (err)
+			return err;
+	}
+	table = kvzalloc(sizeof(*table), GFP_KERNEL);
+	if (!table)
+		return -ENOMEM;
+	/* Pairs with run_recipe(). */
+	smp_store_release(&sampling->recipes, table);
+	return 0;
+}
+
+static int add_recipe(struct urs_sampling *sampling, const struct inode *inode,
+		      const struct uregsample_recipe *request,
+		      struct uregsample_error *error)
+{
+	struct urs_recipe *recipe = kmalloc(
+		struct_size(recipe, ops, request->op_count), GFP_KERNEL);
+	int err;
+
+	if (!recipe)
+		return -ENOMEM;
+	recipe->count = request->op_count;
+	err = copy_ops(recipe->ops, request->ops, recipe->count, true, error);
+	if (!err)
+		err = prepare_for_recipes(sampling);
+	if (err)
+		kfree(recipe);
+	else
+		urs_recipe_table_set(sampling->recipes, inode, recipe);
+	return err;
+}
+
+int urs_stack_ops_set_recipe(struct urs_sampling *sampling,
+			     const struct uregsample_recipe *request,
+			     struct uregsample_error *error)
+{
+	struct file *file;
+	int err = 0;
+
+	if (!perfmon_capable() || !capable(CAP_SYS_PTRACE))
+		return urs_refuse(
+			error, -EPERM,
+			"a recipe needs CAP_PERFMON and CAP_SYS_PTRACE");
+	if (request->reserved)
+		return urs_refuse(error, -EINVAL, "reserved: it is not zero");
+	if (request->op_count > UREGSAMPLE_MAX_RECIPE_OPS)
+		return urs_refuse(error, -EINVAL, "op_count: %u is above %u",
+				  request->op_count, UREGSAMPLE_MAX_RECIPE_OPS);
+	if (sampling->info.stack_size < MIN_RECIPE_STACK_SIZE)
+		return urs_refuse(error, -EINVAL,
+				  "stack_size: a recipe needs at least %u",
+				  MIN_RECIPE_STACK_SIZE);
+	file = fget_raw(request->fd);
+	if (!file)
+		return urs_refuse(error, -EBADF, "fd: %d is not open",
+				  request->fd);
+	if (!S_ISREG(file_inode(file)->i_mode))
+		err = urs_refuse(error, -EINVAL, "fd: %d is no regular file",
+				 request->fd);
+	else if (request->op_count)
+		err = add_recipe(sampling, file_inode(file), request, error);
+	else if (sampling->recipes)
+		urs_recipe_table_set(sampling->recipes, file_inode(file), NULL);
+	fput(file);
+	return err;
 }
 
 void urs_stack_ops_free(struct urs_sampling *sampling)
 {
+	urs_recipe_table_free(sampling->recipes);
+	sampling->recipes = NULL;
 	kfree(sampling->stack_ops);
 	sampling->stack_ops = NULL;
 	sampling->stack_op_count = 0;

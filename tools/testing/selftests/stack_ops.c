@@ -183,11 +183,12 @@ TEST_F(device, environment_stays_out_of_reach)
 TEST_F(device, bad_operations_are_refused)
 {
 	const struct uregsample_stack_op bad[] = {
-		{ .code = UREGSAMPLE_OP_DATA + 1, .on_failure = 2 },
+		{ .code = UREGSAMPLE_OP_END_NAME + 1, .on_failure = 2 },
+		OP(EMIT),
 		OP(LOAD, .on_failure = 0),
 		OP(LOAD, .on_failure = 1),
 		OP(LOAD, .on_failure = 3),
-		OP(LOAD, .x = 8, .on_failure = 2),
+		OP(LOAD, .x = UREGSAMPLE_STACK_VARIABLES, .on_failure = 2),
 		OP(LOAD, .b = 1, .on_failure = 2),
 		OP(REGISTER, .a = 64, .on_failure = 2),
 		OP(EQUAL, .offset = 8, .on_failure = 2),
