@@ -13,6 +13,7 @@
 
 #include <uregsample.h>
 
+struct urs_recipe_table;
 struct urs_sampler;
 
 /* Which tasks and CPUs a session samples. */
@@ -38,6 +39,8 @@ struct urs_sampling {
 	struct urs_target target;
 	const struct uregsample_stack_op *stack_ops;
 	unsigned int stack_op_count;
+	/* NULL until the first recipe, which may come while samples run. */
+	struct urs_recipe_table *recipes;
 };
 
 /* Whether @task is among the target's pids and tids, or there are none. */

@@ -43,12 +43,19 @@
 #define UREGSAMPLE_MAX_CHAIN 127 /* kernel frames of one sample */
 #define UREGSAMPLE_MAX_WINDOWS 12 /* of one sample; 2 without stack_ops */
 #define UREGSAMPLE_MAX_SLOTS 32 /* delta bases of one ring */
-#define UREGSAMPLE_MAX_STACK_OPS 192
-#define UREGSAMPLE_MAX_STACK_LOADS 48 /* that stack_ops run for one sample */
+#define UREGSAMPLE_MAX_STACK_OPS 256
+#define UREGSAMPLE_MAX_STACK_LOADS 64 /* that stack_ops run for one sample */
 #define UREGSAMPLE_MAX_DATA_SIZE 256 /* bytes of a DATA window */
 #define UREGSAMPLE_MAX_RETURN_PROBES 64 /* of one sample */
 #define UREGSAMPLE_MAX_PROBES 4096 /* of one HEAP session */
 #define UREGSAMPLE_MAX_BLOCKS (4U << 20) /* that one HEAP session tracks */
+#define UREGSAMPLE_MAX_RECIPES 1024 /* of one session */
+#define UREGSAMPLE_MAX_RECIPE_OPS 512
+#define UREGSAMPLE_MAX_STEPS (256U << 10) /* of a recipe, for one sample */
+#define UREGSAMPLE_MAX_WALK_SIZE (256U << 10) /* its words, in bytes */
+#define UREGSAMPLE_MAX_NEW_NAMES_SIZE (96U << 10) /* of one sample */
+#define UREGSAMPLE_MAX_NAME_SIZE (32U << 10)
+#define UREGSAMPLE_MAX_NAMES 4096 /* of one ring */
 
 /* The first sizes of the structs that have grown, as in older raw captures. */
 #define UREGSAMPLE_INFO_SIZE_VER0 168
@@ -130,14 +137,19 @@ enum uregsample_event {
 #define UREGSAMPLE_CONFIG_UNBIASED (1U << 13)
 
 /*
- * stack_ops is a program that finds the stacks of a runtime that switches
- * between several. It runs for each sample of 64-bit user code, in every
- * process, on eight variables v[] that start as zero. It can read any address,
- * so it needs CAP_SYS_PTRACE.
+ * A program runs within each sample of 64-bit user code, on variables v[] that
+ * start as zero. It can read any address of the sampled process but those of
+ * its arguments and environment, so it needs CAP_SYS_PTRACE. It never writes
+ * there or faults a page in. There are two kinds:
  *
- * An operation that succeeds goes on with the next. One that fails changes
- * nothing, and goes on at on_failure, which is above its own index and at most
- * stack_op_count, the end. Fields that an operation does not use are zero.
+ *  - stack_ops runs in every process, and finds the stacks of a runtime that
+ *    switches between several. It only jumps forward, and has no output.
+ *  - A recipe runs in the processes of one executable, and walks the frames of
+ *    an interpreter: see struct uregsample_recipe. It has no STACK or DATA.
+ *
+ * An operation that succeeds goes on with the next. One that fails changes no
+ * variable, and goes on at on_failure, which is at most the number of
+ * operations: the end. Fields that an operation does not use are zero.
  */
 enum uregsample_op {
 	/* v[x] = the user's register number a. Fails if that is unknown. */
@@ -145,9 +157,9 @@ enum uregsample_op {
 	/* v[x] = the thread pointer: the base of fs, or tpidr_el0. */
 	UREGSAMPLE_OP_THREAD_POINTER,
 	/*
-	 * v[x] = the __u64 at v[a] + offset. Fails if that is unaligned, absent
-	 * or among the arguments and the environment, and after
-	 * UREGSAMPLE_MAX_STACK_LOADS loads.
+	 * v[x] = the __u64 at v[a] + offset, or if size is 1, 2 or 4, a number
+	 * of so many bytes. Fails if that is unaligned or cannot be read, and in
+	 * stack_ops after UREGSAMPLE_MAX_STACK_LOADS loads.
 	 */
 	UREGSAMPLE_OP_LOAD,
 	UREGSAMPLE_OP_ADD, /* v[x] = v[a] + offset */
@@ -168,17 +180,74 @@ enum uregsample_op {
 	 * is at most UREGSAMPLE_MAX_DATA_SIZE. Fails if no window is left.
 	 */
 	UREGSAMPLE_OP_DATA,
+	UREGSAMPLE_OP_MULTIPLY_ADD, /* v[x] = v[a] + v[b] * offset */
+	UREGSAMPLE_OP_AND, /* v[x] = v[a] & offset */
+	/* v[x] = offset + the address of the executable's first PF_X segment. */
+	UREGSAMPLE_OP_START_CODE,
+
+	/* The rest is for recipes alone. */
+
+	/*
+	 * v[x] = a hash of v[x] and the v[b] bytes at v[a] + offset. Fails if
+	 * those are more than UREGSAMPLE_MAX_NAME_SIZE, do not start at a
+	 * multiple of 8, or cannot be read.
+	 */
+	UREGSAMPLE_OP_HASH,
+	UREGSAMPLE_OP_EMIT, /* appends the word v[a] + offset to the output */
+	/*
+	 * Appends the v[b] bytes at v[a] + offset, and zeroes up to a whole word.
+	 * Fails as HASH does, and then appends nothing.
+	 */
+	UREGSAMPLE_OP_COPY,
+	/*
+	 * Appends to the walk the number of the name whose key is v[a], or 0 if
+	 * the name cannot be had. Then it fails, unless the reader still lacks the
+	 * name: in that case output goes to the name, up to END_NAME.
+	 */
+	UREGSAMPLE_OP_NAME,
+	/*
+	 * Output goes to the walk again. The name is kept if offset is 1 and it
+	 * has fitted. Otherwise, or without END_NAME, its number in the walk is 0,
+	 * and the next NAME with its key tries again.
+	 */
+	UREGSAMPLE_OP_END_NAME,
 };
 
-#define UREGSAMPLE_STACK_VARIABLES 8
+#define UREGSAMPLE_STACK_VARIABLES 16
 
 struct uregsample_stack_op {
 	__u8 code; /* enum uregsample_op */
 	__u8 x;
 	__u8 a;
 	__u8 b;
-	__s16 offset;
+	__u16 size;
 	__u16 on_failure;
+	__s64 offset;
+};
+
+/*
+ * Gives a recipe to all processes, now and later, whose executable is the file
+ * open as fd. It replaces that file's last one; no operations remove it. Beyond
+ * UREGSAMPLE_MAX_RECIPES, the one that has been idle longest goes. The session
+ * is configured and may be running. It does not hold the file, but knows it by
+ * its inode's numbers and size, so a recipe must check what it finds.
+ *
+ * A recipe's output is a walk: words, innermost frame first, whose meaning is
+ * the client's. What many samples share, such as a function's name and lines,
+ * goes into a name, which is sent once and then referred to by its number. A
+ * key holds for one ring, recipe and process, until that calls exec.
+ *
+ * A recipe may loop. It ends after UREGSAMPLE_MAX_STEPS steps, or stack_size if
+ * that is less. An operation is a step, 16 bytes of HASH or COPY another, and
+ * finding a page 16 more. The walk and the new names have up to a quarter of
+ * stack_size each, which the stacks then lack.
+ */
+struct uregsample_recipe {
+	__u32 size;
+	__s32 fd; /* O_PATH will do */
+	__aligned_u64 ops; /* struct uregsample_stack_op[] */
+	__u32 op_count;
+	__u32 reserved;
 };
 
 /*
@@ -265,6 +334,7 @@ struct uregsample_config {
 #define UREGSAMPLE_FEATURE_WAIT_TIMES (1ULL << 11)
 #define UREGSAMPLE_FEATURE_UNBIASED (1ULL << 12)
 #define UREGSAMPLE_FEATURE_HEAP (1ULL << 13)
+#define UREGSAMPLE_FEATURE_RECIPES (1ULL << 14)
 
 /* Lockdown or kptr_restrict withholds kernel addresses from this session. */
 #define UREGSAMPLE_INFO_KERNEL_HIDDEN (1U << 0)
@@ -338,7 +408,7 @@ struct uregsample_stats {
 	__aligned_u64 busy_ns; /* time spent taking samples */
 };
 
-/* Why the last CONFIGURE or START failed: "field: what is wrong with it". */
+/* Why the last CONFIGURE, START or RECIPE failed: "field: what is wrong with it". */
 struct uregsample_error {
 	__u32 size;
 	__u32 reserved;
@@ -458,6 +528,7 @@ struct uregsample_heap {
 #define UREGSAMPLE_IOC_RING _IO(UREGSAMPLE_IOC_TYPE, 6)
 #define UREGSAMPLE_IOC_ADD_PROBES _IO(UREGSAMPLE_IOC_TYPE, 7)
 #define UREGSAMPLE_IOC_HEAP _IO(UREGSAMPLE_IOC_TYPE, 8)
+#define UREGSAMPLE_IOC_RECIPE _IO(UREGSAMPLE_IOC_TYPE, 9)
 
 /*
  * Records
@@ -635,6 +706,8 @@ struct uregsample_free {
 #define UREGSAMPLE_WINDOW_EXTRA (1U << 4)
 /* An EXTRA window that is no stack. */
 #define UREGSAMPLE_WINDOW_DATA (1U << 5)
+/* The last window is no memory, but a struct uregsample_walk. Ignore start. */
+#define UREGSAMPLE_WINDOW_WALK (1U << 6)
 
 /*
  * The user memory [start, start + size), as runs from the lowest address up.
@@ -661,6 +734,24 @@ struct uregsample_window {
 struct uregsample_run {
 	__u32 keep;
 	__u32 size;
+};
+
+enum uregsample_walk_end {
+	UREGSAMPLE_WALK_DONE, /* the recipe has run to its end */
+	UREGSAMPLE_WALK_FULL, /* there was no room for more words */
+	UREGSAMPLE_WALK_STEPS, /* it has used up its steps */
+};
+
+/* A recipe's output. The new names follow, and then the words of the walk. */
+struct uregsample_walk {
+	__u32 end; /* enum uregsample_walk_end */
+	__u32 names_size; /* bytes */
+};
+
+/* The reader holds the last name of each number of each ring. */
+struct uregsample_name {
+	__u32 number; /* from 1 to UREGSAMPLE_MAX_NAMES */
+	__u32 size; /* bytes that follow, a multiple of 8 */
 };
 
 /*

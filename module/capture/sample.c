@@ -100,6 +100,8 @@ static size_t build(struct urs_sampler *sampler,
 		    const struct urs_snapshot *snapshot)
 {
 	const struct uregsample_info *info = &sampler->sampling->info;
+	/* Pairs with urs_sampler_prepare_walks(). */
+	struct urs_walk_writer *walks = smp_load_acquire(&sampler->walks);
 	struct urs_stack *stack = &sampler->stack;
 	struct uregsample_sample *sample;
 	enum uregsample_user reason;
@@ -120,7 +122,7 @@ static size_t build(struct urs_sampler *sampler,
 	stack->count = 0;
 	if (reason == UREGSAMPLE_USER_PRESENT && info->stack_size)
 		urs_stack_locate(stack, sampler->sampling, snapshot->task,
-				 &sampler->user);
+				 &sampler->user, walks);
 	sample->window_count = stack->count;
 	if (!urs_stack_encode(stack, &sampler->delta, &output))
 		return 0;

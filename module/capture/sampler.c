@@ -54,6 +54,27 @@ struct urs_sampler *urs_sampler_create(const struct urs_sampling *sampling,
 	return sampler;
 }
 
+int urs_sampler_prepare_walks(struct urs_sampler *sampler)
+{
+	u32 stack_size = sampler->sampling->info.stack_size;
+	struct urs_buffer memory = {};
+	int err;
+
+	if (sampler->walks)
+		return 0;
+	err = urs_buffer_alloc_plain(&memory, urs_walk_writer_size(stack_size),
+				     urs_node_of(sampler->cpu));
+	if (err) {
+		urs_buffer_free(&memory);
+		return err;
+	}
+	urs_walk_writer_init(memory.address, stack_size);
+	sampler->walk_memory = memory;
+	/* Pairs with build() in sample.c. */
+	smp_store_release(&sampler->walks, memory.address);
+	return 0;
+}
+
 void urs_sampler_finish(struct urs_sampler *sampler)
 {
 	urs_channel_lose_weight(
@@ -63,6 +84,7 @@ void urs_sampler_finish(struct urs_sampler *sampler)
 
 void urs_sampler_destroy(struct urs_sampler *sampler)
 {
+	urs_buffer_free(&sampler->walk_memory);
 	urs_buffer_free(&sampler->cache);
 	kfree(sampler);
 }

@@ -24,6 +24,8 @@ struct urs_sampler {
 
 	struct urs_delta delta;
 	struct urs_buffer cache;
+	struct urs_walk_writer *walks; /* NULL until there is a recipe */
+	struct urs_buffer walk_memory;
 
 	/* Scratch space, too large for an interrupt's stack. */
 	struct urs_snapshot snapshot;
@@ -38,6 +40,9 @@ struct urs_sampler {
 struct urs_sampler *urs_sampler_create(const struct urs_sampling *sampling,
 				       struct urs_channel *channel,
 				       u32 machine_budget);
+
+/* Lets @sampler run recipes. It may be taking samples meanwhile. */
+int urs_sampler_prepare_walks(struct urs_sampler *sampler);
 
 /* Reports the weight of the events that were skipped since the last sample. */
 void urs_sampler_finish(struct urs_sampler *sampler);

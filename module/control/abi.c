@@ -13,13 +13,29 @@
 #define PIN_OFFSET(name, field, offset) \
 	static_assert(offsetof(struct uregsample_##name, field) == (offset))
 
-PIN_SIZE(stack_op, 8);
+PIN_SIZE(stack_op, 16);
 PIN_OFFSET(stack_op, code, 0);
 PIN_OFFSET(stack_op, x, 1);
 PIN_OFFSET(stack_op, a, 2);
 PIN_OFFSET(stack_op, b, 3);
-PIN_OFFSET(stack_op, offset, 4);
+PIN_OFFSET(stack_op, size, 4);
 PIN_OFFSET(stack_op, on_failure, 6);
+PIN_OFFSET(stack_op, offset, 8);
+
+PIN_SIZE(recipe, 24);
+PIN_OFFSET(recipe, size, 0);
+PIN_OFFSET(recipe, fd, 4);
+PIN_OFFSET(recipe, ops, 8);
+PIN_OFFSET(recipe, op_count, 16);
+PIN_OFFSET(recipe, reserved, 20);
+
+PIN_SIZE(walk, 8);
+PIN_OFFSET(walk, end, 0);
+PIN_OFFSET(walk, names_size, 4);
+
+PIN_SIZE(name, 8);
+PIN_OFFSET(name, number, 0);
+PIN_OFFSET(name, size, 4);
 
 PIN_SIZE(config, 192);
 PIN_OFFSET(config, size, 0);

@@ -118,21 +118,38 @@ static int get_error(struct urs_device_session *session, void __user *argument)
 	return put_argument(argument, &error, sizeof(error));
 }
 
-static int configure(struct urs_device_session *session, void __user *argument)
+/* As get_argument(), with a message. */
+static int get_request(struct urs_device_session *session, void *ours,
+		       size_t our_size, void __user *argument)
 {
-	struct uregsample_config config;
-	int err = get_argument(&config, sizeof(config), argument);
+	int err = get_argument(ours, our_size, argument);
 
 	if (err == -E2BIG)
 		return urs_refuse(
 			&session->error, err,
 			"size: this module knows only the first %zu bytes",
-			sizeof(config));
+			our_size);
 	if (err)
 		return urs_refuse(&session->error, err,
 				  "size: below %u, or beyond readable memory",
 				  MIN_ARGUMENT_SIZE);
-	return urs_session_configure(session, &config);
+	return 0;
+}
+
+static int configure(struct urs_device_session *session, void __user *argument)
+{
+	struct uregsample_config config;
+	int err = get_request(session, &config, sizeof(config), argument);
+
+	return err ?: urs_session_configure(session, &config);
+}
+
+static int set_recipe(struct urs_device_session *session, void __user *argument)
+{
+	struct uregsample_recipe recipe;
+	int err = get_request(session, &recipe, sizeof(recipe), argument);
+
+	return err ?: urs_session_set_recipe(session, &recipe);
 }
 
 static int locked_ioctl(struct urs_device_session *session,
@@ -147,6 +164,8 @@ static int locked_ioctl(struct urs_device_session *session,
 		return urs_session_start(session);
 	case UREGSAMPLE_IOC_STOP:
 		return urs_session_stop(session);
+	case UREGSAMPLE_IOC_RECIPE:
+		return set_recipe(session, argument);
 	case UREGSAMPLE_IOC_ERROR:
 		return get_error(session, argument);
 	default:

@@ -332,3 +332,17 @@ int urs_session_stop(struct urs_device_session *session)
 	finish(session);
 	return 0;
 }
+
+int urs_session_set_recipe(struct urs_device_session *session,
+			   const struct uregsample_recipe *request)
+{
+	int err;
+
+	session->error.message[0] = 0;
+	if (session->state == URS_NEW)
+		return urs_refuse(&session->error, -EBADFD,
+				  "the session is not configured");
+	err = urs_stack_ops_set_recipe(&session->sampling, request,
+				       &session->error);
+	return err ? explain(session, err) : 0;
+}

@@ -49,6 +49,8 @@ int urs_session_add_probes(struct urs_device_session *session,
 			   const struct uregsample_probes *request);
 int urs_session_start(struct urs_device_session *session);
 int urs_session_stop(struct urs_device_session *session);
+int urs_session_set_recipe(struct urs_device_session *session,
+			   const struct uregsample_recipe *request);
 
 static inline enum urs_state
 urs_session_state(const struct urs_device_session *session)

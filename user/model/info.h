@@ -89,6 +89,8 @@ struct urs_source_info {
 	struct urs_source_limits limits;
 	u32 nr_events;
 	struct urs_event_info events[URS_EVENTS_MAX];
+	/* For urs_recipes_add(); NULL for a source that takes none. */
+	const struct urs_recipes *recipes;
 };
 
 #endif

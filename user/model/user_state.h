@@ -3,6 +3,7 @@
 #define URS_MODEL_USER_STATE_H
 
 #include "model/machine.h"
+#include "model/recipe_walk.h"
 
 /* What a sample knows of its task's user side: the input of unwinding. */
 
@@ -44,6 +45,7 @@ struct urs_user_state {
 	u64 pointer_auth_mask;
 	const struct urs_return_probe *return_probes;
 	u32 nr_return_probes;
+	struct urs_recipe_walk walk;
 	u32 nr_windows;
 	struct urs_window windows[URS_WINDOWS_MAX];
 };

@@ -16,6 +16,8 @@ enum urs_source_kind {
 #define URS_FREQUENCY_MAX UINT64_MAX
 
 struct uregsample_stack_op;
+struct urs_change;
+struct urs_source_info;
 
 /* What to sample, live. Zero means the default everywhere. */
 struct urs_source_config {
@@ -57,6 +59,14 @@ struct urs_source_config {
 	 */
 	const struct uregsample_stack_op *stack_ops;
 	u32 stack_op_count;
+	/*
+	 * If not NULL, a source that takes recipes calls this before its first
+	 * sample, with what is known of the processes that are already there.
+	 */
+	void (*prepare)(const struct urs_source_info *info,
+			const struct urs_change *changes, size_t nr_changes,
+			void *data);
+	void *prepare_data;
 
 	/* Masks of registers. */
 	u64 user_regs;

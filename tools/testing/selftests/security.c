@@ -7,6 +7,7 @@
 #include <linux/capability.h>
 
 #include "lib/fixture.h"
+#include "lib/toy_runtime.h"
 #include "lib/hidden.h"
 
 #define NOBODY 65534
@@ -63,6 +64,26 @@ TEST_F(device, stack_ops_need_the_right_to_trace)
 	EXPECT_EQ(EPERM, child_wait(child_start(load_stack_ops_with, &kept)));
 	kept |= 1ULL << CAP_SYS_PTRACE;
 	EXPECT_EQ(0, child_wait(child_start(load_stack_ops_with, &kept)));
+}
+
+static void add_recipe_with(void *capabilities)
+{
+	struct session session;
+
+	MUST(!session_begin(&session, CONFIG(SMALL_BUFFERS)));
+	keep_capabilities(*(uint64_t *)capabilities);
+	_exit(-toy_install(&session, toy_recipe()));
+}
+
+TEST_F(device, each_recipe_needs_the_right_to_trace)
+{
+	uint64_t kept = 1ULL << CAP_PERFMON;
+
+	EXPECT_EQ(EPERM, child_wait(child_start(add_recipe_with, &kept)));
+	kept = 1ULL << CAP_SYS_PTRACE;
+	EXPECT_EQ(EPERM, child_wait(child_start(add_recipe_with, &kept)));
+	kept |= 1ULL << CAP_PERFMON;
+	EXPECT_EQ(0, child_wait(child_start(add_recipe_with, &kept)));
 }
 
 static void use_inherited_file(void *argument)

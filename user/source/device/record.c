@@ -9,6 +9,7 @@
 #include "base/vec.h"
 #include "model/regs_reader.h"
 #include "source/device/stack_decoder.h"
+#include "source/device/walk_decoder.h"
 #include "source/events/spec.h"
 
 _Static_assert(URS_WINDOWS_MAX >= UREGSAMPLE_MAX_WINDOWS,
@@ -23,6 +24,7 @@ struct urs_ring_parser {
 	u32 event;
 	u32 off_cpu_event;
 	struct urs_stack_decoder *decoder;
+	struct urs_walk_decoder walks;
 	URS_VEC(struct urs_range) holes[URS_WINDOWS_MAX];
 };
 
@@ -51,6 +53,7 @@ void urs_ring_parser_free(struct urs_ring_parser *parser)
 	if (!parser)
 		return;
 	urs_stack_decoder_free(parser->decoder);
+	urs_walk_decoder_clear(&parser->walks);
 	for (int i = 0; i < URS_WINDOWS_MAX; i++)
 		urs_vec_free(&parser->holes[i]);
 	free(parser);
@@ -115,6 +118,16 @@ static int parse_windows(struct urs_ring_parser *parser, u32 count,
 	int error = urs_stack_decode(parser->decoder, body->at,
 				     urs_cursor_left(body), count, decoded);
 
+	user->walk = (struct urs_recipe_walk){};
+	if (!error && count &&
+	    (decoded[count - 1].flags & UREGSAMPLE_WINDOW_WALK)) {
+		count--;
+		error = urs_walk_decode(&parser->walks, decoded[count].bytes,
+					decoded[count].size, &user->walk);
+	}
+	/* The lost windows may have given a name's number to another. */
+	if (error)
+		urs_walk_decoder_clear(&parser->walks);
 	user->nr_windows = error ? 0 : count;
 	sample->on_altstack = user->nr_windows &&
 			      (decoded[0].flags & UREGSAMPLE_WINDOW_ALTSTACK);

@@ -28,7 +28,7 @@ static int open_device(int *fd)
 	return urs_fail_errno(UREGSAMPLE_DEVICE);
 }
 
-static int explain_refusal(int fd)
+int urs_device_explain_refusal(int fd)
 {
 	struct uregsample_error refusal = { .size = sizeof(refusal) };
 	int error = urs_fail_errno(UREGSAMPLE_DEVICE);
@@ -201,12 +201,12 @@ static int send_request(int fd, struct uregsample_config *request)
 	if (!ioctl(fd, UREGSAMPLE_IOC_CONFIGURE, request))
 		return 0;
 	if (errno != EPERM || !request->stack_op_count)
-		return explain_refusal(fd);
+		return urs_device_explain_refusal(fd);
 	/* stack_ops needs CAP_SYS_PTRACE. Stacks that are cut without it say so. */
 	request->stack_ops = 0;
 	request->stack_op_count = 0;
 	return ioctl(fd, UREGSAMPLE_IOC_CONFIGURE, request) ?
-		       explain_refusal(fd) :
+		       urs_device_explain_refusal(fd) :
 		       0;
 }
 
@@ -271,5 +271,7 @@ int urs_device_configure(const struct urs_source_config *config, int *fd,
 
 int urs_device_start(int fd)
 {
-	return ioctl(fd, UREGSAMPLE_IOC_START) ? explain_refusal(fd) : 0;
+	return ioctl(fd, UREGSAMPLE_IOC_START) ?
+		       urs_device_explain_refusal(fd) :
+		       0;
 }

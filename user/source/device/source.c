@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "source/device/recipes.h"
 #include "source/device/record.h"
 #include "source/device/session.h"
 #include "source/device/verbose.h"
@@ -30,6 +31,7 @@ struct device_source {
 	struct urs_live live;
 	URS_VEC(struct session) sessions;
 	URS_VEC(struct ring) rings; /* of all sessions */
+	struct urs_recipes recipes;
 	bool verbose;
 };
 
@@ -124,6 +126,7 @@ static void free_device(struct urs_live *live)
 		close(session->fd);
 	}
 	urs_vec_free(&device->rings);
+	urs_vec_free(&device->recipes.sessions);
 	urs_vec_free(&device->sessions);
 	free(device);
 }
@@ -198,6 +201,10 @@ static int add_session(struct device_source *device,
 		return urs_fail(error, "%s: %s", name, urs_error_text());
 	if (error)
 		return error;
+	if (info.features & UREGSAMPLE_FEATURE_RECIPES) {
+		*urs_vec_push(&device->recipes.sessions) = session.fd;
+		source->recipes = &device->recipes;
+	}
 	if (info.missing_cpus)
 		urs_warn("%s is not sampled on %u CPUs, whose PMU lacks it",
 			 name, info.missing_cpus);
@@ -222,6 +229,17 @@ static int add_sessions(struct device_source *device,
 	return error;
 }
 
+static void prepare(struct urs_live *live,
+		    const struct urs_source_config *config)
+{
+	size_t count;
+	urs_autofree struct urs_change *changes =
+		urs_sideband_first_changes(live->sideband, &count);
+
+	config->prepare(&live->source.info, changes, count,
+			config->prepare_data);
+}
+
 int urs_device_source_open(const struct urs_source_config *config,
 			   struct urs_source **source)
 {
@@ -234,6 +252,8 @@ int urs_device_source_open(const struct urs_source_config *config,
 			urs_sideband_open(config, NULL, live->epoll_fd,
 					  &live->sideband);
 	error = error ?: add_sessions(device, config);
+	if (!error && config->prepare && live->source.info.recipes)
+		prepare(live, config);
 	error = error ?: urs_live_start(live, config);
 	if (error)
 		urs_source_free(&live->source);

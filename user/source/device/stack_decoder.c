@@ -75,7 +75,8 @@ static bool slot_covers(const struct slot *slot,
 /* Gives @slot a buffer for @window, with the bytes that a delta may keep. */
 static int slot_move(struct slot *slot, const struct uregsample_window *window)
 {
-	uint64_t margin = window->size / 4 + MIN_HEADROOM;
+	/* In whole words, so that the window's bytes are aligned. */
+	uint64_t margin = (window->size / 4 & ~7U) + MIN_HEADROOM;
 	uint64_t below = margin < window->start ? margin : window->start;
 	/* Only a window that does not end at its stack's top moves upwards. */
 	bool slides = window->flags &

@@ -161,6 +161,17 @@ void urs_sideband_free(struct urs_sideband *sideband)
 	free(sideband);
 }
 
+struct urs_change *
+urs_sideband_first_changes(const struct urs_sideband *sideband, size_t *count)
+{
+	URS_VEC(struct urs_change) changes = {};
+
+	urs_vec_for_each(queued, &sideband->queue.waiting)
+		*urs_vec_push(&changes) = queued->change;
+	*count = changes.count;
+	return changes.items;
+}
+
 static void queue_cgroup(struct urs_change_queue *queue,
 			 const struct perf_event_header *header, u64 time)
 {

@@ -29,6 +29,10 @@ int urs_sideband_open(const struct urs_source_config *config,
 		      struct urs_sideband **result);
 void urs_sideband_free(struct urs_sideband *sideband);
 
+/* Before the first round: what /proc has shown. Free the array, but no paths. */
+struct urs_change *
+urs_sideband_first_changes(const struct urs_sideband *sideband, size_t *count);
+
 /* For the ring thread. Empties the rings; @time must be in the past. */
 void urs_sideband_drain(struct urs_sideband *sideband, u64 time,
 			struct urs_sideband_copy *copy);

@@ -7,11 +7,10 @@
 #include <sys/types.h>
 #include <unistd.h>
 
+#include "base/types.h"
 #include "session.h"
 
 #define MS 1000000ULL
-#define KIB ((size_t)1024)
-#define MIB (KIB * KIB)
 
 /* Aborts with errno's message unless @condition holds. */
 #define MUST(condition) must(condition, #condition)

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # The module's portable files, with the kernel's limits: no vector registers.
 
-PORTABLE_OBJECTS := $(O)/suites/unit/module/capture/delta.o $(O)/suites/unit/module/capture/governor.o
+PORTABLE_OBJECTS := $(addprefix $(O)/suites/unit/module/, capture/delta.o \
+	capture/governor.o recipe/check.o recipe/interpreter.o recipe/walk.o)
 
 $(PORTABLE_OBJECTS): $(O)/suites/unit/module/%.o: module/%.c
 	$(say) CC $@

@@ -14,6 +14,9 @@
 #define smp_store_release(pointer, value) \
 	__atomic_store_n(pointer, value, __ATOMIC_RELEASE)
 
+#define array_index_nospec(index, size) (index)
+#define untagged_addr(address) (address)
+
 #define min_t(type, a, b) ((type)(a) < (type)(b) ? (type)(a) : (type)(b))
 #define max_t(type, a, b) ((type)(a) > (type)(b) ? (type)(a) : (type)(b))
 #define clamp_t(type, value, low, high) \
