@@ -95,3 +95,9 @@ def require_perf():
     if not IN_GUEST and not perf_is_allowed():
         pytest.skip("this user may not call perf_event_open: run as root, or "
                     "with kernel.perf_event_paranoid at 2 or less")
+
+
+def load_filesystem(name):
+    """In a guest: load the kernel's module for it, unless it is built in."""
+    if name not in Path("/proc/filesystems").read_text():
+        run("insmod", f"{os.environ['URS_MODULES']}/{name}.ko")

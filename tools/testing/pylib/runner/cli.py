@@ -12,6 +12,7 @@ from pathlib import Path
 from ursvm import arch, catalog, host
 
 from . import in_guest, on_host
+from .execute import Environment
 from .tally import Tally
 from .tree import Tree
 
@@ -51,20 +52,26 @@ def host_steps(tree: Tree,
     }
 
 
-def guest_step(tree: Tree, kernel: str, suites: list[str]) -> Step:
+def guest_step(tree: Tree, kernel: str, suites: list[str],
+               environment: Environment = {}) -> Step:
     wanted = [name for name in suites if name in ("selftests", "guest") or
               name == "unit" and not tree.arch.native]
-    return "", partial(in_guest.run, tree, kernel, wanted)
+    return "", partial(in_guest.run, tree, kernel, wanted, environment)
 
 
 def matrix_steps(tree: Tree) -> Iterator[Step]:
-    """The kselftests on every kernel, and the programs on some."""
+    """The kselftests on every kernel, and the programs on some.
+
+    The slow tests try other programs, not other kernels, so they run once.
+    """
     for name, kernels in catalog.NAMES.items():
         other = dataclasses.replace(tree, arch=arch.BY_NAME[name])
         for kernel in kernels:
+            is_default = other.arch.native and kernel == catalog.DEFAULT
             yield guest_step(other, kernel, [
                 "selftests", *(["guest"] if kernel in WITH_PROGRAMS else []),
-                *(["unit"] if kernel == catalog.DEFAULT else [])])
+                *(["unit"] if kernel == catalog.DEFAULT else [])],
+                {} if is_default else in_guest.NO_SLOW_TESTS)
 
 
 def steps(options: argparse.Namespace) -> Iterator[Step]:

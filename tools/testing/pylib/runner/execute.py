@@ -103,8 +103,9 @@ def pytest(words: Sequence[str], environment: Environment) -> Tally:
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder, "report.xml")
         status = subprocess.call(
-            [*PYTEST, "--continue-on-collection-errors",
-             f"--junitxml={report}", *words], stdin=subprocess.DEVNULL,
+            [*PYTEST, "--continue-on-collection-errors", "--durations=20",
+             "--durations-min=5", f"--junitxml={report}", *words],
+            stdin=subprocess.DEVNULL,
             env={**os.environ, **PYTEST_ENVIRONMENT, **environment})
         tally = count_junit(report) if report.exists() else Tally()
     if status not in (0, PYTEST_FOUND_NOTHING) and not tally.failures:

@@ -16,6 +16,7 @@ from .tally import Tally
 from .tree import TESTING, Tree
 
 GUEST_SECONDS = 3600
+NO_SLOW_TESTS = {"URS_SLOW": ""}
 
 
 def other_boots(tree: Tree) -> Iterator[tuple[list[str], list[str]]]:
@@ -64,15 +65,19 @@ def collect(tree: Tree, suites: Sequence[str]) -> list[Path]:
     return tests + scripts
 
 
-def run(tree: Tree, kernel: str, suites: Sequence[str]) -> Tally:
+def run(tree: Tree, kernel: str, suites: Sequence[str],
+        environment: execute.Environment = {}) -> Tally:
     if not tree.arch.native:
         host.install(f"vm-{tree.arch.name}")
     tests = collect(tree, suites)
-    tally = boot(tree, kernel, ["--emulate"], tests) if tests else Tally()
+    tally = Tally()
+    if tests:
+        tally.add(boot(tree, kernel, ["--emulate"], tests, environment))
     for options, names in other_boots(tree):
         again = [test for test in tests if test.name in names]
         if again:
-            tally.add(boot(tree, kernel, ["--emulate", *options], again))
+            tally.add(boot(tree, kernel, ["--emulate", *options], again,
+                           environment))
     return tally
 
 
@@ -84,4 +89,4 @@ def sanitized(plain: Tree, kernel: str, name: str) -> Tally:
     tree = instrumented(plain, name)
     tree.make("programs", "test-tools")
     return boot(plain, kernel, ["--emulate"], tests,
-                {**tree.environment, "URS_SANITIZER": name})
+                {**tree.environment, **NO_SLOW_TESTS, "URS_SANITIZER": name})

@@ -9,12 +9,7 @@ import pytest
 
 import fuse_server
 from daemontest import busy_fixture, daemon, stats, tenant  # noqa: F401
-from urstest import program, run
-
-
-def load_module(name):
-    if name not in Path("/proc/filesystems").read_text():
-        run("insmod", f"{os.environ['URS_MODULES']}/{name}.ko")
+from urstest import load_filesystem, program, run
 
 
 def point(link, target):
@@ -23,7 +18,7 @@ def point(link, target):
 
 
 def test_a_folder_that_hangs_holds_up_nothing(busy):
-    load_module("fuse")
+    load_filesystem("fuse")
     os.mkdir("disk")
     point("profiles", "disk")
     with daemon(pids=busy, metrics_listen=0) as running:
@@ -42,8 +37,8 @@ def test_a_folder_that_hangs_holds_up_nothing(busy):
 
 @pytest.mark.parametrize("starts_first", [True, False])
 def test_a_binary_on_a_server_that_dies_holds_up_nothing(starts_first):
-    load_module("fuse")
-    load_module("overlay")
+    load_filesystem("fuse")
+    load_filesystem("overlay")
     for folder in "empty", "root":
         os.mkdir(folder)
     content = program("tenant").read_bytes()

@@ -14,7 +14,7 @@ import pytest
 
 import fuse_server
 from naming import mapping_of, symbolizer, waiting
-from urstest import ARM64, UREGSAMPLE, program, run
+from urstest import ARM64, UREGSAMPLE, load_filesystem, program, run
 
 SYS_BPF, BPF_PROG_LOAD = 280 if ARM64 else 321, 5
 
@@ -39,11 +39,6 @@ def in_module():
     line = run("grep", "-m1", r" t urs_.*\[uregsample\]",
                "/proc/kallsyms").stdout.split()
     return int(line[0], 16), line[2]
-
-
-def load_module(name):
-    if name not in Path("/proc/filesystems").read_text():
-        run("insmod", f"{os.environ['URS_MODULES']}/{name}.ko")
 
 
 def load_bpf(name):
@@ -129,7 +124,7 @@ def record(*command):
 
 def test_overlay_and_another_file_at_the_same_path():
     """Both layers are file systems of their own, and one file is copied up."""
-    load_module("overlay")
+    load_filesystem("overlay")
     with mounted("low", "-t", "tmpfs", "low") as low, \
             mounted("high", "-t", "tmpfs", "high") as high:
         for name in "up", "work":
@@ -191,7 +186,7 @@ def test_file_on_9p():
 
 
 def test_mount_that_stops_answering():
-    load_module("fuse")
+    load_filesystem("fuse")
     content = program("names-outer").read_bytes()
     with symbolizer() as asked, fuse_server.mounted("mnt", content) as silent:
         early = asked.get(f"{os.getcwd()}/mnt/early")
@@ -205,8 +200,8 @@ def test_mount_that_stops_answering():
 
 
 def test_overlay_on_a_mount_that_stops_answering():
-    load_module("fuse")
-    load_module("overlay")
+    load_filesystem("fuse")
+    load_filesystem("overlay")
     content = program("names-outer").read_bytes()
     os.mkdir("empty")
     with symbolizer() as asked, fuse_server.mounted("mnt", content) as silent:
@@ -218,7 +213,7 @@ def test_overlay_on_a_mount_that_stops_answering():
 
 
 def test_mount_that_is_always_slow():
-    load_module("fuse")
+    load_filesystem("fuse")
     content = program("names-outer").read_bytes()
     with symbolizer() as asked, fuse_server.mounted("mnt", content, 2):
         files = [asked.get(f"{os.getcwd()}/mnt/{n}") for n in range(12)]

@@ -15,7 +15,8 @@ from live import RECORD, record, spinning
 from recording import (FOR_EVER, NOBODY, PROFILE, QUICK, events,
                        lost_while_stopped, spinners, wait_for_thread, writes)
 from reports import folded, stats
-from urstest import ARM64, BUILD, program, run, spawn, wait_for
+from urstest import (ARM64, BUILD, load_filesystem, program, run, spawn,
+                     wait_for)
 
 PARANOID = "/proc/sys/kernel/perf_event_paranoid"
 
@@ -32,8 +33,7 @@ def setting(path, value):
 
 def test_dead_file_server_costs_no_samples():
     """We wait 5 s for the program's file, and the ring lasts about 1 s."""
-    if "fuse" not in Path("/proc/filesystems").read_text():
-        run("insmod", f"{os.environ['URS_MODULES']}/fuse.ko")
+    load_filesystem("fuse")
     ring = 256 << 10
     with (spawn(*spinning("local", FOR_EVER)) as local,
           spawn("sh", "-c", f"read go; exec mnt/a spin remote {FOR_EVER}",
