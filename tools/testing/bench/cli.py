@@ -8,11 +8,13 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from . import (daemon, emulated, folders, gate, inner_loops, page,
-               reading, survey)
+               reading, replay, survey)
 from .figure import Figure
 
 PARTS: dict[str, Callable[[Path], Iterator[Figure]]] = {
     "report": reading.figures,
+    "replay": replay.programs,
+    "server": replay.server,
     "unwind": inner_loops.unwinder,
     "delta": inner_loops.deltas,
     "folders": folders.figures,

@@ -1,0 +1,99 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The live path from ring to profile, on rings that are replayed natively."""
+
+import json
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import geometric_mean
+from typing import Any
+
+from ..figure import Figure
+from ..measure import Command, output, words
+from ..reading import perf_script
+from ..recordings import Recordings
+
+RUNS = 5
+SERVER_SECONDS = 5
+# The binary in which each program spends its time, and how many copies of it
+# the server runs. The large ones are fewer, to save disk space.
+BINARIES = {
+    "g++": ("/usr/lib/gcc/*/*/cc1plus", 10),
+    "python3": ("/usr/bin/python3", 50),
+    "sqlite3": ("/usr/lib/*/libsqlite3.so.0", 125),
+    "git": ("/usr/bin/git", 115),
+}
+
+
+def write(build: Path, rounds: Path, *arguments: str | Path | int) -> None:
+    with rounds.open("wb") as file:
+        subprocess.run(words([build / "bench/replay/write", *arguments]),
+                       stdout=file, check=True)
+
+
+def read(build: Path, rounds: Path, *options: str) -> Any:
+    """Leaves the profile beside the rounds."""
+    command: Command = [build / "bench/replay/read",
+                        rounds.with_suffix(".urs"), *options]
+    with rounds.open("rb") as file:
+        return json.loads(subprocess.check_output(words(command), stdin=file))
+
+
+def cheapest(build: Path, rounds: Path) -> Any:
+    return min((read(build, rounds) for _ in range(RUNS)),
+               key=lambda result: result["flushes"][-1][1])
+
+
+def stacks(build: Path, path: Path) -> list[str]:
+    """Every frame of every sample, without the lines that name the samples."""
+    text = output([build / "uregsample", "report", "-i", path, "--no-inline",
+                   "--format", "script"])
+    return sorted(sample.partition("\n")[2] for sample in text.split("\n\n"))
+
+
+def programs(build: Path) -> Iterator[Figure]:
+    ratios = []
+    for name, path in Recordings(build).four().items():
+        with tempfile.TemporaryDirectory() as folder:
+            rounds = Path(folder, "rounds")
+            write(build, rounds, path)
+            samples, cpu = cheapest(build, rounds)["flushes"][-1]
+            if stacks(build, rounds.with_suffix(".urs")) != stacks(build, path):
+                raise SystemExit(f"bench: {name}'s replay has other stacks")
+        perf, beside = perf_script(path, "--no-inline")
+        ratios.append(perf.cpu / cpu)
+        yield Figure(f"CPU a sample from ring to profile, {name}",
+                     cpu / samples * 1e6, "us",
+                     beside=f"perf {perf.cpu / samples * 1e6:.0f} us: {beside}")
+    yield Figure("  less than perf script --no-inline", geometric_mean(ratios),
+                 "times", at_least=80)
+
+
+def write_server(build: Path, rounds: Path) -> None:
+    arguments: list[str | Path | int] = []
+    for name, path in Recordings(build).four().items():
+        pattern, copies = BINARIES[name]
+        binary = max(Path("/").glob(pattern[1:])).resolve()
+        folder = rounds.with_name(name)
+        folder.mkdir()
+        for copy in range(copies):
+            shutil.copy(binary, folder / str(copy))
+        arguments += [path, binary, folder, copies]
+    write(build, rounds, SERVER_SECONDS, *arguments)
+
+
+def server(build: Path) -> Iterator[Figure]:
+    with tempfile.TemporaryDirectory() as folder:
+        rounds = Path(folder, "rounds")
+        write_server(build, rounds)
+        result = cheapest(build, rounds)
+    samples, cpu = result["flushes"][-1]
+    yield Figure("cores for 256 rings, 5,000 threads, 300 binaries",
+                 cpu / SERVER_SECONDS, "cores", at_most=1,
+                 beside=f"{samples:,} samples; the first second, which loads "
+                 f"the binaries, {result['flushes'][1][1]:.2f}")
+    yield Figure("  its own memory", result["own"] / 1e6, "MB", at_most=300,
+                 beside=f"{result['resident'] / 1e6:.0f} MB with the binaries' "
+                 "pages in the page cache")
