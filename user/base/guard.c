@@ -169,14 +169,14 @@ static u64 read_resident(void)
 	return pages * page_size;
 }
 
-void urs_guard_trim(void)
+void urs_guard_trim(u32 scale)
 {
 	static u64 others; /* resident bytes that are not in our ranges */
 	u64 resident;
 
 	pthread_mutex_lock(&lock);
 	resident = read_resident();
-	if (resident > others + RESIDENT_MAX) {
+	if (resident > others + RESIDENT_MAX * scale) {
 		for (size_t i = 0; i < nr_ranges; i++)
 			if (ranges[i].start)
 				madvise(ranges[i].start, ranges[i].size,

@@ -19,9 +19,9 @@ int urs_guard_detach(void *bytes, const void *original, size_t offset,
 		     size_t size);
 
 /*
- * Drops the resident pages of all these mappings once they exceed a limit. The
- * next read faults them in again.
+ * Drops the resident pages of all these mappings once they exceed @scale times a
+ * limit. The next read faults them in again.
  */
-void urs_guard_trim(void);
+void urs_guard_trim(u32 scale);
 
 #endif

@@ -40,16 +40,25 @@ void urs_batch_free(struct urs_batch *batch)
 	free(batch);
 }
 
-static int compare_times(const void *left, const void *right)
+static int compare_samples(const void *left, const void *right)
 {
 	const struct urs_unwound_sample *const *a = left, *const *b = right;
 
-	return urs_compare((*a)->time, (*b)->time);
+	return urs_compare((*a)->cpu, (*b)->cpu) ?:
+		       urs_compare((*a)->time, (*b)->time);
 }
 
 void urs_batch_sort(struct urs_batch *batch)
 {
-	urs_vec_sort(&batch->samples, compare_times);
+	struct urs_unwound_sample **samples = batch->samples.items;
+
+	/* One thread that reads the rings in turn leaves nothing to do. */
+	for (size_t i = 1; i < batch->samples.count; i++) {
+		if (compare_samples(&samples[i - 1], &samples[i]) > 0) {
+			urs_vec_sort(&batch->samples, compare_samples);
+			return;
+		}
+	}
 }
 
 int urs_batch_queue_init(struct urs_batch_queue *queue, size_t limit)

@@ -31,6 +31,10 @@ struct urs_batch {
 void urs_batch_add(struct urs_batch *batch, struct urs_unwound_sample *sample);
 /* Moves the samples, losses and counters of @part to @batch. */
 void urs_batch_absorb(struct urs_batch *batch, struct urs_batch *part);
+/*
+ * By CPU and then by time. That makes the order independent of the threads that
+ * unwound, and keeps together the samples that share most of their frames.
+ */
 void urs_batch_sort(struct urs_batch *batch);
 void urs_batch_free(struct urs_batch *batch);
 

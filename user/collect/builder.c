@@ -2,8 +2,12 @@
 #include "collect/builder.h"
 
 #include "base/text.h"
+#include "object/cache_scale.h"
 
 #define RECENT_THREADS 64
+/* On a large server, for stacks that are not deep. */
+#define MANY_RECENT_THREADS 8192
+#define DEEP_FRAMES 256
 
 /* A thread's last sample. The next one mostly has the same outer frames. */
 struct recent {
@@ -18,7 +22,7 @@ struct urs_builder {
 	struct urs_namer *namer;
 	struct urs_cgroups *cgroups;
 	u8 events[URS_EVENTS_MAX];
-	struct recent recent[RECENT_THREADS];
+	struct recent recent[MANY_RECENT_THREADS];
 };
 
 struct urs_builder *urs_builder_new(const struct urs_source_info *info,
@@ -35,7 +39,7 @@ struct urs_builder *urs_builder_new(const struct urs_source_info *info,
 
 static void forget_recent(struct urs_builder *builder)
 {
-	for (int i = 0; i < RECENT_THREADS; i++) {
+	for (int i = 0; i < MANY_RECENT_THREADS; i++) {
 		urs_unwound_sample_free(builder->recent[i].sample);
 		urs_vec_free(&builder->recent[i].stacks);
 		builder->recent[i].sample = NULL;
@@ -178,10 +182,18 @@ static u8 refine_end(const struct urs_profile *profile, u32 stack, u8 end)
 	return end;
 }
 
+static struct recent *recent_of(struct urs_builder *builder,
+				const struct urs_unwound_sample *sample)
+{
+	if (urs_cache_scale() > 1 && sample->nr_frames < DEEP_FRAMES)
+		return &builder->recent[sample->tid % MANY_RECENT_THREADS];
+	return &builder->recent[sample->tid % RECENT_THREADS];
+}
+
 void urs_builder_add(struct urs_builder *builder, struct urs_profile *profile,
 		     struct urs_unwound_sample *sample)
 {
-	struct recent *recent = &builder->recent[sample->tid % RECENT_THREADS];
+	struct recent *recent = recent_of(builder, sample);
 	struct urs_profile_sample stored = {
 		.time = sample->time,
 		.weight = sample->period - sample->runnable,

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "collect/collector.h"
 
+#include "object/cache_scale.h"
+#include "base/clock.h"
 #include "base/error.h"
 #include "collect/builder.h"
 #include "collect/unwind_thread.h"
@@ -8,6 +10,9 @@
 /* A live source needs room for seconds of samples while a debug file loads. */
 #define LIVE_QUEUE_BYTES (32 * MIB)
 #define FILE_QUEUE_BYTES (8 * MIB)
+#define PREFETCH_DISTANCE 4
+#define PREFETCH_LINES 8
+#define RATE_INTERVAL (100 * NSEC_PER_MSEC)
 
 struct urs_collector {
 	struct urs_source *source;
@@ -18,6 +23,8 @@ struct urs_collector {
 	struct urs_builder *builder;
 	u64 time;
 	u64 position;
+	u64 counted; /* samples, for their rate */
+	u64 counted_since;
 	bool profile_is_new;
 	bool ended;
 };
@@ -81,17 +88,40 @@ int urs_collector_fd(const struct urs_collector *collector)
 	return collector->queue.ready_fd;
 }
 
+static void measure_rate(struct urs_collector *collector,
+			 const struct urs_batch *batch)
+{
+	u64 elapsed = batch->time - collector->counted_since;
+
+	collector->counted += batch->samples.count;
+	if (batch->time < collector->counted_since + RATE_INTERVAL)
+		return;
+	urs_cache_scale_for_rate(collector->counted * NSEC_PER_SEC / elapsed);
+	collector->counted = 0;
+	collector->counted_since = batch->time;
+}
+
+/* Another CPU has written it. The first lines hold the frames that are new. */
+static void prefetch_sample(const struct urs_unwound_sample *sample)
+{
+	for (size_t line = 0; line < PREFETCH_LINES; line++)
+		__builtin_prefetch((const u8 *)sample + line * URS_CACHE_LINE);
+}
+
 static void add_batch(struct urs_collector *collector,
 		      struct urs_profile *profile, struct urs_batch *batch)
 {
 	urs_vec_for_each(sample, &batch->samples) {
 		u64 time = (*sample)->time;
 
+		if (sample + PREFETCH_DISTANCE <= urs_vec_last(&batch->samples))
+			prefetch_sample(sample[PREFETCH_DISTANCE]);
 		if (!collector->source->info.live &&
 		    (!profile->start_time || time < profile->start_time))
 			profile->start_time = time;
 		urs_builder_add(collector->builder, profile, *sample);
 	}
+	measure_rate(collector, batch);
 	batch->samples.count = 0;
 	urs_vec_for_each(loss, &batch->losses)
 		urs_builder_add_loss(collector->builder, profile, loss);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "collect/unwind_thread.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/thread.h"
 #include "collect/wait_tracker.h"
@@ -37,6 +38,8 @@ struct urs_unwind_thread {
 
 	struct urs_worker_pool *pool;
 	u32 nr_workers;
+	u32 nr_active; /* how many of them may be used so far */
+	u64 last_time; /* of the round before */
 	struct worker *workers;
 	struct urs_round round;
 	u32 next_partition;
@@ -188,6 +191,26 @@ static void merge_parts(struct urs_unwind_thread *thread,
 	urs_batch_sort(batch);
 }
 
+/*
+ * Each worker fills caches of its own, which costs time and memory. A live source
+ * gets one more only when a round takes over half the time that it covers.
+ */
+static void run_workers(struct urs_unwind_thread *thread)
+{
+	const struct urs_round *round = &thread->round;
+	u32 wanted = urs_min(round->nr_partitions,
+			     1 + round->bytes / BYTES_FOR_A_THREAD);
+	u64 start = urs_clock_now();
+
+	thread->next_partition = 0;
+	urs_worker_pool_run(thread->pool, urs_min(wanted, thread->nr_active));
+	if (wanted > thread->nr_active &&
+	    thread->nr_active < thread->nr_workers &&
+	    urs_clock_now() - start > (round->time - thread->last_time) / 2)
+		thread->nr_active++;
+	thread->last_time = round->time;
+}
+
 static void read_round(struct urs_unwind_thread *thread,
 		       struct urs_batch *batch)
 {
@@ -199,11 +222,7 @@ static void read_round(struct urs_unwind_thread *thread,
 	if (more > 0) {
 		urs_processes_update(thread->processes, round, &batch->gone);
 		urs_cgroups_update(thread->cgroups, round);
-		thread->next_partition = 0;
-		urs_worker_pool_run(
-			thread->pool,
-			urs_min(round->nr_partitions,
-				1 + round->bytes / BYTES_FOR_A_THREAD));
+		run_workers(thread);
 		merge_parts(thread, batch);
 		batch->time = round->time;
 		batch->position = round->position;
@@ -256,6 +275,8 @@ int urs_unwind_thread_start(struct urs_source *source,
 	thread->waits.live = source->info.live;
 	thread->engine = options->engine;
 	thread->nr_workers = options->threads ?: default_threads(source);
+	thread->nr_active =
+		source->info.live && !options->threads ? 1 : thread->nr_workers;
 	thread->workers =
 		urs_alloc(thread->nr_workers, sizeof(*thread->workers));
 	for (u32 i = 0; i < thread->nr_workers; i++)

@@ -26,6 +26,12 @@ struct urs_window {
 	bool top_unknown;
 	/* The copy stopped at an absent page, above which the stack may go on. */
 	bool ends_at_hole;
+	/*
+	 * If @id is not 0, the bytes from @unchanged_from up are the same as in
+	 * the window whose id is one less.
+	 */
+	u64 id;
+	u64 unchanged_from;
 };
 
 /* The stack in use comes first. Others that it leads to may follow. */
@@ -39,6 +45,7 @@ struct urs_return_probe {
 
 struct urs_user_state {
 	struct urs_regs regs;
+	u32 tid; /* only a hint at a similar stack */
 	/* In a system call, ip follows the instruction that made it. */
 	bool in_syscall;
 	/* The bits of a return address that hold a signature; 0 if unknown. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols/symbolizer.h"
 
+#include "object/cache_scale.h"
 #include "base/clock.h"
 #include "base/map.h"
 #include "object/content.h"
@@ -76,7 +77,7 @@ void urs_symbolizer_free(struct urs_symbolizer *symbolizer)
  */
 static bool drop_oldest_file(struct urs_symbolizer *symbolizer)
 {
-	size_t memory = 0, largest = 0;
+	size_t memory = 0, largest = 0, scale = urs_cache_scale();
 	struct file *oldest = NULL;
 	u64 id = 0;
 
@@ -91,8 +92,8 @@ static bool drop_oldest_file(struct urs_symbolizer *symbolizer)
 			id = slot->key;
 		}
 	}
-	if (!oldest || (symbolizer->files.count < FILES_MAX &&
-			memory - largest <= MEMORY_MAX &&
+	if (!oldest || (symbolizer->files.count < FILES_MAX * scale &&
+			memory - largest <= MEMORY_MAX * scale &&
 			symbolizer->now - oldest->last_time <= IDLE_MAX))
 		return false;
 	urs_map_remove(&symbolizer->files, id);
@@ -104,7 +105,7 @@ static void trim(struct urs_symbolizer *symbolizer)
 {
 	while (drop_oldest_file(symbolizer))
 		;
-	urs_guard_trim();
+	urs_guard_trim(urs_cache_scale());
 }
 
 static struct urs_names *names_of(struct urs_symbolizer *symbolizer,
@@ -122,7 +123,7 @@ static struct urs_names *names_of(struct urs_symbolizer *symbolizer,
 	file->last_lookup = ++symbolizer->lookups;
 	file->last_time = symbolizer->now;
 	if (symbolizer->lookups % LOOKUPS_PER_TRIM == 0)
-		urs_guard_trim();
+		urs_guard_trim(urs_cache_scale());
 	return file->names;
 }
 

@@ -13,6 +13,7 @@
 struct urs_unwinder {
 	enum urs_engine engine;
 	struct urs_walker walker;
+	struct urs_walker *without_reuse; /* for URS_ENGINE_CHECK */
 	struct urs_libunwind *libunwind;
 	struct urs_frame_list libunwind_frames;
 	struct urs_check_counts counts;
@@ -46,6 +47,11 @@ struct urs_unwinder *urs_unwinder_new(enum urs_engine engine,
 	unwinder->walker.cache.runtimes = runtimes;
 	if (engine != URS_ENGINE_FAST)
 		unwinder->libunwind = urs_libunwind_new();
+	if (engine == URS_ENGINE_CHECK) {
+		unwinder->without_reuse = urs_new(struct urs_walker);
+		unwinder->without_reuse->cache.runtimes = runtimes;
+		unwinder->without_reuse->reuse.disabled = true;
+	}
 	return unwinder;
 }
 
@@ -54,6 +60,9 @@ void urs_unwinder_free(struct urs_unwinder *unwinder)
 	if (!unwinder)
 		return;
 	urs_walker_free(&unwinder->walker);
+	if (unwinder->without_reuse)
+		urs_walker_free(unwinder->without_reuse);
+	free(unwinder->without_reuse);
 	urs_libunwind_free(unwinder->libunwind);
 	urs_vec_free(&unwinder->libunwind_frames.list);
 	free(unwinder);
@@ -112,6 +121,22 @@ static void report_difference(const struct urs_space *space,
 		index, callee, fast, other);
 }
 
+/* A runtime's stepper has state, and cannot be asked twice. */
+static bool reuse_changes(struct urs_unwinder *unwinder,
+			  const struct urs_space *space,
+			  const struct urs_user_state *state,
+			  const struct urs_backtrace *ours)
+{
+	struct urs_walker *walker = unwinder->without_reuse;
+
+	return !unwinder->walker.stepper &&
+	       (urs_walk(walker, space, state) != ours->end ||
+		walker->frames.list.count != ours->count ||
+		(ours->count &&
+		 memcmp(walker->frames.list.items, ours->frames,
+			ours->count * sizeof(*ours->frames)) != 0));
+}
+
 static void check(struct urs_unwinder *unwinder, const struct urs_space *space,
 		  const struct urs_user_state *state,
 		  const struct urs_backtrace *ours)
@@ -119,6 +144,13 @@ static void check(struct urs_unwinder *unwinder, const struct urs_space *space,
 	struct urs_backtrace theirs = run_libunwind(unwinder, space, state);
 	u32 shared = urs_min(ours->count, theirs.count), same = 1;
 
+	if (reuse_changes(unwinder, space, state, ours)) {
+		unwinder->counts.compared++;
+		if (++unwinder->counts.different <= MAX_REPORTS)
+			urs_warn(
+				"reusing the last sample's frames has changed a stack");
+		return;
+	}
 	if (ours->end != URS_END_ROOT || theirs.end != URS_END_ROOT)
 		return;
 	unwinder->counts.compared++;

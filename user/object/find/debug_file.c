@@ -30,7 +30,7 @@ static u32 checksum_of(const struct urs_image *image)
 	for (size_t at = 0; at < image->size; at += CHECKSUM_STEP) {
 		sum = crc32_z(sum, image->bytes + at,
 			      urs_min(image->size - at, CHECKSUM_STEP));
-		urs_guard_trim();
+		urs_guard_trim(1);
 	}
 	return sum;
 }

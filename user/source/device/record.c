@@ -18,8 +18,11 @@ _Static_assert(sizeof(struct urs_return_probe) ==
 		       sizeof(struct uregsample_return_probe),
 	       "return probes are used in place");
 
+#define IDS_OF_A_SLOT BIT_ULL(33)
+
 struct urs_ring_parser {
 	enum urs_machine machine;
+	u64 first_window_id; /* each slot of each ring has ids of its own */
 	u64 pointer_auth_mask;
 	u32 event;
 	u32 off_cpu_event;
@@ -38,7 +41,11 @@ struct urs_ring_parser *urs_ring_parser_new(const struct uregsample_info *info,
 					    u32 first_event)
 {
 	struct urs_ring_parser *parser = urs_new(struct urs_ring_parser);
+	static u64 last_window_id;
 
+	parser->first_window_id = __atomic_add_fetch(
+		&last_window_id, UREGSAMPLE_MAX_SLOTS * IDS_OF_A_SLOT,
+		__ATOMIC_RELAXED);
 	parser->machine = machine_of(info);
 	parser->pointer_auth_mask = info->pointer_auth_mask;
 	parser->event = first_event;
@@ -151,6 +158,9 @@ static int parse_windows(struct urs_ring_parser *parser, u32 count,
 			.cut = window->flags & UREGSAMPLE_WINDOW_CUT,
 			.top_unknown = window->flags &
 				       UREGSAMPLE_WINDOW_TOP_UNKNOWN,
+			.id = parser->first_window_id +
+			      window->slot * IDS_OF_A_SLOT + window->sequence,
+			.unchanged_from = window->start + window->kept_from,
 		};
 	}
 	return error == -EBADMSG ? error : 0;
@@ -190,6 +200,7 @@ static void parse_sample(struct urs_ring_parser *parser,
 		return;
 	record->pid = raw->pid;
 	record->tid = raw->tid;
+	sample->user.tid = raw->tid;
 	sample->event = event_of(parser, raw->kind);
 	memcpy(sample->comm, raw->comm, URS_COMM_SIZE - 1);
 	sample->comm[URS_COMM_SIZE - 1] = '\0';

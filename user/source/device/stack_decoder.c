@@ -222,6 +222,7 @@ static int decode_window(struct urs_stack_decoder *decoder,
 	err = patch_apply_runs(&patch, runs);
 	if (err)
 		return err;
+	out->kept_from = patch.offset;
 	err = patch_keep(&patch, window->size - patch.offset);
 	if (err)
 		return err;
@@ -235,6 +236,7 @@ static int decode_window(struct urs_stack_decoder *decoder,
 	out->size = window->size;
 	out->flags = window->flags;
 	out->slot = window->slot;
+	out->sequence = window->sequence;
 	out->bytes = slot_at(slot, window->start);
 	out->holes = slot->holes.holes;
 	out->hole_count = slot->holes.count;

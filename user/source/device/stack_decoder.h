@@ -26,6 +26,8 @@ struct urs_decoded_window {
 	const uint8_t *bytes;
 	const struct urs_decoded_hole *holes; /* ascending, never touching */
 	uint32_t hole_count;
+	uint32_t sequence;
+	uint32_t kept_from; /* the rest is as in the slot's previous window */
 };
 
 struct urs_stack_decoder;

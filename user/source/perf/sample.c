@@ -283,6 +283,7 @@ int urs_perf_parse_sample(const struct urs_perf_layout *layout,
 	if (has(&parser, PERF_SAMPLE_TID)) {
 		record->pid = urs_cursor_u32(body);
 		record->tid = urs_cursor_u32(body);
+		sample->user.tid = record->tid;
 	}
 	skip_words(&parser, PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR |
 				    PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID);

@@ -2,6 +2,7 @@
 #include "unwind/walk/cache.h"
 
 #include "base/alloc.h"
+#include "object/cache_scale.h"
 
 #define CFA_OFFSET_LIMIT (1 << 24)
 
@@ -84,7 +85,7 @@ static void *keep(struct urs_map *map, u64 key, const void *entry, size_t size)
 {
 	void *copy = urs_memdup(entry, size);
 
-	if (map->count >= URS_CACHE_MAX_ROWS)
+	if (map->count >= URS_CACHE_MAX_ROWS * (size_t)urs_cache_scale())
 		free_entries(map);
 	urs_map_set_pointer(map, key, copy);
 	return copy;
@@ -102,7 +103,7 @@ union urs_step urs_cache_add_step(struct urs_cache *cache,
 	if (step.flags & URS_STEP_NEEDS_ROW &&
 	    !urs_map_get_pointer(&cache->rows, key))
 		keep(&cache->rows, key, &row, sizeof(row));
-	if (steps->count >= URS_CACHE_MAX_STEPS)
+	if (steps->count >= URS_CACHE_MAX_STEPS * (size_t)urs_cache_scale())
 		urs_map_free(steps);
 	urs_map_set(steps, key, step.bits);
 	return step;

@@ -218,7 +218,12 @@ static __always_inline bool run_loop(struct urs_walker *walker, int word_size)
 		.fp = urs_regs_have(regs, arch->fp) ? regs->value[arch->fp] :
 						      UNKNOWN_FP,
 	};
-	u64 key;
+	struct urs_reuse *reuse = &walker->reuse;
+	struct urs_taken_step *taken =
+		urs_vec_reserve(&reuse->steps, walker->frames.list.capacity) +
+		(first - frames);
+	u64 key, kept_sp = urs_reuse_lowest_sp(reuse);
+	bool has_met = false;
 	union urs_step step;
 
 	if (!enter_mapping(walker, &loop, first->mapping))
@@ -227,6 +232,7 @@ static __always_inline bool run_loop(struct urs_walker *walker, int word_size)
 	      (first->flags & URS_FRAME_RETURN ? 0 : URS_KEY_INTERRUPTED);
 	for (;; key = loop.key_base + loop.ip) {
 		step = find_step(walker, &loop, key);
+		*taken++ = (struct urs_taken_step){ loop.fp, step };
 		if (unlikely(last == limit))
 			break;
 		if (unlikely(step.flags & URS_STEP_SPECIAL)) {
@@ -240,16 +246,27 @@ static __always_inline bool run_loop(struct urs_walker *walker, int word_size)
 		(++last)->ip = loop.ip;
 		memcpy((u8 *)last + FRAME_FIELDS, &loop.frame_fields,
 		       sizeof(loop.frame_fields));
+		if (unlikely(loop.sp >= kept_sp)) {
+			has_met = urs_reuse_meets(reuse, loop.ip, loop.sp,
+						  loop.fp);
+			if (has_met)
+				break;
+			kept_sp = urs_reuse_lowest_sp(reuse);
+		}
 	}
 	last->cfa = 0;
-	/* A JIT's memfd has no steps, so only the last frame can be in one. */
-	if (!(step.flags & URS_STEP_ROOT) &&
-	    urs_object_is_jit(walker->space->mappings[last->mapping].object))
-		last->kind = URS_FRAME_JIT;
 	walker->frames.list.count = last + 1 - frames;
+	if (has_met || (step.flags & URS_STEP_ROOT)) {
+		urs_reuse_finish(reuse, &walker->frames, first - frames,
+				 has_met);
+		return true;
+	}
+	/* A JIT's memfd has no steps, so only the last frame can be in one. */
+	if (urs_object_is_jit(walker->space->mappings[last->mapping].object))
+		last->kind = URS_FRAME_JIT;
 	if (last != first)
 		leave_loop(walker, &loop);
-	return step.flags & URS_STEP_ROOT;
+	return false;
 }
 
 bool urs_walk_by_steps(struct urs_walker *walker)

@@ -170,6 +170,7 @@ enum urs_end urs_walk(struct urs_walker *walker, const struct urs_space *space,
 		return URS_END_UNSUPPORTED;
 	walker->address_mask =
 		address_mask_of(arch, space, state->pointer_auth_mask);
+	urs_reuse_begin(&walker->reuse, space, state, walker->address_mask);
 
 	/* The few frames that need a register which steps drop cost a retry. */
 	for (;;) {
@@ -192,5 +193,6 @@ enum urs_end urs_walk(struct urs_walker *walker, const struct urs_space *space,
 void urs_walker_free(struct urs_walker *walker)
 {
 	urs_cache_free(&walker->cache);
+	urs_reuse_free(&walker->reuse);
 	urs_vec_free(&walker->frames.list);
 }

@@ -3,6 +3,7 @@
 #define URS_UNWIND_WALK_WALK_H
 
 #include "unwind/walk/cache.h"
+#include "unwind/walk/reuse.h"
 #include "unwind/frame.h"
 #include "unwind/memory.h"
 #include "unwind/stepper.h"
@@ -29,6 +30,7 @@ struct urs_caller {
 /* One thread's state, zeroed at first. */
 struct urs_walker {
 	struct urs_cache cache;
+	struct urs_reuse reuse;
 	struct urs_frame_list frames;
 	struct urs_stepper *stepper; /* or NULL */
 	/* By a hash of an address: the mapping that it was last found in. */
