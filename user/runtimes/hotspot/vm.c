@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "runtimes/hotspot/vm.h"
+
+#include <errno.h>
+
+#include "source/host.h"
+
+/* Limits on the work for one sample, whatever the JVM's memory holds. */
+#define READS_MAX 8192
+#define INSTRUCTIONS_MAX 65536
+
+#define SEGMENT_SHIFT_MAX 16
+/* The VM creates its own counters, which jstat shows, in this many bytes. */
+#define PERF_MEMORY_BYTES (32 * KIB)
+#define UNLOADED_CLASSES "java.cls.unloadedClasses"
+
+/* What precedes the name of such a counter. */
+struct perf_entry {
+	u32 size;
+	u32 name_offset;
+	u32 length;
+	u8 attributes[4];
+	u32 data_offset;
+};
+
+static u64 find_unloaded_classes(struct urs_jvm *vm)
+{
+	u64 start = urs_jvm_word(&vm->memory, vm->layout.perf_memory);
+	urs_autofree u8 *bytes = urs_alloc(1, PERF_MEMORY_BYTES);
+	struct perf_entry entry;
+	const u8 *name;
+
+	urs_jvm_read(&vm->memory, start, bytes, PERF_MEMORY_BYTES);
+	name = memmem(bytes + sizeof(entry), PERF_MEMORY_BYTES - sizeof(entry),
+		      UNLOADED_CLASSES, sizeof(UNLOADED_CLASSES));
+	if (!name)
+		return 0;
+	memcpy(&entry, name - sizeof(entry), sizeof(entry));
+	return start + (name - bytes) - entry.name_offset + entry.data_offset;
+}
+
+static bool read_heap(struct urs_jvm *vm, u64 address,
+		      struct urs_jvm_heap *heap)
+{
+	const struct urs_jvm_layout *layout = &vm->layout;
+	struct urs_jvm_memory *memory = &vm->memory;
+	u64 space = address + layout->heap_memory;
+
+	*heap = (struct urs_jvm_heap){
+		.start = urs_jvm_word(memory, space + layout->space_start),
+		.end = urs_jvm_word(memory, space + layout->space_end),
+		.segment_map = urs_jvm_word(memory,
+					    address + layout->heap_segment_map +
+						    layout->space_start),
+		.segment_shift = urs_jvm_number(
+			memory, address + layout->heap_segment_shift, 4),
+	};
+	return heap->start && heap->segment_shift <= SEGMENT_SHIFT_MAX;
+}
+
+static bool has_counters(const struct urs_jvm *vm)
+{
+	return vm->symbols.code_epoch && vm->unloaded_classes;
+}
+
+/* Without counters, each check has to begin a generation. */
+static void check_generation(struct urs_jvm *vm)
+{
+	u64 first_epoch = vm->layout.version < 20 ? 0 : 2;
+	u64 now = urs_host_now(), epoch = 0, classes = 0;
+
+	if (!urs_jvm_read_now(&vm->memory,
+			      vm->symbols.code_epoch ?: vm->symbols.structs,
+			      &epoch) ||
+	    (has_counters(vm) &&
+	     !urs_jvm_read_now(&vm->memory, vm->unloaded_classes, &classes)))
+		return;
+	if (!has_counters(vm) || !vm->generation ||
+	    epoch + classes != vm->counters) {
+		bool is_first = has_counters(vm) && !vm->generation &&
+				epoch == first_epoch && !classes;
+
+		vm->counters = epoch + classes;
+		vm->generation++;
+		vm->generation_start = is_first ? 0 : urs_host_now();
+	}
+	vm->checked_at = now;
+	vm->reads_at_check = vm->memory.reads_left;
+	vm->memory.not_before = urs_max(vm->sample_time, vm->generation_start);
+}
+
+int urs_jvm_start(struct urs_jvm *vm)
+{
+	const struct urs_jvm_layout *layout = &vm->layout;
+	struct urs_jvm_memory *memory = &vm->memory;
+	int error = urs_jvm_layout_read(memory, &vm->symbols, &vm->layout);
+	u64 array, count, items;
+
+	if (error)
+		return error;
+	array = urs_jvm_word(memory, layout->code_heaps);
+	count = urs_jvm_number(memory, array + layout->array_length, 4);
+	items = urs_jvm_word(memory, array + layout->array_data);
+	if (!count || count > URS_JVM_HEAPS_MAX)
+		return -EFAULT;
+	for (u64 i = 0; i < count; i++)
+		if (!read_heap(vm, urs_jvm_word(memory, items + i * 8),
+			       &vm->heaps[i]) ||
+		    memory->failed)
+			return -EFAULT;
+	vm->nr_heaps = count;
+	vm->unloaded_classes = find_unloaded_classes(vm);
+	check_generation(vm);
+	return 0;
+}
+
+void urs_jvm_begin_sample(struct urs_jvm *vm, u64 time)
+{
+	vm->sample_time = time;
+	vm->instructions_left = INSTRUCTIONS_MAX;
+	vm->memory.reads_left = READS_MAX;
+	vm->reads_at_check = READS_MAX;
+	vm->memory.not_before = urs_max(time, vm->generation_start);
+	if (vm->nr_heaps && time > vm->checked_at)
+		check_generation(vm);
+}
+
+const struct urs_jvm_heap *urs_jvm_heap_at(const struct urs_jvm *vm,
+					   u64 address)
+{
+	for (u32 i = 0; i < vm->nr_heaps; i++)
+		if (address >= vm->heaps[i].start && address < vm->heaps[i].end)
+			return &vm->heaps[i];
+	return NULL;
+}
+
+void urs_jvm_begin_entry(struct urs_jvm *vm)
+{
+	vm->memory.failed = false;
+	vm->memory.used_old_page = false;
+}
+
+void urs_jvm_extend_lifetime(const struct urs_jvm *vm,
+			     struct urs_jvm_lifetime *lifetime)
+{
+	if (vm->memory.used_old_page)
+		return;
+	lifetime->until = urs_max(lifetime->until, vm->memory.not_before);
+	/* What last ran in an earlier generation may be freed in this one. */
+	if (vm->sample_time >= vm->generation_start)
+		lifetime->generation = vm->generation;
+}
+
+void urs_jvm_set_lifetime(struct urs_jvm *vm, struct urs_jvm_lifetime *lifetime)
+{
+	*lifetime = (struct urs_jvm_lifetime){};
+	urs_jvm_extend_lifetime(vm, lifetime);
+	/* The generation must have lasted until the last page was read. */
+	if (has_counters(vm) && vm->memory.reads_left != vm->reads_at_check)
+		check_generation(vm);
+	lifetime->since = vm->memory.reads_left == vm->reads_at_check &&
+					  has_counters(vm) ?
+				  vm->generation_start :
+				  urs_host_now();
+}
+
+u32 urs_jvm_unsigned5(const struct urs_jvm *vm, struct urs_cursor *cursor)
+{
+	/* Newer versions add 1 to each byte, so that none is 0. */
+	u32 excluded = vm->layout.version >= 20, sum = 0;
+
+	for (int i = 0; i < 5; i++) {
+		u32 byte = urs_cursor_u8(cursor);
+
+		sum += (byte - excluded) << (6 * i);
+		if (byte < 192)
+			break;
+	}
+	return sum;
+}
