@@ -88,6 +88,7 @@ static const struct wanted wanted[] = {
 	{ AT(const_signature), "ConstMethod", "_signature_index" },
 	{ AT(const_method_size), "ConstMethod" },
 	{ AT(pool_holder), "ConstantPool", "_pool_holder" },
+	{ AT(pool_length), "ConstantPool", "_length" },
 	{ AT(pool_source_file), "ConstantPool", "_source_file_name_index" },
 	{ AT(pool_size), "ConstantPool" },
 	{ AT(class_name), "Klass", "_name" },

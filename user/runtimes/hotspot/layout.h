@@ -44,7 +44,7 @@ struct urs_jvm_layout {
 	u64 method_const;
 	u64 const_pool, const_flags, const_code_size;
 	u64 const_name, const_signature, const_method_size;
-	u64 pool_holder, pool_source_file, pool_size;
+	u64 pool_holder, pool_length, pool_source_file, pool_size;
 	u64 class_name;
 	u64 symbol_length, symbol_text;
 };

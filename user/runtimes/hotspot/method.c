@@ -29,7 +29,9 @@ static void read_constant(struct urs_jvm *vm, u64 pool, u64 field,
 	u64 index = urs_jvm_number(&vm->memory, field, 2);
 
 	text[0] = '\0';
-	if (index)
+	/* The pool of a method handle's linker is too short for its file's index. */
+	if (index && index < urs_jvm_number(&vm->memory,
+					    pool + vm->layout.pool_length, 4))
 		read_symbol(
 			vm,
 			urs_jvm_word(&vm->memory,
