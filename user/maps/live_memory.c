@@ -7,14 +7,18 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/map.h"
 #include "object/content.h"
 #include "object/io/timed_call.h"
+#include "source/host.h"
 #include "source/tracking/proc_scan.h"
 
 #define SIGNATURE_SIZE 64
+#define DIRECT_PAGES_MAX 32
+#define PAGE_IS_PRESENT BIT_ULL(63)
 
 /* All that is needed to open the memory and know that it is the right one. */
 struct target {
@@ -30,6 +34,7 @@ struct process_memory {
 	struct urs_live_memory memory;
 	struct target target;
 	int fd; /* or -1 */
+	int pagemap; /* open if reads need not all be timed; or -1 */
 	int error; /* that every further read would give */
 };
 
@@ -103,19 +108,55 @@ static void discard_read(struct urs_timed_call *timed)
 	free(call);
 }
 
-/* A page fault can wait forever for a file's server, hence the timed call. */
-static int read_process(struct urs_live_memory *memory, u64 address,
-			void *bytes, size_t size)
+/* Whether it runs as our user or as root, in our PID namespace. */
+static bool can_signal_us(u32 pid)
 {
-	struct process_memory *process =
-		container_of(memory, struct process_memory, memory);
+	urs_autofree char *path = urs_format("/proc/%u/ns/pid", pid);
+	struct urs_task_status status;
+	struct stat ours, theirs;
+
+	return urs_task_status_read(pid, &status) &&
+	       (status.uid == geteuid() || !status.uid) &&
+	       !stat("/proc/self/ns/pid", &ours) && !stat(path, &theirs) &&
+	       ours.st_ino == theirs.st_ino;
+}
+
+/*
+ * A process could drop a page between our look at its pagemap and our read, to
+ * make us hang. Only one that could as well stop us by a signal gets the chance.
+ */
+static int open_pagemap(u32 pid)
+{
+	urs_autofree char *path = urs_format("/proc/%u/pagemap", pid);
+
+	return can_signal_us(pid) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+}
+
+static bool is_in_memory(int pagemap, u64 address, size_t size)
+{
+	u64 page_size = getpagesize(), first = address / page_size;
+	u64 count = (address % page_size + size + page_size - 1) / page_size;
+	u64 entries[DIRECT_PAGES_MAX];
+
+	if (pagemap < 0 || count > DIRECT_PAGES_MAX ||
+	    read_exactly(pagemap, first * 8, entries, count * 8))
+		return false;
+	while (count--)
+		if (!(entries[count] & PAGE_IS_PRESENT))
+			return false;
+	return true;
+}
+
+/* A page fault can wait forever for a file's server, hence the timed call. */
+static int read_timed(struct process_memory *process, u64 address, void *bytes,
+		      size_t size)
+{
+	bool was_open = process->fd >= 0;
 	struct read_call *call;
 	int error;
 
-	if (process->error)
-		return process->error;
 	call = urs_alloc(1, sizeof(*call) + size);
-	*call = (struct read_call){ { run_read, discard_read },
+	*call = (struct read_call){ { run_read, discard_read, true },
 				    process->target,
 				    process->fd,
 				    .address = address,
@@ -128,11 +169,30 @@ static int read_process(struct urs_live_memory *memory, u64 address,
 		return error;
 	process->fd = call->fd;
 	error = call->error;
-	if (error == -ESRCH || error == -EACCES)
-		process->error = error;
+	if (!was_open && process->fd >= 0 && process->pagemap < 0)
+		process->pagemap = open_pagemap(process->target.pid);
 	if (!error)
 		memcpy(bytes, call->bytes, size);
 	free(call);
+	return error;
+}
+
+static int read_process(struct urs_live_memory *memory, u64 address,
+			void *bytes, size_t size)
+{
+	struct process_memory *process =
+		container_of(memory, struct process_memory, memory);
+	int error;
+
+	if (process->error)
+		return process->error;
+	/* A timed call takes a millisecond on a busy machine. */
+	if (process->fd >= 0 && is_in_memory(process->pagemap, address, size))
+		error = read_exactly(process->fd, address, bytes, size);
+	else
+		error = read_timed(process, address, bytes, size);
+	if (error == -ESRCH || error == -EACCES)
+		process->error = error;
 	return error;
 }
 
@@ -146,6 +206,7 @@ urs_live_memory_new(const struct urs_execution *execution, u32 tid,
 
 	process->memory.read = read_process;
 	process->fd = -1;
+	process->pagemap = -1;
 	if (!execution) {
 		process->error = -ENODATA;
 		return &process->memory;
@@ -168,5 +229,7 @@ void urs_live_memory_free(struct urs_live_memory *memory)
 
 	if (process->fd >= 0)
 		close(process->fd);
+	if (process->pagemap >= 0)
+		close(process->pagemap);
 	free(process);
 }
