@@ -4,8 +4,6 @@
 
 #include <pthread.h>
 
-#include "runtimes/runtimes.h"
-
 #define RUNTIMES_MAX 8
 /* Keeps an answer of "none" from being 0, which a map cannot store. */
 #define ASKED BIT_ULL(RUNTIMES_MAX)
@@ -205,7 +203,6 @@ bool urs_runtime_unwind(struct urs_runtime_unwinder *runtimes,
 	const struct request request = { runtimes, info, task, record };
 	struct process *process;
 
-	runtimes->runtimes = runtimes->runtimes ?: urs_process_runtimes;
 	process = process_of(&request);
 	if (likely(!process)) {
 		urs_unwind(unwinder, task->space, &record->sample.user,

@@ -51,9 +51,8 @@ struct urs_process_runtime {
 	void (*rewrite)(void *state, struct urs_runtime_sample *sample);
 };
 
-/* One thread's state, zeroed at first. */
+/* One thread's state: zeroed at first, but for @runtimes, which ends with NULL. */
 struct urs_runtime_unwinder {
-	/* Ends with NULL. If not set, it is urs_process_runtimes. */
 	const struct urs_process_runtime *const *runtimes;
 	struct urs_map recognised; /* by object id: a bit for each runtime */
 	struct urs_frame_list frames;
