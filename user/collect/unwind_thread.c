@@ -281,7 +281,8 @@ int urs_unwind_thread_start(struct urs_source *source,
 		urs_alloc(thread->nr_workers, sizeof(*thread->workers));
 	for (u32 i = 0; i < thread->nr_workers; i++)
 		thread->workers[i] = (struct worker){
-			.context = { &source->info, thread->processes },
+			.context = { &source->info, thread->processes,
+				     .runtimes = { urs_process_runtimes } },
 			.part = urs_new(struct urs_batch),
 		};
 	thread->pool = urs_worker_pool_new(thread->nr_workers, read_partitions,

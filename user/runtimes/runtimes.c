@@ -2,6 +2,7 @@
 #include "runtimes/runtimes.h"
 
 #include "runtimes/go/go.h"
+#include "runtimes/hotspot/hotspot.h"
 #include "runtimes/ocaml/ocaml.h"
 #include "runtimes/stack_program.h"
 #include "unwind/binary.h"
@@ -13,6 +14,7 @@ const struct urs_runtime *const urs_runtimes[] = {
 };
 
 const struct urs_process_runtime *const urs_process_runtimes[] = {
+	&urs_hotspot_runtime,
 	NULL,
 };
 

@@ -101,9 +101,11 @@ int urs_dump(struct urs_source *source, const struct urs_dump_options *options)
 	struct dumper dumper = {
 		.source = source,
 		.processes = processes,
-		.context = { info, processes,
+		.context = { info,
+			     processes,
 			     urs_unwinder_new(options->unwinding.engine,
-					      urs_runtimes) },
+					      urs_runtimes),
+			     { urs_process_runtimes } },
 		.printer = { info,
 			     urs_namer_new(info, options->unwinding.no_inline,
 					   0),
