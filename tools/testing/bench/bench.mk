@@ -3,6 +3,13 @@
 
 BENCHMARKS := $(call outputs_of,bench/*.c)
 
+$(O)/bench/%: $(TESTING)/bench/%.c $(O)/suites/unit/helpers.a $(USER_LIB)
+	$(say) CC $@
+	$(Q)mkdir -p $(@D)
+	$(Q)$(TEST_LINK) $(USER_LIBS)
+
+-include $(BENCHMARKS:=.d)
+
 .PHONY: bench bench-programs
 bench:
 	@tools/scripts/install-packages build libraries vm test bench

@@ -3,7 +3,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, mean
 
 from .figure import Figure
 from .measure import json_lines
@@ -17,8 +17,8 @@ def unwinder(build: Path) -> Iterator[Figure]:
         results.append(result)
         yield Figure(f"one frame, warm, {name}", result["frame_ns"], "ns",
                      beside=f"libunwind {result['libunwind_frame_ns']:.0f} ns")
-    yield Figure("  over the four", geometric_mean(
-        result["frame_ns"] for result in results), "ns", at_most=15)
+    yield Figure("  mean of the four", mean(
+        result["frame_ns"] for result in results), "ns", at_most=10)
     yield Figure("  faster than libunwind", geometric_mean(
         result["times_faster"] for result in results), "times", at_least=50)
 

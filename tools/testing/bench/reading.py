@@ -54,7 +54,7 @@ def four_programs(recordings: Recordings) -> Iterator[Figure]:
                  beside=f"{geometric_mean(over_perf_cpu):.1f} in CPU time")
     if samply:
         yield Figure("  faster than samply import",
-                     geometric_mean(over_samply), "times", at_least=3)
+                     geometric_mean(over_samply), "times", at_least=10)
     else:
         print("  no samply to compare with: put it, or micromamba, in PATH")
     yield Figure("  peak memory, with the input's resident part",

@@ -255,65 +255,6 @@ static void measure_rows(struct urs_json *json,
 	urs_json_double(json, "libdw_row_ns", (double)theirs / count);
 }
 
-/* How many bytes at the top of two stacks are the same, in blocks. */
-static u64 compare_tops(const struct urs_window *a, const struct urs_window *b)
-{
-	const u64 block = 256;
-	u64 same = 0;
-
-	if (a->start + a->size != b->start + b->size)
-		return 0;
-	while (same + block <= urs_min(a->size, b->size) &&
-	       !memcmp(a->bytes + a->size - same - block,
-		       b->bytes + b->size - same - block, block))
-		same += block;
-	return same;
-}
-
-/*
- * Reusing a thread's outer frames could save those that a sample shares with
- * the one before, at the price of proving that their bytes are unchanged.
- */
-static void measure_reuse(struct urs_json *json, struct urs_unwinder *unwinder,
-			  const struct samples *samples)
-{
-	double count = (double)samples->list.count;
-	u64 shared = 0, nanoseconds = 0, same = 0;
-	URS_VEC(struct urs_frame) last = {};
-	struct urs_backtrace found;
-
-	for (size_t i = 1; i < samples->list.count; i++) {
-		const struct sample *sample = &samples->list.items[i];
-		u64 before, start;
-
-		urs_unwind(unwinder, sample->space, &sample->state, &found);
-		for (size_t n = 1; n <= urs_min(found.count, last.count) &&
-				   found.frames[found.count - n].ip ==
-					   last.items[last.count - n].ip;
-		     n++)
-			shared++;
-		last.count = 0;
-		memcpy(urs_vec_extend(&last, found.count), found.frames,
-		       found.count * sizeof(*found.frames));
-		bring_into_cache(sample);
-		before = urs_clock_now();
-		start = urs_clock_now();
-		same += compare_tops(sample[-1].state.windows,
-				     sample->state.windows);
-		/* A preemption is no part of the price. */
-		nanoseconds +=
-			urs_min(urs_clock_now() - start, 10 * NSEC_PER_USEC) -
-			urs_min(start - before, 100);
-	}
-	urs_json_double(json, "reusable_frames_per_sample",
-			(double)shared / count);
-	urs_json_double(json, "reuse_proof_bytes_per_sample",
-			(double)same / count);
-	urs_json_double(json, "reuse_proof_ns_per_sample",
-			(double)nanoseconds / count);
-	urs_vec_free(&last);
-}
-
 static void measure(struct urs_json *json, const struct samples *samples)
 {
 	struct urs_unwinder *fast =
@@ -337,7 +278,6 @@ static void measure(struct urs_json *json, const struct samples *samples)
 	urs_json_double(json, "times_faster", theirs / ours);
 	list_addresses(fast, samples, &addresses);
 	measure_rows(json, &addresses);
-	measure_reuse(json, fast, samples);
 	urs_vec_free(&addresses.list);
 	urs_unwinder_free(peer);
 	urs_unwinder_free(fast);

@@ -3,8 +3,7 @@ REPLAY := $(TESTING)/bench/replay
 
 $(O)/bench/replay/write: $(addprefix $(REPLAY)/,write.c recording.c rounds.c server.c) \
 	$(O)/suites/unit/helpers.a
-$(O)/bench/replay/read: $(REPLAY)/read.c
-$(O)/bench/replay/write $(O)/bench/replay/read: $(REPLAY)/rounds.h $(USER_LIB)
+$(O)/bench/replay/write: $(REPLAY)/rounds.h $(USER_LIB)
 	$(say) CC $@
 	$(Q)mkdir -p $(@D)
 	$(Q)$(TEST_COMPILE) -MF $@.d -o $@ $(filter %.c,$^) \

@@ -10,13 +10,3 @@ $(PORTABLE_OBJECTS): $(O)/suites/unit/module/%.o: module/%.c
 	$(Q)$(TEST_COMPILE) -mgeneral-regs-only -fno-strict-aliasing -c -o $@ $<
 
 $(O)/suites/unit/helpers.a: $(PORTABLE_OBJECTS)
-
-MODULE_BENCHES := $(O)/bench/delta_speed $(O)/bench/delta_bytes
-
-$(MODULE_BENCHES): $(O)/bench/%: $(TESTING)/bench/%.c $(O)/suites/unit/helpers.a \
-		$(USER_LIB)
-	$(say) CC $@
-	$(Q)mkdir -p $(@D)
-	$(Q)$(TEST_LINK) $(USER_LIBS)
-
--include $(MODULE_BENCHES:=.d)
