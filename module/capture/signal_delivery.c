@@ -67,26 +67,12 @@ static void on_signal_deliver(void *unused, int number,
 	local_irq_restore(flags);
 }
 
-/* Of the registers that both have, those with different values. */
-static u64 differences(const struct urs_reg_set *a, const struct urs_reg_set *b)
-{
-	u64 different = 0;
-
-	for (u64 both = a->mask & b->mask; both; both &= both - 1) {
-		unsigned int reg = __ffs64(both);
-
-		if (a->value[reg] != b->value[reg])
-			different |= BIT_ULL(reg);
-	}
-	return different;
-}
-
 static enum uregsample_user compare(struct delivery *delivery,
 				    struct urs_user_regs *user)
 {
 	const struct urs_user_regs *before = &delivery->before;
 	struct urs_signal_regs written = urs_arch_signal_regs(before);
-	u64 changed = differences(&before->regs, &user->regs);
+	u64 changed = urs_reg_set_differences(&before->regs, &user->regs);
 	u64 kept = before->regs.mask & ~changed;
 	bool old_ip = abs((long)(user->ip - before->ip)) <= RESTART_DISTANCE;
 	/* Bit 0 of a handler's address may select Thumb. */
