@@ -4,7 +4,7 @@
  * while they are still linked. It does so in four places: on its way back from
  * a breakpoint exception, in the system calls of the uprobe trampolines, in exec
  * and in exit. The last two have no user side. So the list is whole if current
- * was interrupted in user mode, or is in any other system call.
+ * has left user mode by an interrupt, a fault or any other system call.
  */
 #include <linux/unistd.h>
 #include <linux/uprobes.h>
@@ -34,6 +34,8 @@ static bool list_is_whole(const struct urs_sampling *sampling,
 		return false;
 	if (user->syscall >= 0)
 		return !is_trampoline_call(user->syscall);
+	if (urs_arch_entered_by_interrupt())
+		return true;
 	/* A uretprobe's own tracepoint has a user frame, but fires in the kernel. */
 	return !snapshot->in_kernel &&
 	       sampling->info.event != UREGSAMPLE_EVENT_TRACEPOINT;

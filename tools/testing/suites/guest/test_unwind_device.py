@@ -2,15 +2,19 @@
 """Exact frames through the module, at its default stack size."""
 
 import contextlib
+import os
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 
+import conda_forge
 from naming import offset_of
 from stack_shapes import (LARGE, SMALL, Shape, assert_engines_agree,
-                          assert_exact, busy_stacks, cut_reasons, record)
-from urstest import BUILD, program, run
+                          assert_exact, busy_stacks, cut_reasons,
+                          folded_stacks, record)
+from urstest import ARM64, SOURCE, UREGSAMPLE, program, run
 
 SHAPES = SMALL | LARGE
 DEVICE = ("--source", "device", "-F", "199")
@@ -93,12 +97,31 @@ def test_stacks_go_on_above_return_probes(tmp_path):
     assert_exact(SMALL["plain"].stack, whole["plain"])
 
 
+@pytest.mark.skipif(ARM64, reason="arm64 cannot tell a fault from a breakpoint")
+def test_stacks_go_on_above_return_probes_in_a_page_fault():
+    path = program("stacks/page-faults")
+    with return_probes(path, offset_of(path, "faults")):
+        run(UREGSAMPLE, "record", *DEVICE, "--no-inline", "-o", "out.folded",
+            path)
+    stacks = [stack for stack in folded_stacks(Path("out.folded").read_text())
+              if re.search(r" faults \S*page_fault", stack)]
+    assert stacks
+    assert all(re.match(r"_start \S+ \S+ main faults ", stack)
+               for stack in stacks), stacks
+
+
 @pytest.mark.slow
-@pytest.mark.skipif(not (BUILD / "programs/stacks/ocaml").exists(),
-                    reason="needs OCaml 5: make test-programs OCAMLOPT=PATH")
-def test_ocaml_stacks_lead_to_their_parents_and_to_c(tmp_path):
-    _, stacks = record({"ocaml": Shape("ocaml", "", "")}, tmp_path, *DEVICE)
-    busy = [stack for stack in stacks["ocaml"] if "spin" in stack]
+@pytest.mark.conda("ocaml=5")
+def test_ocaml_stacks_lead_to_their_parents_and_to_c():
+    prefix = conda_forge.install("ocaml=5")
+    shutil.copy(SOURCE / "tools/testing/programs/unwinding/effects.ml", ".")
+    run(prefix / "bin/ocamlopt", "-g", "-o", "effects", "effects.ml", env={
+        "OCAMLLIB": f"{prefix}/lib/ocaml", "CONDA_OCAML_CC": "gcc",
+        "PATH": f"{os.environ['PATH']}:{prefix}/bin"})
+    run(UREGSAMPLE, "record", *DEVICE, "--user-only", "--no-inline", "-o",
+        "out.folded", "./effects")
+    busy = [stack for stack in folded_stacks(Path("out.folded").read_text())
+            if "spin" in stack]
     assert busy
     for stack in busy:
         assert re.fullmatch(r"_start [^?]* main [^?]*outer\S* caml_runstack "
