@@ -105,11 +105,12 @@ go_builds = $(eval $(call go_build,$(1),$(2)plain,0,)) \
 $(call go_builds,go,)
 $(foreach go,$(GO_TOOLCHAINS),$(call go_builds,$(go),$(shell $(go) env GOVERSION)-))
 
-# OCaml 5 is not in Debian 12, so its test runs only with OCAMLOPT=PATH.
-ifneq ($(and $(OCAMLOPT),$(filter x86,$(TEST_ARCH))),)
-TEST_PROGRAMS += $(STACKS)/ocaml
-$(STACKS)/ocaml: $(TESTING)/programs/unwinding/effects.ml
-	$(say) OCAML $@
-	$(Q)mkdir -p $@.build && cp $< $@.build
-	$(Q)cd $@.build && $(OCAMLOPT) -g -o ../ocaml $(<F)
-endif
+$(eval $(call go_build,go,library.so,1,-buildmode=c-shared -tags library -ldflags=-w))
+
+TEST_PROGRAMS += $(STACKS)/go/loader $(STACKS)/page-faults
+$(STACKS)/go/loader: $(TESTING)/programs/unwinding/loads_go.c
+$(STACKS)/page-faults: $(TESTING)/programs/unwinding/page_faults.c
+$(STACKS)/go/loader $(STACKS)/page-faults:
+	$(say) CC $@
+	$(Q)mkdir -p $(@D)
+	$(Q)$(PROGRAM_CC) -Wall -O2 -o $@ $<

@@ -33,13 +33,33 @@ ACROSS_STACKS = {
     "signal": (r"runtime\.sigtramp",
                rf"{WORKER} main\.raises syscall\.Tgkill(?: [^?\s]+)+"),
 }
+
+
+def calls_c(function):
+    return (rf"main\._Cfunc_{function} runtime\.cgocall runtime\.asmcgocall"
+            rf"(?: runtime\.asmcgocall_landingpad)?(?: _cgo_\w+)? {function}")
+
+
+def calls_go(function):
+    return (rf"{function} crosscall2 runtime\.cgocallback{RUNTIME} "
+            rf"_cgoexp_\w+(?: main\.{function})?")
+
+
+IN_C = rf"main\.callsC {calls_c('in_c')}"
+CALLED_BACK = rf"main\.isCalledBack {calls_c('calls_back')} {calls_go('callback')}"
+NESTED = (rf"{WORKER} main\.nests {calls_c('calls_back_to_c')} "
+          + calls_go("reenters"))
 WITH_CGO = {
-    "cgo": ("c_spin", rf"{WORKER} main\.callsC main\._Cfunc_in_c "
-            r"runtime\.cgocall runtime\.asmcgocall(?: _cgo_\w+)? in_c"),
-    "callback": (r"main\.spin",
-                 rf"{WORKER} main\.isCalledBack main\._Cfunc_calls_back "
-                 rf"runtime\.cgocall{RUNTIME} runtime\.cgocallback{RUNTIME}"
-                 r" _cgoexp_\w+(?: main\.callback)?"),
+    "cgo": ("c_spin", f"{WORKER} {IN_C}"),
+    "callback": (r"main\.spin", f"{WORKER} {CALLED_BACK}"),
+    "nested": (r"(?:c_spin|main\.spin)", f"{NESTED} (?:{IN_C}|{CALLED_BACK})"),
+    "c-thread": (r"main\.spin", r"\w+ \w+ c_thread calls_back "
+                 + calls_go("callback")),
+}
+LOADER = rf"_start \w+ \w+ main {calls_go('enters')} main\.worker"
+IN_A_LIBRARY = {
+    "plain": (r"main\.spin", rf"{LOADER} main\.plain main\.recurse\^100"),
+    "cgo": ("c_spin", f"{LOADER} {IN_C}"),
 }
 
 

@@ -2,14 +2,15 @@
 /*
  * While Go runs on a thread's own stack or its signal stack, the module also
  * copies the goroutine's stack, and the part of its g that says where it left.
+ * In a callback from C, it also copies the thread's stack.
  */
 #include "runtimes/go/find_stacks.h"
 
 #include "runtimes/go/layout.h"
 
-/* In glibc and musl the thread pointer leads to a table of the TLS blocks. */
-#define TLS_TABLE 8
-#define TLS_FIRST_BLOCK 16
+/* glibc's table has an entry for each file with thread-local variables, from 1. */
+#define TLS_ENTRY_SIZE 16
+#define TLS_BLOCKS_TRIED 4
 /* Without cgo, the runtime allocates a thread's stack, of up to 16 KiB. */
 #define G0_STACK_LIMIT (17 * 1024)
 
@@ -35,6 +36,36 @@ static void check_g(struct urs_stack_program *program, struct urs_label *found,
 	urs_op_label(program, next);
 }
 
+/* The thread-local g is the first variable of its program or library. */
+static void search_tls_blocks(struct urs_stack_program *program,
+			      const struct urs_go_machine *machine,
+			      struct urs_label *found)
+{
+	enum {
+		TABLE = SP,
+		BLOCK = LOW,
+		LAST_BLOCK = HIGH
+	};
+	struct urs_label next = {}, none = {};
+
+	urs_op_load(program, TABLE, SP, machine->tls_table, &none);
+	for (int i = 1; i <= TLS_BLOCKS_TRIED; i++) {
+		urs_op_load(program, BLOCK, TABLE, i * TLS_ENTRY_SIZE, &next);
+		urs_op_load(program, G, BLOCK, 0, &next);
+		urs_op_add(program, LAST_BLOCK, BLOCK, 0);
+		check_g(program, found, &next);
+	}
+	/*
+	 * A thread that is older than dlopen() has no entry for the library.
+	 * Where blocks grow down, the library's ends at the start of the last.
+	 */
+	if (machine->tls_offset < 0) {
+		urs_op_load(program, G, LAST_BLOCK, machine->tls_offset, &next);
+		check_g(program, found, &next);
+	}
+	urs_op_label(program, &none);
+}
+
 /* C code may reuse the g register, but the thread-local copy stays. */
 static void find_m(struct urs_stack_program *program,
 		   const struct urs_go_machine *machine, struct urs_label *done)
@@ -46,12 +77,7 @@ static void find_m(struct urs_stack_program *program,
 	urs_op_thread_pointer(program, SP, done);
 	urs_op_load(program, G, SP, machine->tls_offset, &next);
 	check_g(program, &found, &next);
-	if (machine->tls_below) {
-		urs_op_load(program, G, SP, TLS_TABLE, &next);
-		urs_op_load(program, G, G, TLS_FIRST_BLOCK, &next);
-		urs_op_load(program, G, G, 0, &next);
-		check_g(program, &found, &next);
-	}
+	search_tls_blocks(program, machine, &found);
 	urs_op_jump(program, done);
 	urs_op_label(program, &found);
 }
@@ -116,14 +142,35 @@ static void copy_goroutine(struct urs_stack_program *program,
 	urs_op_stack(program, LOW, LOW, HIGH, NULL);
 }
 
+/* In a callback, g0's saved stack pointer is that of a frame that holds its old value. */
+static void copy_c_callers(struct urs_stack_program *program,
+			   const struct urs_go_machine *machine,
+			   struct urs_label *done)
+{
+	urs_op_load(program, G, M, GO_M_G0, done);
+	urs_op_load(program, LOW, G, GO_G_STACK_LOW, done);
+	urs_op_load(program, HIGH, G, GO_G_STACK_HIGH, done);
+	urs_op_add(program, SCRATCH, LOW, G0_STACK_LIMIT);
+	urs_op_below(program, SCRATCH, HIGH, done);
+	urs_op_load(program, SP, G, GO_G_SCHED_SP, done);
+	urs_op_load(program, SCRATCH, SP, machine->outer_callback, done);
+	urs_op_below(program, LOW, SCRATCH, done);
+	urs_op_below(program, SCRATCH, HIGH, done);
+	urs_op_stack(program, SP, URS_VAR_ZERO, URS_VAR_ZERO, NULL);
+	urs_op_add(program, G, G, GO_G0_COPIED_START);
+	urs_op_data(program, G, GO_G0_COPIED_SIZE, NULL);
+}
+
 void urs_go_add_stack_ops(struct urs_stack_program *program)
 {
 	const struct urs_go_machine *machine = urs_go_machine(program->machine);
-	struct urs_label done = {};
+	struct urs_label copied = {}, done = {};
 
 	find_m(program, machine, &done);
 	bound_g0_stack(program);
 	find_curg(program, &done);
-	copy_goroutine(program, machine, &done);
+	copy_goroutine(program, machine, &copied);
+	urs_op_label(program, &copied);
+	copy_c_callers(program, machine, &done);
 	urs_op_label(program, &done);
 }

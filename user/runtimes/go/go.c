@@ -4,6 +4,7 @@
 #include "runtimes/go/find_stacks.h"
 #include "runtimes/go/locate.h"
 #include "runtimes/go/rows.h"
+#include "runtimes/go/switch_stack.h"
 
 static const struct urs_go_table *table_of(const struct urs_runtime_file *file)
 {

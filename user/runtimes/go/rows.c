@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Unwind rows for Go code, and the way back from a thread's own stack. */
+/* Unwind rows for Go code. */
 #include "runtimes/go/rows.h"
 
 #include "base/text.h"
@@ -9,13 +9,13 @@
 /* What a signal handler pushes for a call that it fakes, if there is a link register. */
 #define FAKED_CALL_SIZE 16
 
-static bool is_named(const struct urs_go_function *function, const char *name)
+bool urs_go_is_named(const struct urs_go_function *function, const char *name)
 {
 	return urs_text_starts_with(function->name, "runtime.") &&
 	       !strcmp(function->name + strlen("runtime."), name);
 }
 
-static void set_frame(const struct urs_arch *arch, s32 size,
+void urs_go_set_frame(const struct urs_arch *arch, s32 size,
 		      struct urs_row *row)
 {
 	const struct urs_go_machine *machine = urs_go_machine(arch->machine);
@@ -96,20 +96,18 @@ static void set_switching_row(const struct urs_go_table *table,
 			      bool is_return, s32 size, struct urs_row *row)
 {
 	analyze(table, function, ip, is_return, row);
-	row->in_clone = is_named(function, "clone");
+	row->in_clone = urs_go_is_named(function, "clone");
 	if (is_sp_based(table->arch, row))
 		return;
-	if (is_named(function, "mcall") || is_named(function, "clone") ||
+	if (urs_go_is_named(function, "mcall") ||
+	    urs_go_is_named(function, "clone") ||
 	    !strcmp(function->name, "gogo")) {
 		/* These start afresh on the other stack, and never return. */
 		urs_row_init(row, URS_ROW_ROOT);
-	} else if (is_named(function, "cgocallback")) {
-		/* It copies the address at which the goroutine left for C. */
-		set_frame(table->arch, size, row);
-		row->is_signal_frame = true;
-	} else if (is_named(function, "systemstack") ||
-		   is_named(function, "asmcgocall") ||
-		   is_named(function, "morestack")) {
+	} else if (urs_go_is_named(function, "systemstack") ||
+		   urs_go_is_named(function, "cgocallback") ||
+		   urs_go_is_named(function, "asmcgocall") ||
+		   urs_go_is_named(function, "morestack")) {
 		urs_row_init(row, URS_ROW_RUNTIME);
 		row->runtime = &table->base;
 		row->address = ip - is_return;
@@ -138,124 +136,16 @@ bool urs_go_find_row(const struct urs_go_table *table, u64 ip, bool is_return,
 		return false;
 	if (is_root(&function)) {
 		urs_row_init(row, URS_ROW_ROOT);
+	} else if (!strcmp(function.name, URS_GO_ENTRY_FROM_C)) {
+		/* The table does not say where it saves the registers of C. */
+		analyze(table, &function, ip, is_return, row);
 	} else if (function.flags & URS_GO_WRITES_SP) {
 		set_switching_row(table, &function, ip, is_return, size, row);
 	} else {
-		set_frame(table->arch, size, row);
-		if (is_named(&function, "asyncPreempt") ||
-		    is_named(&function, "sigpanic"))
+		urs_go_set_frame(table->arch, size, row);
+		if (urs_go_is_named(&function, "asyncPreempt") ||
+		    urs_go_is_named(&function, "sigpanic"))
 			set_faked_call(table->arch, size, row);
 	}
 	return true;
-}
-
-/* Where the goroutine left its own stack. */
-struct goroutine {
-	u64 sp;
-	u64 pc;
-	u64 link;
-};
-
-static u64 word_at(const struct urs_window *window, u64 offset)
-{
-	u64 word;
-
-	memcpy(&word, window->bytes + offset, sizeof(word));
-	return word;
-}
-
-/* The stack program has copied the start of its g, which points to itself. */
-static bool find_goroutine(const struct urs_user_state *state,
-			   struct goroutine *goroutine)
-{
-	for (u32 i = 0; i < state->nr_windows; i++) {
-		const struct urs_window *g = &state->windows[i];
-
-		if (g->size != GO_G_COPIED_SIZE || g->nr_holes ||
-		    word_at(g, GO_G_SCHED_G) != g->start)
-			continue;
-		goroutine->sp = word_at(g, GO_G_SCHED_SP);
-		goroutine->pc = word_at(g, GO_G_SCHED_PC);
-		goroutine->link = word_at(g, GO_G_SCHED_LINK_1_25) ?:
-					  word_at(g, GO_G_SCHED_LINK_1_19);
-		return goroutine->sp >= word_at(g, GO_G_STACK_LOW) &&
-		       goroutine->sp < word_at(g, GO_G_STACK_HIGH);
-	}
-	return false;
-}
-
-static bool is_in(const struct urs_go_table *table,
-		  const struct urs_runtime_step *step, u64 address,
-		  const char *name)
-{
-	u64 bias = urs_frame_address(urs_vec_last(&step->frames->list)) -
-		   step->address;
-	struct urs_go_function function;
-
-	return urs_go_find_function(table, address - bias, &function) &&
-	       is_named(&function, name);
-}
-
-static bool has_callee(const struct urs_go_table *table,
-		       const struct urs_runtime_step *step, const char *name)
-{
-	urs_vec_for_each(frame, &step->frames->list)
-		if (is_in(table, step, urs_frame_address(frame), name))
-			return true;
-	return false;
-}
-
-static void set_register(struct urs_regs *regs, u8 reg, u64 value)
-{
-	regs->value[reg] = value;
-	regs->valid |= BIT_ULL(reg);
-}
-
-/* The caller is the function that ran out of stack, and has no frame yet. */
-static void leave_morestack(const struct urs_go_table *table,
-			    struct urs_runtime_step *step)
-{
-	const struct urs_arch *arch = table->arch;
-	struct urs_regs *regs = &step->state->regs;
-	struct goroutine goroutine;
-
-	/* To preempt the goroutine, the thread lets go of it and runs the scheduler. */
-	if (has_callee(table, step, "schedule") ||
-	    !find_goroutine(step->state->state, &goroutine)) {
-		if (has_callee(table, step, "goschedImpl") ||
-		    has_callee(table, step, "preemptPark"))
-			urs_row_init(&step->row, URS_ROW_ROOT);
-		return;
-	}
-	set_register(regs, arch->sp, goroutine.sp);
-	set_register(regs, arch->result, goroutine.pc);
-	if (arch->link != URS_NO_REG)
-		set_register(regs, arch->link, goroutine.link);
-	urs_row_init(&step->row, URS_ROW_RULES);
-	step->row.return_reg = arch->result;
-	step->row.cfa = urs_rule_register(arch->sp, 0);
-}
-
-void urs_go_switch_stack(const struct urs_go_table *table,
-			 struct urs_runtime_step *step)
-{
-	struct urs_go_function function;
-	struct goroutine goroutine;
-	s32 size;
-
-	urs_row_init(&step->row, URS_ROW_MISSING);
-	step->row.end = URS_END_OTHER_STACK;
-	if (!urs_go_find_function(table, step->address, &function) ||
-	    !urs_go_frame_size(table, &function, step->address, &size))
-		return;
-	if (is_named(&function, "morestack")) {
-		leave_morestack(table, step);
-		return;
-	}
-	/* The saved pc marks a stack pointer that this function has saved. */
-	if (!find_goroutine(step->state->state, &goroutine) ||
-	    !is_in(table, step, goroutine.pc, "systemstack_switch"))
-		return;
-	set_register(&step->state->regs, table->arch->sp, goroutine.sp);
-	set_frame(table->arch, size, &step->row);
 }

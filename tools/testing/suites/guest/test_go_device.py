@@ -3,8 +3,9 @@
 
 import pytest
 
-from go_stacks import (ACROSS_STACKS, BUILDS, ON_ONE_STACK, WITH_CGO,
-                       assert_callers, record_go)
+from go_stacks import (ACROSS_STACKS, BUILDS, IN_A_LIBRARY, ON_ONE_STACK,
+                       WITH_CGO, assert_callers, record_go)
+from urstest import ARM64
 
 QUICK = {"stripped": ACROSS_STACKS, "cgo-pie": WITH_CGO}
 
@@ -24,6 +25,14 @@ def check(build, shapes, folder):
 @pytest.mark.parametrize("build", QUICK)
 def test_stacks_go_on_to_the_goroutine(build, tmp_path):
     check(build, QUICK[build], tmp_path)
+
+
+def test_stacks_go_on_to_the_program_that_loaded_the_library(tmp_path):
+    shapes = dict(IN_A_LIBRARY)
+    # There a thread that is older than the library has lost its goroutine.
+    if ARM64:
+        del shapes["cgo"]
+    check("loader", shapes, tmp_path)
 
 
 @pytest.mark.slow

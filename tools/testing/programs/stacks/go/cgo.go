@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 package main
 
-// void in_c(void), calls_back(void);
+// #cgo library CFLAGS: -DLIBRARY
+// void in_c(void), calls_back(void), calls_back_to_c(void), starts_thread(void);
 import "C"
 
 //go:noinline
@@ -13,7 +14,23 @@ func isCalledBack() { C.calls_back() }
 //export callback
 func callback() { spin() }
 
+//go:noinline
+func nests() { C.calls_back_to_c() }
+
+//export reenters
+func reenters() {
+	callsC()
+	isCalledBack()
+}
+
+// A program that loads this as a library calls it in place of main.
+//
+//export enters
+func enters() { worker() }
+
 func init() {
 	shapes["cgo"] = callsC
 	shapes["callback"] = isCalledBack
+	shapes["nested"] = nests
+	shapes["c-thread"] = func() { C.starts_thread() }
 }

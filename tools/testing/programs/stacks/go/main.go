@@ -126,7 +126,7 @@ var shapes = map[string]func(){
 	"panic":       panics,
 }
 
-var finished = make(chan bool)
+var finished = make(chan bool, 1)
 
 func worker() {
 	shape := shapes[os.Args[1]]

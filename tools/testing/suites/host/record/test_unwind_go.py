@@ -5,16 +5,25 @@ import re
 
 import pytest
 
+import conda_forge
 from go_stacks import BUILDS, ON_ONE_STACK, assert_callers, record_go
 from naming import address_of, offset_of, symbolizer
-from urstest import SOURCE, UREGSAMPLE, program, run
+from urstest import BUILD, SOURCE, UREGSAMPLE, program, run
 
 pytestmark = pytest.mark.perf
 
-each_build = pytest.mark.parametrize("build", BUILDS)
+
+@pytest.fixture(scope="module", params=[
+    *BUILDS, pytest.param("newest", marks=pytest.mark.slow)])
+def build(request):
+    if request.param == "newest":
+        run(conda_forge.install("go=1.26") / "bin/go", "build", "-ldflags=-s",
+            "-buildvcs=false", "-o", BUILD / "programs/stacks/go/newest",
+            cwd=SOURCE / "tools/testing/programs/stacks/go", timeout=600,
+            env={"CGO_ENABLED": "0", "GOCACHE": str(BUILD / "go-cache")})
+    return request.param
 
 
-@each_build
 def test_exact_frames(build, tmp_path):
     stacks = record_go(build, ON_ONE_STACK, tmp_path, "--source", "perf",
                        milliseconds=80)
@@ -45,7 +54,6 @@ def test_unknown_table_version_costs_one_line(tmp_path):
     assert f"{path}: Go's function table has an unknown version" in warning
 
 
-@each_build
 def test_inlined_functions_and_lines(build):
     path = program(f"stacks/go/{build}")
     run(UREGSAMPLE, "record", "--source", "perf", "--", path, "inlined", 60)
