@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "unwind/cfi/apply.h"
 
+#include "unwind/cfi/handler.h"
+
 static enum urs_end evaluate(const struct urs_row *row,
 			     const struct urs_frame_state *frame, s32 offset,
 			     const u64 *cfa, u64 *value)
@@ -109,6 +111,8 @@ enum urs_end urs_row_apply(const struct urs_row *row,
 
 	if (end)
 		return end;
+	if (row->installs_handler)
+		return urs_handler_regs(row, frame, cfa, caller);
 	*caller = frame->regs;
 	caller->value[arch->sp] = cfa;
 	caller->valid |= BIT_ULL(arch->sp);

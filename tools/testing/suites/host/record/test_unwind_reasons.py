@@ -137,13 +137,15 @@ def test_start_up_code_that_ends_in_a_return_is_a_root():
     assert_exact("start_up spin", record("./prog")[1])
 
 
-@pytest.mark.parametrize("flags", ["", "-static-libgcc -static-libstdc++"])
+@pytest.mark.parametrize("flags", [
+    "", "-static-libgcc -static-libstdc++", "-fno-omit-frame-pointer"])
 def test_a_throw_has_no_false_callers(flags):
     run("g++", "-O2", *flags.split(), "-o", "prog", SOURCES / "throws.cpp")
     _, stacks = record("-F", 10000, "./prog")
     functions = re.compile(r"\b(?:main|catcher|cleans_up|thrower)\b")
     ours = {" ".join(functions.findall(stack))
             for stack in stacks if "_Unwind_RaiseException" in stack.split()}
-    assert ours == {"main catcher cleans_up thrower", ""}
+    # While libgcc installs the cleanup, that is its caller.
+    assert ours == {"main catcher cleans_up thrower", "main catcher cleans_up"}
     assert cut_reasons(stack for stack in stacks if "_Unwind_R" in stack) == {
-        None, "exception being delivered"}
+        None}
