@@ -7,19 +7,20 @@ The programs run in the VM, under the module. Their profiles are read here.
 import os
 import re
 import tempfile
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from .call_check import Code
 from .figure import Figure
-from .measure import cost, output
+from .measure import cost, output, stats
 
 TESTING = Path(__file__).resolve().parents[1]
 FRAME = re.compile(r"\s+([0-9a-f]+) (.*) \((.*)\)")
-# The runtime fakes a call of these, at any instruction of their caller.
-GO_FAKED = re.compile(r"runtime\.(asyncPreempt|sigpanic|cgocallback)\b")
+COMPLETE = {"root", "kernel-thread", "io-worker", "exec", "exit"}
+# Go fakes a call of the first two, and libgcc returns to an exception's handler.
+NOT_CALLED = re.compile(r"(runtime\.(asyncPreempt|sigpanic)|"
+                        r"_Unwind_(RaiseException|Resume|ForcedUnwind))")
 
 
 class Frame(NamedTuple):
@@ -28,18 +29,16 @@ class Frame(NamedTuple):
     file: str
 
 
-def stacks(build: Path, profile: Path) -> Counter[tuple[Frame, ...]]:
-    """The user frames of the samples that have any, leaf first."""
-    found: Counter[tuple[Frame, ...]] = Counter()
-    text = output([build / "uregsample", "report", "-i", profile, "--format",
-                   "script"])
+def stacks(build: Path, profile: Path) -> set[tuple[Frame, ...]]:
+    """The user frames of the samples, leaf first."""
+    found = set()
+    text = output([build / "uregsample", "report", "-i", profile,
+                   "--no-inline", "--format", "script"])
     for sample in text.split("\n\n"):
         matches = map(FRAME.fullmatch, sample.splitlines()[1:])
-        frames = tuple(Frame(int(match[1], 16), match[2], match[3])
-                       for match in matches
-                       if match and int(match[1], 16) < 1 << 63)
-        if frames:
-            found[frames] += 1
+        found.add(tuple(Frame(int(match[1], 16), match[2], match[3])
+                        for match in matches
+                        if match and int(match[1], 16) < 1 << 63))
     return found
 
 
@@ -50,41 +49,36 @@ def refuted(code: Code, stack: tuple[Frame, ...]) -> Iterator[Frame]:
                 not code.is_in_call(frame.file, frame.address) and
                 not code.is_sigreturn(frame.file, frame.address) and
                 not code.is_sigreturn(callee.file, callee.address) and
-                not GO_FAKED.match(callee.name)):
+                not NOT_CALLED.match(callee.name)):
             yield frame
 
 
-def judge(name: str, found: Counter[tuple[Frame, ...]],
-          code: Code) -> Iterator[Figure]:
-    kinds: Counter[str] = Counter()
-    reasons: Counter[str] = Counter()
-    false: set[Frame] = set()
-    for stack, count in found.items():
-        if cut := re.fullmatch(r"\[truncated: (.*)\]", stack[-1].name):
-            kinds["cut"] += count
-            reasons[cut[1]] += count
-        else:
-            guessed = any("_[g]" in frame.name for frame in stack)
-            kinds["guessed" if guessed else "proved"] += count
-        false.update(refuted(code, stack))
-    total = max(found.total(), 1)
-    shares = ", ".join(f"{100 * kinds[kind] / total:.1f}% {kind}"
-                       for kind in ("proved", "guessed", "cut"))
-    reason = "".join(f" ({text})" for text, _ in reasons.most_common(1))
-    yield Figure(f"complete stacks, {name}",
-                 100 * (kinds["proved"] + kinds["guessed"]) / total, "%",
-                 at_least=99, beside=f"of {found.total():,}: {shares}{reason}")
-    if false:
-        example = min(false)
-        yield Figure("  unmarked frames that follow no call", len(false), "",
-                     at_most=0, beside=f"{example.file} {example.address:#x}")
+def completeness(name: str, build: Path, profile: Path,
+                 target: float) -> Figure:
+    """Of all samples, also those that have no user frames."""
+    found = stats(build / "uregsample", profile)
+    percent = found["percent_by_weight"]
+    cut = {end: count for end, count in found["ends"].items()
+           if end not in COMPLETE}
+    reason = f" ({max(cut, key=cut.__getitem__)})" if cut else ""
+    return Figure(
+        f"complete stacks, {name}", percent["complete"], "%", at_least=target,
+        beside=f"of {found['samples']:,}: {percent['proved']:.1f}% proved, "
+        f"{percent['guessed']:.1f}% guessed, "
+        f"{100 - percent['complete']:.1f}% cut{reason}")
 
 
 def read(build: Path, folder: Path) -> Iterator[Figure]:
-    code = Code()
+    code, false = Code(), set()
     for profile in sorted(folder.glob("*.urs")):
-        yield from judge(profile.stem, stacks(build, profile), code)
-    yield Figure("distinct return addresses checked", len(code.checked), "")
+        yield completeness(profile.stem, build, profile, 99)
+        for stack in stacks(build, profile):
+            false.update(refuted(code, stack))
+    example = "".join(f"; one is {frame.file} {frame.address:#x}"
+                      for frame in sorted(false)[:1])
+    yield Figure("unmarked frames that follow no call", len(false), "",
+                 at_most=0,
+                 beside=f"of {len(code.checked):,} return addresses{example}")
 
 
 def figures(build: Path) -> Iterator[Figure]:
