@@ -6,6 +6,7 @@
 #ifndef URS_ARCH_H
 #define URS_ARCH_H
 
+#include <linux/bitops.h>
 #include <linux/types.h>
 
 #include <uregsample.h>
@@ -23,6 +24,21 @@ struct urs_reg_set {
 	u64 mask;
 	u64 value[URS_MAX_REGS];
 };
+
+/* Of the registers that both have, those with different values. */
+static inline u64 urs_reg_set_differences(const struct urs_reg_set *a,
+					  const struct urs_reg_set *b)
+{
+	u64 different = 0;
+
+	for (u64 both = a->mask & b->mask; both; both &= both - 1) {
+		unsigned int reg = __ffs64(both);
+
+		if (a->value[reg] != b->value[reg])
+			different |= BIT_ULL(reg);
+	}
+	return different;
+}
 
 struct urs_user_regs {
 	struct urs_reg_set regs;
@@ -53,11 +69,20 @@ u64 urs_arch_default_regs(void);
  * task has only been interrupted in user mode.
  *
  * Returns UREGSAMPLE_USER_PRESENT, or the reason why @user was not filled in.
- * Only after the former is it safe to read the task's memory.
+ * UREGSAMPLE_USER_FRAME_BUSY stands for sigreturn, and sets @user->syscall. Only
+ * after these two is it safe to read the task's memory.
  */
 enum uregsample_user urs_arch_user_regs(struct task_struct *task,
 					bool in_kernel,
 					struct urs_user_regs *user);
+
+/*
+ * Reads what a 64-bit sigreturn of current would restore, if called with the
+ * stack pointer @sp. False if no signal frame is there, which may spoil @user.
+ */
+bool urs_arch_read_signal_frame(unsigned long sp, struct urs_user_regs *user);
+/* How far above such a stack pointer the interrupted one is saved. */
+extern const unsigned int urs_arch_saved_sp_offset;
 
 /* The registers that change when the kernel enters a signal handler. */
 struct urs_signal_regs {
@@ -91,6 +116,12 @@ bool urs_arch_precise_regs(struct perf_event *event, struct pt_regs *frame,
 			   struct urs_reg_set *regs);
 
 /* The rest runs where urs_arch_user_regs() has just succeeded. */
+
+/*
+ * For current outside a system call: true only if it has entered the kernel by
+ * an interrupt or a fault, and so not by a breakpoint. User space has no say.
+ */
+bool urs_arch_entered_by_interrupt(void);
 
 /* How many bytes below the stack pointer may be in use. */
 unsigned int urs_arch_red_zone(const struct urs_user_regs *user);

@@ -5,6 +5,7 @@
 #include "capture/return_probes.h"
 #include "capture/sample.h"
 #include "capture/signal_delivery.h"
+#include "capture/sigreturn.h"
 #include "capture/uprobe_trap.h"
 
 /* The fixed parts of a sample, three sets of registers and a call chain. */
@@ -41,6 +42,8 @@ static enum uregsample_user read_user_regs(const struct urs_snapshot *snapshot,
 	if (!reason)
 		reason = urs_arch_user_regs(snapshot->task, snapshot->in_kernel,
 					    user);
+	if (reason == UREGSAMPLE_USER_FRAME_BUSY && snapshot->task == current)
+		return urs_sigreturn_user_regs(user);
 	if (!reason &&
 	    urs_uprobe_trap_is_open(snapshot->task, snapshot->in_kernel, user))
 		reason = UREGSAMPLE_USER_FRAME_BUSY;

@@ -8,6 +8,7 @@
 #include "unwind/analyze/patterns.h"
 #include "unwind/arch/stubs.h"
 #include "unwind/binary.h"
+#include "unwind/cfi/handler.h"
 
 struct found_fde {
 	int error; /* 0, -ENOENT or -EINVAL */
@@ -129,10 +130,8 @@ static bool run_fde(const struct urs_file_address *file,
 		return false;
 	}
 	fix_cfi_row(file, found, row);
-	if (installs_handler(file, &found->fde, row)) {
-		urs_row_init(row, URS_ROW_MISSING);
-		row->end = URS_END_EXCEPTION;
-	}
+	if (installs_handler(file, &found->fde, row))
+		urs_handler_adapt_row(file->arch, row);
 	return !is_impossible(file->arch, row);
 }
 

@@ -56,6 +56,7 @@ struct urs_row {
 	bool guessed; /* from instruction analysis */
 	bool proved; /* the analysis rests on no assumption that could be false */
 	bool in_clone; /* after clone(), where a new thread has no caller */
+	bool installs_handler; /* libgcc is overwriting the saved registers */
 	const struct urs_runtime_file
 		*runtime; /* these two for URS_ROW_RUNTIME */
 	u64 address;

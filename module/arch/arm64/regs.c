@@ -152,6 +152,12 @@ enum uregsample_user urs_arch_user_regs(struct task_struct *task,
 	return UREGSAMPLE_USER_PRESENT;
 }
 
+/* Nothing in the frame or next to it tells which exception made it. */
+bool urs_arch_entered_by_interrupt(void)
+{
+	return false;
+}
+
 struct urs_signal_regs urs_arch_signal_regs(const struct urs_user_regs *user)
 {
 	struct urs_signal_regs regs = {

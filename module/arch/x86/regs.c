@@ -5,7 +5,9 @@
 #include <linux/perf_regs.h>
 #include <linux/sched.h>
 #include <linux/sched/task_stack.h>
+#include <linux/sizes.h>
 #include <linux/unistd.h>
+#include <asm/desc.h>
 #include <asm/trapnr.h>
 #include <asm/vdso.h>
 
@@ -18,7 +20,13 @@
 #define IA32_RT_SIGRETURN 173
 #define X32_RT_SIGRETURN (__X32_SYSCALL_BIT | 513)
 
+/* The entry code of all vectors lies this close together. */
+#define ENTRY_CODE_REACH SZ_64K
+
 static unsigned long syscall_entry_point __read_mostly;
+/* The entry code of int3, or zeroes if that is unknown. */
+static unsigned long breakpoint_entry_start __read_mostly;
+static unsigned long breakpoint_entry_end __read_mostly;
 
 void urs_arch_describe(struct uregsample_info *info)
 {
@@ -79,11 +87,36 @@ static unsigned long entry_point_of(struct pt_regs *frame)
 	return READ_ONCE_NOCHECK(((unsigned long *)frame)[-1]);
 }
 
+/* It ends where that of the next vector in memory starts. */
+static void find_breakpoint_entry(void)
+{
+	unsigned long start, end = ULONG_MAX;
+	const gate_desc *gates;
+	struct desc_ptr idt;
+
+	/* The table would be Xen's own, and FRED has none. */
+	if (boot_cpu_has(X86_FEATURE_XENPV))
+		return;
+	store_idt(&idt);
+	if (idt.size != IDT_ENTRIES * sizeof(*gates) - 1)
+		return;
+	gates = (const gate_desc *)idt.address;
+	start = gate_offset(&gates[X86_TRAP_BP]);
+	for (int i = 0; i < IDT_ENTRIES; i++) {
+		if (gate_offset(&gates[i]) > start)
+			end = min(end, gate_offset(&gates[i]));
+	}
+	breakpoint_entry_start = start;
+	breakpoint_entry_end = end;
+}
+
 void urs_x86_regs_init(void)
 {
 	/* Modules are loaded by a system call. */
-	if (!in_ia32_syscall())
-		syscall_entry_point = entry_point_of(task_pt_regs(current));
+	if (in_ia32_syscall())
+		return;
+	syscall_entry_point = entry_point_of(task_pt_regs(current));
+	find_breakpoint_entry();
 }
 
 static bool entered_by_syscall_64(struct pt_regs *frame)
@@ -94,6 +127,22 @@ static bool entered_by_syscall_64(struct pt_regs *frame)
 #endif
 	return syscall_entry_point &&
 	       entry_point_of(frame) == syscall_entry_point;
+}
+
+bool urs_arch_entered_by_interrupt(void)
+{
+	struct pt_regs *frame = task_pt_regs(current);
+	unsigned long entry = entry_point_of(frame);
+
+#ifdef CONFIG_X86_FRED
+	if (cpu_feature_enabled(X86_FEATURE_FRED))
+		return frame->fred_ss.type == EVENT_TYPE_EXTINT ||
+		       frame->fred_ss.type == EVENT_TYPE_HWEXC;
+#endif
+	return breakpoint_entry_start && !entered_by_syscall_64(frame) &&
+	       abs((long)(entry - breakpoint_entry_start)) < ENTRY_CODE_REACH &&
+	       (entry < breakpoint_entry_start ||
+		entry >= breakpoint_entry_end);
 }
 
 /*

@@ -7,8 +7,8 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import (daemon, emulated, folders, gate, inner_loops, page,
-               reading, replay, survey)
+from . import (daemon, emulated, folders, gate, go_compiler, inner_loops,
+               page, reading, replay, survey)
 from .figure import Figure
 
 PARTS: dict[str, Callable[[Path], Iterator[Figure]]] = {
@@ -22,6 +22,7 @@ PARTS: dict[str, Callable[[Path], Iterator[Figure]]] = {
     "gate": gate.figures,
     "page": page.figures,
     "survey": survey.figures,
+    "go": go_compiler.figures,
     **{part: functools.partial(emulated.figures, part)
        for part in emulated.PARTS},
 }
@@ -36,7 +37,7 @@ def main() -> None:
         parser.error(f"'{part}' is not one of {', '.join(PARTS)}")
     os.environ.pop("DEBUGINFOD_URLS", None)
     for part in options.parts or PARTS:
-        in_vm = part in emulated.PARTS or part == "survey"
+        in_vm = part in emulated.PARTS or part in ("survey", "go")
         where = "in the VM" if in_vm else "natively"
         print(f"\n== {part}, {where}", flush=True)
         for figure in PARTS[part](options.build.resolve()):

@@ -62,11 +62,14 @@ static void check_path(struct __test_metadata *_metadata,
 {
 	bool stays_outside = !strcmp(name, "user");
 	struct session *session = &self->session;
+	/* Only a 64-bit sigreturn gets its registers from the signal frame. */
+	bool is_busy = self->loop.signals && !self->loop.states[0].wide;
+	unsigned int enough = self->loop.signals ? 3 * ENOUGH : ENOUGH;
 	struct regs_tally tally = {};
 
 	ASSERT_EQ(0, session_begin(session, config));
-	while ((stays_outside ? tally.samples : tally.in_syscall) < ENOUGH ||
-	       (self->loop.signals && !tally.busy)) {
+	while ((stays_outside ? tally.samples : tally.in_syscall) < enough ||
+	       (is_busy && !tally.busy)) {
 		const struct sample *sample =
 			session_next_sample(session, SESSION_TIMEOUT_MS);
 
@@ -82,6 +85,8 @@ static void check_path(struct __test_metadata *_metadata,
 	EXPECT_LE(tally.absent, tally.samples / 50);
 	if (!self->loop.signals)
 		EXPECT_EQ(0, tally.busy);
+	if (!is_busy)
+		EXPECT_LE(tally.busy, 5 + tally.samples / 25);
 }
 
 #define CONFIG(pid, ...)                                                  \

@@ -217,8 +217,11 @@ static enum urs_end follow_guess(struct urs_walker *walker,
 	enum urs_end end;
 
 	end = follow_analysis(walker, code, row, caller);
+	/* clone()'s caller has just used its stack, but a new one may be untouched. */
+	if (in_clone && end == URS_END_STACK_HOLE &&
+	    walker->frame.state->nr_windows)
+		return URS_END_ROOT;
 	if (end == URS_FOUND || end == URS_END_ROOT ||
-	    end == URS_END_EXCEPTION ||
 	    (has_rules && is_conclusive(walker, proved, end)))
 		return end;
 	/* Inside clone() the result is unknown, but only a new stack has no caller. */
