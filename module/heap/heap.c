@@ -10,6 +10,7 @@
 #include <trace/events/sched.h>
 
 #include "base/error.h"
+#include "heap/heap.h"
 #include "heap/state.h"
 
 static_assert(sizeof(struct urs_block) == URS_HEAP_BLOCK_SIZE);

@@ -6,6 +6,7 @@
 #include <linux/uaccess.h>
 
 #include "base/error.h"
+#include "heap/heap.h"
 #include "heap/state.h"
 
 static bool is_register(const struct urs_heap *heap, u8 reg)

@@ -6,9 +6,9 @@
 #include <linux/spinlock.h>
 
 #include "base/hook.h"
+#include "events/trigger.h"
 #include "events/uprobe.h"
 #include "heap/blocks.h"
-#include "heap/heap.h"
 
 /* A thread's call is kept in one of the ways of the set that its pid picks. */
 #define URS_CALL_SET_BITS 8
