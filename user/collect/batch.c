@@ -19,10 +19,13 @@ void urs_batch_absorb(struct urs_batch *batch, struct urs_batch *part)
 		*urs_vec_push(&batch->samples) = *sample;
 	urs_vec_for_each(loss, &part->losses)
 		*urs_vec_push(&batch->losses) = *loss;
+	urs_vec_for_each(freed, &part->frees)
+		*urs_vec_push(&batch->frees) = *freed;
 	batch->bytes += part->bytes;
 	urs_counters_add(&batch->counters, &part->counters);
 	part->samples.count = 0;
 	part->losses.count = 0;
+	part->frees.count = 0;
 	part->bytes = 0;
 	part->counters = (struct urs_counters){};
 }
@@ -35,6 +38,7 @@ void urs_batch_free(struct urs_batch *batch)
 		urs_unwound_sample_free(*sample);
 	urs_vec_free(&batch->samples);
 	urs_vec_free(&batch->losses);
+	urs_vec_free(&batch->frees);
 	urs_vec_free(&batch->gone.list);
 	free(batch->failure);
 	free(batch);

@@ -18,6 +18,7 @@ struct urs_batch {
 	struct urs_batch *next;
 	URS_VEC(struct urs_unwound_sample *) samples;
 	URS_VEC(struct urs_loss_report) losses;
+	URS_VEC(struct urs_free) frees;
 	size_t bytes;
 	struct urs_counters counters;
 	struct urs_ids gone; /* pids of processes that have been forgotten */

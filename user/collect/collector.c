@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "collect/builder.h"
 #include "collect/unwind_thread.h"
+#include "heap/tracker.h"
 
 /* A live source needs room for seconds of samples while a debug file loads. */
 #define LIVE_QUEUE_BYTES (32 * MIB)
@@ -21,6 +22,7 @@ struct urs_collector {
 	struct urs_cgroups *cgroups;
 	struct urs_namer *namer;
 	struct urs_builder *builder;
+	struct urs_heap_tracker heap;
 	u64 time;
 	u64 position;
 	u64 counted; /* samples, for their rate */
@@ -75,6 +77,7 @@ void urs_collector_free(struct urs_collector *collector)
 		collector->ended = batch && batch->last;
 		urs_batch_free(batch);
 	}
+	urs_heap_tracker_free(&collector->heap);
 	urs_builder_free(collector->builder);
 	urs_namer_free(collector->namer);
 	urs_unwind_thread_free(collector->unwind_thread);
@@ -120,9 +123,20 @@ static void add_batch(struct urs_collector *collector,
 		    (!profile->start_time || time < profile->start_time))
 			profile->start_time = time;
 		urs_builder_add(collector->builder, profile, *sample);
+		/* The builder keeps the sample until it gets another. */
+		if ((*sample)->allocation)
+			urs_heap_tracker_allocate(&collector->heap,
+						  (*sample)->allocation,
+						  profile);
 	}
 	measure_rate(collector, batch);
 	batch->samples.count = 0;
+	urs_vec_for_each(freed, &batch->frees)
+		urs_heap_tracker_release(&collector->heap, freed);
+	if (batch->last)
+		urs_heap_tracker_finish(&collector->heap, profile);
+	else if (batch->time)
+		urs_heap_tracker_end_round(&collector->heap, profile);
 	urs_vec_for_each(loss, &batch->losses)
 		urs_builder_add_loss(collector->builder, profile, loss);
 	urs_counters_add(&profile->counters, &batch->counters);

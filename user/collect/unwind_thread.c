@@ -105,6 +105,9 @@ static void add_record(struct urs_unwind_thread *thread, struct worker *worker,
 					     record->time,
 					     .woken = record->woken };
 		break;
+	case URS_RECORD_FREE:
+		*urs_vec_push(&worker->part->frees) = record->freed;
+		break;
 	case URS_RECORD_LOST:
 		add_loss(worker, record);
 		break;

@@ -117,6 +117,9 @@ urs_unwound_sample_new(struct urs_unwind_context *context,
 		sample->arguments = urs_new(struct urs_arguments);
 		urs_arguments_read(&raw->user, sample->arguments);
 	}
+	if (context->info->events[raw->event].kind == URS_EVENT_HEAP)
+		sample->allocation =
+			urs_memdup(&raw->allocation, sizeof(raw->allocation));
 	return sample;
 }
 
@@ -129,6 +132,7 @@ urs_unwound_sample_copy(const struct urs_unwound_sample *sample)
 	urs_space_ref(copy->space);
 	if (copy->executable)
 		urs_object_ref(copy->executable);
+	copy->allocation = NULL; /* a block is allocated only once */
 	if (copy->arguments)
 		copy->arguments = urs_memdup(sample->arguments,
 					     sizeof(*sample->arguments));
@@ -149,6 +153,7 @@ void urs_unwound_sample_free(struct urs_unwound_sample *sample)
 		if (sample->frames[i].kind == URS_FRAME_NAMED)
 			urs_frame_name_unref(sample->frames[i].name);
 	free(sample->arguments);
+	free(sample->allocation);
 	free(sample);
 }
 

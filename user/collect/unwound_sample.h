@@ -26,6 +26,7 @@ struct urs_unwound_sample {
 	struct urs_space *space;
 	struct urs_object *executable; /* or NULL */
 	struct urs_arguments *arguments; /* of a URS_EVENT_FUNCTION, else NULL */
+	struct urs_allocation *allocation; /* of a URS_EVENT_HEAP, else NULL */
 	/* Leaf first, so the kernel's frames precede the user's. */
 	u32 nr_frames;
 	u32 nr_kernel_frames;

@@ -13,6 +13,7 @@ enum urs_event_kind {
 	URS_EVENT_COUNTER, /* a perf counter or clock overflows */
 	URS_EVENT_FUNCTION, /* a task enters a function */
 	URS_EVENT_OFF_CPU, /* a thread leaves the CPU, until its switch-in */
+	URS_EVENT_HEAP, /* a block is allocated: see model/heap.h */
 };
 
 /* What a sample's weight counts. Profiles store these numbers: only append. */
@@ -21,7 +22,14 @@ enum urs_unit {
 	URS_UNIT_CPU_NS,
 	URS_UNIT_OFF_CPU_NS,
 	URS_UNIT_CALLS,
+	URS_UNIT_BYTES,
+	URS_UNIT_OBJECTS,
 };
+
+static inline bool urs_unit_is_heap(u32 unit)
+{
+	return unit == URS_UNIT_BYTES || unit == URS_UNIT_OBJECTS;
+}
 
 /* Why samples were lost. Profiles store these numbers: only append. */
 enum urs_loss {

@@ -3,6 +3,7 @@
 #define URS_MODEL_RECORD_H
 
 #include "model/end.h"
+#include "model/heap.h"
 #include "model/info.h"
 #include "model/user_state.h"
 
@@ -37,6 +38,7 @@ struct urs_sample {
 	bool compat_syscall;
 	s32 syscall; /* if user.in_syscall */
 
+	struct urs_allocation allocation; /* only for a URS_EVENT_HEAP */
 	struct urs_regs interrupted;
 	struct urs_regs precise;
 	bool exact;
@@ -58,6 +60,7 @@ enum urs_record_type {
 	URS_RECORD_SWITCH_IN, /* ends the wait of an off-CPU sample */
 	URS_RECORD_LOST,
 	URS_RECORD_THROTTLE,
+	URS_RECORD_FREE,
 };
 
 struct urs_record {
@@ -69,6 +72,7 @@ struct urs_record {
 	u64 time;
 	union {
 		struct urs_sample sample;
+		struct urs_free freed;
 		u64 woken; /* of a switch-in: when it became runnable, or 0 */
 		struct {
 			u64 lost[URS_LOSS_COUNT];

@@ -94,6 +94,8 @@ enum urs_sample_flags {
 	URS_SAMPLE_LOST = 1 << 3,
 	/* The counter was multiplexed, so the weight is an estimate. */
 	URS_SAMPLE_SCALED = 1 << 4,
+	/* A block so large that it was sure to be sampled: its weight is exact. */
+	URS_SAMPLE_CERTAIN = 1 << 5,
 };
 
 struct urs_profile_sample {

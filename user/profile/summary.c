@@ -69,6 +69,18 @@ static void add_sample(struct urs_summary *summary,
 		weights->guessed += weight;
 }
 
+/* One allocation has a sample in several heap events. Only the first counts. */
+static bool is_counted_elsewhere(const struct urs_profile *profile, u32 id)
+{
+	const struct urs_event_type *event = urs_profile_event(profile, id);
+
+	for (u32 i = 1; urs_unit_is_heap(event->unit) && i < id; i++)
+		if (urs_unit_is_heap(urs_profile_event(profile, i)->unit))
+			return urs_profile_event(profile, i)->name !=
+			       event->name;
+	return false;
+}
+
 void urs_summary_add(struct urs_summary *summary,
 		     const struct urs_profile *profile, size_t first)
 {
@@ -79,8 +91,10 @@ void urs_summary_add(struct urs_summary *summary,
 		return;
 	verdicts = urs_alloc(profile->nodes.count, 1);
 	for (size_t i = first; i < profile->samples.count; i++)
-		add_sample(summary, profile, &profile->samples.items[i],
-			   verdicts);
+		if (!is_counted_elsewhere(profile,
+					  profile->samples.items[i].event))
+			add_sample(summary, profile, &profile->samples.items[i],
+				   verdicts);
 }
 
 /* What the share @part / @whole of one event adds to the overall percentage. */

@@ -27,6 +27,8 @@ urs_source_config_needs_module(const struct urs_source_config *config)
 		return "off-CPU time";
 	if (urs_event_list_find(&config->events, URS_EVENT_FUNCTION))
 		return "sampling a function's entries";
+	if (urs_event_list_find(&config->events, URS_EVENT_HEAP))
+		return "sampling allocations";
 	if (config->precise_regs)
 		return "sampling precise registers";
 	if (config->stack_size > 64 * KIB)
@@ -47,6 +49,8 @@ urs_source_config_rate(const struct urs_source_config *config,
 
 	if (event->kind == URS_EVENT_OFF_CPU)
 		return (struct urs_event_rate){};
+	if (event->kind == URS_EVENT_HEAP)
+		return (struct urs_event_rate){ .period = config->period };
 	if (event->kind == URS_EVENT_COUNTER &&
 	    (spec->frequency || spec->period))
 		return (struct urs_event_rate){ spec->frequency, spec->period };

@@ -98,6 +98,8 @@ static int next_round(struct urs_source *source, struct urs_round *round)
 		start = end;
 	}
 	urs_sideband_apply(live->sideband, &copy->sideband, round);
+	if (source->on_round)
+		source->on_round(source->on_round_context, round);
 	return 1;
 }
 

@@ -40,6 +40,10 @@ struct urs_source {
 	u64 max_wait; /* as in struct urs_source_config */
 	bool stopping;
 	int stop_fd; /* an eventfd that ends a wait for input */
+	int heap_fd; /* the module's session, if the event is URS_EVENT_HEAP */
+	/* Optional, for a live source: its reader calls it for each new round. */
+	void (*on_round)(void *context, const struct urs_round *round);
+	void *on_round_context;
 };
 
 /* Starts sampling. */

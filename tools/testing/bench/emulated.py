@@ -13,6 +13,7 @@ from typing import Any
 
 import workloads
 
+from . import heap
 from .figure import Figure
 from .measure import Command, cost, json_lines, repeated, stats, words
 
@@ -117,7 +118,8 @@ def cpu_time() -> Iterator[Figure]:
 
 
 PARTS = {"ring-bytes": ring_bytes, "whole-stacks": whole_stacks,
-         "file-size": file_size, "loss": loss, "cpu-time": cpu_time}
+         "file-size": file_size, "loss": loss, "cpu-time": cpu_time,
+         "heap": heap.figures}
 
 
 def figures(part: str, build: Path) -> Iterator[Figure]:

@@ -5,38 +5,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "object/elf/elf.h"
 #include "object/find/library_path.h"
-#include "object/io/path.h"
 #include "source/tracking/proc_scan.h"
 #include "symbols/elf/lookup.h"
-
-/* Returns the ELF machine of a file, or 0 if it is not ELF. */
-static int machine_of(const char *path)
-{
-	struct urs_elf *elf = urs_elf_adopt(urs_path_map(0, path));
-	int machine = elf ? elf->header.e_machine : 0;
-
-	urs_elf_close(elf);
-	return machine;
-}
-
-/* Finds the ELF file @name in a list of folders. @machine 0 matches any. */
-static char *search(const char *folders, const char *name, int machine)
-{
-	urs_autofree char *list = urs_strdup(folders ?: "");
-	char *rest = list, *folder;
-
-	while ((folder = strsep(&rest, ":"))) {
-		char *path = urs_format("%s/%s", folder, name);
-		int found = *folder ? machine_of(path) : 0;
-
-		if (found && (!machine || found == machine))
-			return path;
-		free(path);
-	}
-	return NULL;
-}
 
 static char *search_mappings(const struct urs_ids *ids, const char *name)
 {
@@ -64,7 +35,7 @@ static char *search_mappings(const struct urs_ids *ids, const char *name)
 static char *find_program(const char *name)
 {
 	return strchr(name, '/') ? urs_strdup(name) :
-				   search(getenv("PATH"), name, 0);
+				   urs_find_elf(getenv("PATH"), name, 0);
 }
 
 static char *find_file(const struct urs_session_options *options,
@@ -73,18 +44,18 @@ static char *find_file(const struct urs_session_options *options,
 	urs_autofree char *program =
 		options->command ? find_program(options->command[0]) : NULL;
 	urs_autofree char *libraries = urs_library_path(program);
-	int machine = program ? machine_of(program) : 0;
+	int machine = program ? urs_elf_machine_of(program) : 0;
 	char *path;
 
-	machine = machine ?: machine_of("/proc/self/exe");
+	machine = machine ?: urs_elf_machine_of("/proc/self/exe");
 	if (strchr(name, '/'))
 		return urs_strdup(name);
 	if (program && !strcmp(urs_text_basename(program), name))
 		return urs_strdup(program);
 	path = search_mappings(&options->source.pids, name);
 	path = path ?: search_mappings(&options->source.tids, name);
-	path = path ?: search(".", name, 0);
-	path = path ?: search(libraries, name, machine);
+	path = path ?: urs_find_elf(".", name, 0);
+	path = path ?: urs_find_elf(libraries, name, machine);
 	return path ?: find_program(name);
 }
 

@@ -57,7 +57,7 @@ static void check_events(const struct urs_source_config *config)
 			urs_source_config_rate(config, event);
 
 		uses_frequency |= rate.frequency;
-		uses_period |= rate.period;
+		uses_period |= rate.period || event->kind == URS_EVENT_HEAP;
 		refuse_together(config->user_only &&
 					event->kind == URS_EVENT_COUNTER &&
 					event->counter.kernel_only,
@@ -65,7 +65,7 @@ static void check_events(const struct urs_source_config *config)
 	}
 	if (config->frequency && !uses_frequency)
 		urs_usage_error(
-			"-F: none of these events has a frequency: --at and tracepoints take -c, and --wall adds a clock to the waits");
+			"-F: none of these events has a frequency: --at, --heap and tracepoints take -c, and --wall adds a clock to the waits");
 	if (config->period && !uses_period)
 		urs_usage_error(
 			"-c: none of these events has a period: --off-cpu takes --min-block");

@@ -216,8 +216,10 @@ static bool parse_event(int key, char *value,
 						 INT32_MAX);
 		break;
 	case 'c':
-		config->period = urs_option_value("-c", value, urs_parse_count,
-						  INT64_MAX);
+		config->period = urs_option_value(
+			"-c", value,
+			strchr(value, 'B') ? urs_parse_size : urs_parse_count,
+			INT64_MAX);
 		break;
 	case OPTION_OFF_CPU:
 		session->off_cpu = true;

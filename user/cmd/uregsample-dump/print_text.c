@@ -132,6 +132,8 @@ void urs_print_text(struct urs_dump_printer *printer,
 			printf(", now 1 in %u", record->throttle.divisor);
 		putchar('\n');
 		break;
+	case URS_RECORD_FREE: /* only 'uregsample record' samples the heap */
+		break;
 	}
 	putchar('\n');
 }

@@ -56,8 +56,10 @@ static bool is_same_event(const char *a, const char *b)
 
 static bool comparable(const struct urs_measure *a, const struct urs_measure *b)
 {
+	bool by_name = a->unit == URS_UNIT_EVENTS || urs_unit_is_heap(a->unit);
+
 	return a->unit == b->unit && a->wall == b->wall &&
-	       (a->unit != URS_UNIT_EVENTS || is_same_event(a->name, b->name));
+	       (!by_name || is_same_event(a->name, b->name));
 }
 
 static void describe_side(struct urs_diff_builder *builder,
@@ -189,6 +191,8 @@ static struct urs_observation observe(const struct urs_profile *run,
 	bool is_wait = urs_profile_event(run, sample->event)->unit ==
 		       URS_UNIT_OFF_CPU_NS;
 
+	if (sample->flags & URS_SAMPLE_CERTAIN)
+		return (struct urs_observation){ weight, 0 };
 	return (struct urs_observation){ weight,
 					 is_wait ? 0 : weight * (weight - 1) };
 }

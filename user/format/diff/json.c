@@ -36,6 +36,8 @@ static const char *unit_name(const struct urs_measure *measure)
 {
 	if (urs_measure_is_time(measure))
 		return "ns";
+	if (urs_unit_is_heap(measure->unit))
+		return measure->unit == URS_UNIT_BYTES ? "bytes" : "objects";
 	return measure->unit == URS_UNIT_CALLS ? "calls" : "events";
 }
 

@@ -20,7 +20,7 @@ static struct urs_amount amount(const struct urs_diff *diff, double weight)
 	const struct urs_measure *measure = &diff->sides[URS_DIFF_AFTER];
 	struct urs_amount text;
 
-	if (urs_measure_is_time(measure))
+	if (urs_measure_is_time(measure) || measure->unit == URS_UNIT_BYTES)
 		return urs_measure_amount(measure, (u64)round(weight));
 	/* A mean or a rate of rare events is not a whole number. */
 	snprintf(text.text, sizeof(text.text), weight < 100 ? "%.3g" : "%.0f",

@@ -281,6 +281,15 @@ static u32 main_binary(const struct urs_totals *totals)
 	return best;
 }
 
+static size_t default_column(const struct urs_totals *totals)
+{
+	for (size_t i = 0; i < totals->events.count; i++)
+		if (totals->events.items[0].unit == URS_UNIT_BYTES &&
+		    !strcmp(totals->events.items[i].type, "inuse_space"))
+			return 1 + i;
+	return totals->events.items[0].wall ? 3 : 1;
+}
+
 int urs_write_pprof(const struct urs_profile *profile,
 		    const struct urs_format_options *options, FILE *out)
 {
@@ -300,8 +309,7 @@ int urs_write_pprof(const struct urs_profile *profile,
 				   (struct column){ .first_event = i - 1,
 						    .last_event = i });
 	}
-	write_header(&pprof, totals.events.items,
-		     totals.events.items[0].wall ? 3 : 1,
+	write_header(&pprof, totals.events.items, default_column(&totals),
 		     urs_totals_time(&totals));
 	/* pprof takes the first mapping for the program's. */
 	urs_dictionary_mapping(&pprof.dictionary, main_binary(&totals));

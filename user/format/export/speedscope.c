@@ -98,8 +98,9 @@ static u64 put_thread(struct speedscope *writer,
 	urs_json_string(json, "type", "sampled");
 	urs_json_string(json, "name", name);
 	urs_json_string(json, "unit",
-			urs_measure_is_time(&tree->measure) ? "nanoseconds" :
-							      "none");
+			urs_measure_is_time(&tree->measure)  ? "nanoseconds" :
+			tree->measure.unit == URS_UNIT_BYTES ? "bytes" :
+							       "none");
 	urs_json_open_array(json, "samples");
 	for (size_t i = 0; i < count; i++)
 		put_stack(writer, &entries[i]);

@@ -17,12 +17,30 @@ struct adder {
 	struct urs_table keys; /* a key's id is its row's index plus one */
 };
 
+/* pprof has options and defaults for Go's names of the heap's types. */
+static const char *heap_type_of(const char *name)
+{
+	static const char *const types[][2] = {
+		{ "alloc-bytes", "alloc_space" },
+		{ "alloc-objects", "alloc_objects" },
+		{ "live-bytes", "inuse_space" },
+		{ "live-objects", "inuse_objects" },
+		{ "peak-bytes", "peak_space" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
+		if (!strcmp(name, types[i][0]))
+			return types[i][1];
+	return name;
+}
+
 static const char *type_of(const struct urs_totals *totals, const char *name,
 			   enum urs_unit unit)
 {
 	const char *type = unit == URS_UNIT_CPU_NS     ? "cpu" :
 			   unit == URS_UNIT_OFF_CPU_NS ? "off_cpu" :
 			   unit == URS_UNIT_CALLS      ? "calls" :
+			   urs_unit_is_heap(unit)      ? heap_type_of(name) :
 							 name;
 
 	urs_vec_for_each(other, &totals->events)
@@ -151,6 +169,8 @@ void urs_totals_free(struct urs_totals *totals)
 
 const char *urs_totals_unit(const struct urs_totals_event *event)
 {
+	if (event->unit == URS_UNIT_BYTES)
+		return "bytes";
 	return event->unit == URS_UNIT_CPU_NS ||
 			       event->unit == URS_UNIT_OFF_CPU_NS ?
 		       "nanoseconds" :

@@ -51,7 +51,7 @@ urs_totals_thread(const struct urs_totals *totals, const struct urs_total *row)
 	return urs_table_get(&totals->threads, row->key.thread);
 }
 
-/* "nanoseconds" or "count". */
+/* "nanoseconds", "bytes" or "count". */
 const char *urs_totals_unit(const struct urs_totals_event *event);
 /* The mean weight of a sample. */
 u64 urs_totals_period(const struct urs_totals_event *event);

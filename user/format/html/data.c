@@ -150,6 +150,8 @@ static void write_measures(const struct urs_html_data *data,
 			unit = "ns";
 		else if (measure->unit == URS_UNIT_CALLS)
 			unit = "calls";
+		else if (urs_unit_is_heap(measure->unit))
+			unit = measure->count_unit;
 		urs_json_open_object(json, NULL);
 		write_printable(json, "name", measure->name);
 		write_printable(json, "unit", unit);

@@ -69,6 +69,10 @@ static void choose_count_unit(struct urs_measure *measure)
 		measure->weight_per_count = NSEC_PER_USEC;
 	} else if (measure->unit == URS_UNIT_CALLS) {
 		measure->count_unit = "calls";
+	} else if (measure->unit == URS_UNIT_BYTES) {
+		measure->count_unit = "bytes";
+	} else if (measure->unit == URS_UNIT_OBJECTS) {
+		measure->count_unit = "objects";
 	} else if (measure->unit != URS_UNIT_CPU_NS) {
 		measure->count_unit = "events";
 	} else if (measure->samples) {
@@ -161,11 +165,29 @@ u64 urs_measure_count(const struct urs_measure *measure, u64 sum)
 	return urs_max(sum / unit + (sum % unit >= unit - unit / 2), 1);
 }
 
+static struct urs_amount size_of(u64 bytes)
+{
+	const char *prefix = " KMGTPE";
+	double value = (double)bytes;
+	struct urs_amount amount;
+
+	for (; value >= KIB; value /= KIB)
+		prefix++;
+	if (bytes < KIB)
+		snprintf(amount.text, sizeof(amount.text), "%llu B", bytes);
+	else
+		snprintf(amount.text, sizeof(amount.text), "%.1f %ciB", value,
+			 *prefix);
+	return amount;
+}
+
 struct urs_amount urs_measure_amount(const struct urs_measure *measure, u64 sum)
 {
 	struct urs_amount amount;
 	size_t size = sizeof(amount.text);
 
+	if (measure->unit == URS_UNIT_BYTES)
+		return size_of(sum);
 	if (!urs_measure_is_time(measure) && sum > EXACT_COUNT_MAX)
 		snprintf(amount.text, size, "%.1f G", (double)sum / 1e9);
 	else if (!urs_measure_is_time(measure))

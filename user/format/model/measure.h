@@ -20,7 +20,7 @@ struct urs_measure {
 	u64 weight;
 	u64 runnable; /* the part of @weight that was spent on the run queue */
 	u64 lost_weight; /* the part of @weight that stands for lost samples */
-	/* What counts are in: "samples", "events", "microseconds" or "calls". */
+	/* What counts are in: "samples", "events", "microseconds", "bytes", ... */
 	const char *count_unit;
 	u64 weight_per_count; /* never 0 */
 	bool by_weight; /* false only if the recording has no periods */
@@ -81,7 +81,7 @@ struct urs_amount {
 	char text[32];
 };
 
-/* Formats a sum of weights: "1.25 s", "830 us", or a count. */
+/* Formats a sum of weights: "1.25 s", "830 us", "1.5 MiB", or a count. */
 struct urs_amount urs_measure_amount(const struct urs_measure *measure,
 				     u64 sum);
 

@@ -50,10 +50,12 @@ static void print_section_heading(const struct urs_printer *printer)
 		what = "on the CPU";
 	else if (measure->unit == URS_UNIT_OFF_CPU_NS)
 		what = "off the CPU";
-	fprintf(printer->out, "\n# %s: %s %s", name,
+	else if (measure->unit == URS_UNIT_BYTES)
+		what = "";
+	fprintf(printer->out, "\n# %s: %s%s%s", name,
 		urs_measure_amount(measure, printer->tree->calls.items[0].total)
 			.text,
-		what);
+		*what ? " " : "", what);
 	if (measure->runnable)
 		fprintf(printer->out, ", %s of it runnable",
 			urs_measure_amount(measure, measure->runnable).text);
@@ -109,6 +111,8 @@ const char *urs_printer_amount_title(const struct urs_printer *printer)
 {
 	if (urs_measure_is_time(&printer->tree->measure))
 		return "time";
+	if (printer->tree->measure.unit == URS_UNIT_BYTES)
+		return "size";
 	return printer->tree->measure.count_unit;
 }
 

@@ -15,6 +15,8 @@ static const char *unit_name(u32 unit)
 		[URS_UNIT_CPU_NS] = "cpu-ns",
 		[URS_UNIT_OFF_CPU_NS] = "off-cpu-ns",
 		[URS_UNIT_CALLS] = "calls",
+		[URS_UNIT_BYTES] = "bytes",
+		[URS_UNIT_OBJECTS] = "objects",
 	};
 
 	return unit < ARRAY_SIZE(names) ? names[unit] : "unknown";

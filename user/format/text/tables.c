@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The formats top, lines and tree. */
 #include "base/error.h"
+#include "format/text/heap.h"
 #include "format/text/printer.h"
 
 static void print_functions(const struct urs_printer *printer,
@@ -18,6 +19,9 @@ static int print_top(const struct urs_printer *printer)
 	if (printer->tree->measure.unit == URS_UNIT_CALLS &&
 	    !printer->tree->sort.count)
 		return urs_print_calls(printer);
+	if (urs_unit_is_heap(printer->tree->measure.unit) &&
+	    !printer->tree->sort.count)
+		return urs_print_heap_stacks(printer);
 	print_functions(printer, "function");
 	return 0;
 }
@@ -25,7 +29,10 @@ static int print_top(const struct urs_printer *printer)
 int urs_write_top(const struct urs_profile *profile,
 		  const struct urs_format_options *options, FILE *out)
 {
+	bool is_heap = profile->events.count > 1 &&
+		       urs_unit_is_heap(urs_profile_event(profile, 1)->unit);
 	const struct urs_layout layout = {
+		.naming = is_heap ? URS_NAMING_LINES : URS_NAMING_FUNCTIONS,
 		.sort = options->sort.count ? &options->sort : NULL,
 		.print = print_top,
 	};

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "object/elf/elf.h"
 #include "object/io/path.h"
 
 #define SYSTEM_FOLDERS                                        \
@@ -14,7 +13,32 @@
 	"/lib/x86_64-linux-gnu:/lib/aarch64-linux-gnu:"       \
 	"/lib/i386-linux-gnu:/usr/lib64:/usr/lib32:/usr/lib:/lib"
 
-static const char *dynamic_string(struct urs_elf *elf, s64 tag)
+int urs_elf_machine_of(const char *path)
+{
+	struct urs_elf *elf = urs_elf_adopt(urs_path_map(0, path));
+	int machine = elf ? elf->header.e_machine : 0;
+
+	urs_elf_close(elf);
+	return machine;
+}
+
+char *urs_find_elf(const char *folders, const char *name, int machine)
+{
+	urs_autofree char *list = urs_strdup(folders ?: "");
+	char *rest = list, *folder;
+
+	while ((folder = strsep(&rest, ":"))) {
+		char *path = urs_format("%s/%s", folder, name);
+		int found = *folder ? urs_elf_machine_of(path) : 0;
+
+		if (found && (!machine || found == machine))
+			return path;
+		free(path);
+	}
+	return NULL;
+}
+
+const char *urs_dynamic_string(struct urs_elf *elf, s64 tag, int index)
 {
 	Elf_Data *entries;
 	GElf_Shdr header;
@@ -25,7 +49,7 @@ static const char *dynamic_string(struct urs_elf *elf, s64 tag)
 	entries = urs_elf_section_data(
 		elf, urs_elf_section_of_type(elf, SHT_DYNAMIC, &header));
 	for (int i = 0; gelf_getdyn(entries, i, &entry); i++)
-		if (entry.d_tag == tag)
+		if (entry.d_tag == tag && !index--)
 			return elf_strptr(elf->elf, header.sh_link, entry.d_un.d_val) ?:
 				       "";
 	return "";
@@ -58,9 +82,9 @@ char *urs_library_path(const char *program)
 	char *folders;
 
 	folders = urs_format("%s:%s:%s:" SYSTEM_FOLDERS,
-			     dynamic_string(elf, DT_RPATH),
+			     urs_dynamic_string(elf, DT_RPATH, 0),
 			     getenv("LD_LIBRARY_PATH") ?: "",
-			     dynamic_string(elf, DT_RUNPATH));
+			     urs_dynamic_string(elf, DT_RUNPATH, 0));
 	urs_elf_close(elf);
 	return replace_all(replace_all(folders, "${ORIGIN}", origin), "$ORIGIN",
 			   origin);

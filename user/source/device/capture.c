@@ -155,6 +155,8 @@ static bool has_known_events(const struct urs_record *record, u32 nr_events)
 			    record->lost_weights[i].event >= nr_events)
 				return false;
 		return true;
+	case URS_RECORD_FREE:
+		return false;
 	default:
 		return true;
 	}
@@ -220,6 +222,11 @@ static int open_capture(struct urs_recording *recording)
 	if (capture->session.magic != UREGSAMPLE_MAGIC)
 		return urs_fail(-EINVAL, "%s: not a raw capture",
 				recording->name);
+	if (capture->session.event == UREGSAMPLE_EVENT_HEAP)
+		return urs_fail(
+			-EINVAL,
+			"%s: a raw capture of allocations lacks their frees: use 'uregsample record --heap'",
+			recording->name);
 	recording->source.info.name = "capture";
 	urs_host_describe(&recording->source.info);
 	if (urs_device_describe(&capture->session, &recording->source.info))

@@ -189,11 +189,38 @@ static void parse_return_probes(const struct uregsample_sample *raw,
 		user->nr_return_probes = count;
 }
 
+/* At its return, a function has the frame that it was entered with. */
+static void parse_allocation(const struct uregsample_allocation *raw,
+			     struct urs_sample *sample)
+{
+	struct urs_regs *regs = &sample->user.regs;
+
+	sample->allocation = (struct urs_allocation){};
+	if (!raw)
+		return;
+	sample->allocation = (struct urs_allocation){
+		raw->id, raw->size, raw->period,
+		raw->flags & UREGSAMPLE_ALLOCATION_MAPPING
+	};
+	regs->value[urs_machines[regs->machine].ip] = raw->function;
+}
+
+static void parse_free(struct urs_cursor *body, struct urs_record *record)
+{
+	struct uregsample_free raw;
+
+	urs_cursor_read(body, &raw, sizeof(raw));
+	record->freed = (struct urs_free){ record->time, raw.id, raw.size };
+	if (raw.cause == UREGSAMPLE_FREE_EXIT)
+		record->freed.cause = URS_FREE_EXIT;
+}
+
 static void parse_sample(struct urs_ring_parser *parser,
 			 struct urs_cursor *body, struct urs_record *record)
 {
 	const struct uregsample_sample *raw =
 		urs_cursor_take(body, sizeof(*raw));
+	const struct uregsample_allocation *allocation = NULL;
 	struct urs_sample *sample = &record->sample;
 
 	if (!raw)
@@ -218,7 +245,10 @@ static void parse_sample(struct urs_ring_parser *parser,
 	sample->scaled = raw->flags & UREGSAMPLE_SAMPLE_SCALED;
 	sample->user.pointer_auth_mask =
 		raw->abi == UREGSAMPLE_ABI_64 ? parser->pointer_auth_mask : 0;
+	if (raw->flags & UREGSAMPLE_SAMPLE_ALLOCATION)
+		allocation = urs_cursor_take(body, sizeof(*allocation));
 	parse_all_regs(parser, raw, body, sample);
+	parse_allocation(allocation, sample);
 	for (int i = 0; i < URS_CONTEXT_COUNT; i++)
 		sample->chains[i] = (struct urs_chain){
 			urs_cursor_take_array(body, raw->chain[i], sizeof(u64)),
@@ -315,6 +345,10 @@ int urs_ring_parse(struct urs_ring_parser *parser,
 		record->type = URS_RECORD_LOST;
 		parse_lost(parser, &body, record);
 		break;
+	case UREGSAMPLE_RECORD_FREE:
+		record->type = URS_RECORD_FREE;
+		parse_free(&body, record);
+		break;
 	case UREGSAMPLE_RECORD_THROTTLE:
 		record->type = URS_RECORD_THROTTLE;
 		record->throttle.reason = URS_THROTTLE_KERNEL;
@@ -389,7 +423,9 @@ int urs_device_describe(const struct uregsample_info *session,
 		.cpu_budget = session->cpu_budget ? session->cpu_budget / 10.0 :
 						    info->limits.cpu_budget,
 	};
-	if (session->event != UREGSAMPLE_EVENT_NONE)
+	if (session->event == UREGSAMPLE_EVENT_HEAP)
+		urs_heap_describe_events(session->period, info);
+	else if (session->event != UREGSAMPLE_EVENT_NONE)
 		describe_event(session, &info->events[info->nr_events++]);
 	if (session->config_flags & UREGSAMPLE_CONFIG_OFF_CPU)
 		info->events[info->nr_events++] =

@@ -109,6 +109,9 @@ static void request_events(const struct urs_source_config *config,
 			request->event_config = event->function.offset;
 			request->probe_path = (uintptr_t)event->function.path;
 			break;
+		case URS_EVENT_HEAP:
+			request->event = UREGSAMPLE_EVENT_HEAP;
+			break;
 		case URS_EVENT_OFF_CPU:
 			request->flags |= UREGSAMPLE_CONFIG_OFF_CPU;
 			request->min_block_ns = config->min_block;
@@ -157,6 +160,8 @@ static int check_features(const struct uregsample_config *request, u64 features)
 	} needs[] = {
 		{ request->event == UREGSAMPLE_EVENT_FUNCTION,
 		  UREGSAMPLE_FEATURE_FUNCTION, "function entries" },
+		{ request->event == UREGSAMPLE_EVENT_HEAP,
+		  UREGSAMPLE_FEATURE_HEAP, "allocations" },
 		{ request->event == UREGSAMPLE_EVENT_TRACEPOINT,
 		  UREGSAMPLE_FEATURE_TRACEPOINT, "tracepoints" },
 		{ request->event == UREGSAMPLE_EVENT_PMU,

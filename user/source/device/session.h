@@ -21,5 +21,7 @@ int urs_device_configure(const struct urs_source_config *config, int *fd,
 int urs_device_start(int fd);
 /* After an ioctl has failed: returns -errno, with the module's message. */
 int urs_device_explain_refusal(int fd);
+/* After an ioctl has failed: returns -errno, with the module's message. */
+int urs_device_explain_refusal(int fd);
 
 #endif

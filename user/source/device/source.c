@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "source/device/recipes.h"
+#include "source/device/heap.h"
 #include "source/device/record.h"
 #include "source/device/session.h"
 #include "source/device/verbose.h"
@@ -83,6 +84,9 @@ static void copy_ring(struct ring *ring, struct urs_ring_copy *copy)
 
 static void copy_rings(struct urs_live *live, struct urs_ring_copy *copy)
 {
+	/* First, so that every free finds its sample. They join the first ring's. */
+	if (live->source.info.events[0].kind == URS_EVENT_HEAP)
+		urs_device_copy_frees(live->source.heap_fd, copy);
 	urs_vec_for_each(ring, &device_of(live)->rings) {
 		copy_ring(ring, copy);
 		urs_ring_copy_end_partition(copy);
@@ -205,6 +209,8 @@ static int add_session(struct device_source *device,
 		*urs_vec_push(&device->recipes.sessions) = session.fd;
 		source->recipes = &device->recipes;
 	}
+	if (info.event == UREGSAMPLE_EVENT_HEAP)
+		device->live.source.heap_fd = session.fd;
 	if (info.missing_cpus)
 		urs_warn("%s is not sampled on %u CPUs, whose PMU lacks it",
 			 name, info.missing_cpus);

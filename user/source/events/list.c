@@ -37,6 +37,9 @@ static void name_event(const struct urs_event_config *event,
 	case URS_EVENT_OFF_CPU:
 		strcpy(name, "off-cpu");
 		break;
+	case URS_EVENT_HEAP:
+		strcpy(name, "alloc-bytes");
+		break;
 	}
 }
 

@@ -2,7 +2,8 @@
 # The module's portable files, with the kernel's limits: no vector registers.
 
 PORTABLE_OBJECTS := $(addprefix $(O)/suites/unit/module/, capture/delta.o \
-	capture/governor.o recipe/check.o recipe/interpreter.o recipe/walk.o)
+	capture/governor.o heap/blocks.o \
+	recipe/check.o recipe/interpreter.o recipe/walk.o)
 
 $(PORTABLE_OBJECTS): $(O)/suites/unit/module/%.o: module/%.c
 	$(say) CC $@

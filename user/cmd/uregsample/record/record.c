@@ -8,6 +8,7 @@
 #include "cmd/common/options.h"
 #include "cmd/common/progress.h"
 #include "cmd/uregsample/commands.h"
+#include "cmd/uregsample/record/heap.h"
 #include "cmd/uregsample/record/summary.h"
 #include "format/format.h"
 #include "profile/file/output.h"
@@ -21,6 +22,7 @@
 
 enum {
 	OPTION_FORMAT = 0x300,
+	OPTION_HEAP,
 	OPTION_MIN_COMPLETE
 };
 
@@ -38,11 +40,15 @@ struct recorder {
 	struct urs_writer *writer;
 	struct urs_profile *profile;
 	struct urs_record_outcome outcome;
+	struct urs_heap_recording heap;
 	bool failed; /* and the reason has been printed */
 	int open_error;
 };
 
 static const struct argp_option options[] = {
+	{ NULL, 0, NULL, 0, "Memory:", 3 },
+	{ "heap", OPTION_HEAP, NULL, 0,
+	  "Sample allocations and find leaks; -c is the mean bytes between samples (default: 512KiB)" },
 	{ NULL, 0, NULL, 0, "Output:", 4 },
 	{ "output", 'o', "FILE", 0,
 	  "Write here (default: " DEFAULT_PATH
@@ -60,6 +66,7 @@ static void finish_options(struct recorder *recorder)
 	if (!urs_session_has_target(&recorder->sampling))
 		urs_usage_error(
 			"nothing to record: give a command, -p PID or -a");
+	urs_heap_recording_check(&recorder->heap, &recorder->sampling);
 	if (!recorder->path)
 		recorder->path = recorder->format ? "-" : DEFAULT_PATH;
 	if (!recorder->format)
@@ -91,6 +98,9 @@ static error_t parse(int key, char *value, struct argp_state *state)
 	case OPTION_FORMAT:
 		urs_option_check("--format",
 				 urs_format_by_name(value, &recorder->format));
+		return 0;
+	case OPTION_HEAP:
+		urs_heap_recording_enable(&recorder->heap, &recorder->sampling);
 		return 0;
 	case OPTION_MIN_COMPLETE:
 		urs_option_check("--min-complete",
@@ -224,6 +234,8 @@ static int start(struct recorder *recorder)
 		return error;
 	recorder->outcome.source = urs_session_source(recorder->session)->info;
 	recorder->outcome.user_only = recorder->sampling.source.user_only;
+	urs_heap_recording_begin(&recorder->heap, &recorder->sampling,
+				 urs_session_source(recorder->session));
 	error = urs_collector_new(urs_session_source(recorder->session),
 				  &recorder->collect, &recorder->collector);
 	return error ?: urs_session_run(recorder->session);
@@ -237,6 +249,8 @@ static void record(struct recorder *recorder)
 	if (!recorder->format)
 		note_failure(recorder, begin_profile_file(recorder));
 	error = collect(recorder);
+	urs_heap_recording_end(&recorder->heap,
+			       urs_session_source(recorder->session));
 	/* If the source failed, the samples up to then are still written. */
 	writable = !recorder->failed;
 	note_failure(recorder, error);
@@ -250,10 +264,12 @@ static int conclude(const struct recorder *recorder)
 
 	if (recorder->failed)
 		return urs_session_exit_status(recorder->open_error);
-	if (!recorder->quiet)
+	if (!recorder->quiet) {
 		urs_record_summarize(&recorder->outcome,
 				     &recorder->profile->counters,
 				     recorder->output.name);
+		urs_heap_recording_summarize(&recorder->heap, summary);
+	}
 	if (recorder->min_complete <= 0 ||
 	    (summary->samples &&
 	     urs_summary_percent_complete(summary) >= recorder->min_complete))
@@ -285,6 +301,7 @@ int urs_cmd_record(int argc, char **argv)
 	command_status = urs_session_close(recorder.session);
 	status = conclude(&recorder);
 
+	urs_allocators_free(&recorder.heap.allocators);
 	urs_writer_free(recorder.writer);
 	urs_output_close(&recorder.output);
 	urs_profile_free(recorder.profile);

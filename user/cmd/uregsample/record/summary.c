@@ -192,6 +192,7 @@ static void explain_empty_events(const struct urs_record_outcome *outcome)
 
 		/* With --wall, time on or off the CPU is answer enough. */
 		if (outcome->has_samples[i + 1] ||
+		    event->kind == URS_EVENT_HEAP ||
 		    (outcome->summary.weights[0].samples &&
 		     (event->unit == URS_UNIT_CPU_NS ||
 		      event->unit == URS_UNIT_OFF_CPU_NS)))
@@ -234,7 +235,10 @@ void urs_record_summarize(const struct urs_record_outcome *outcome,
 	struct phrases names = {};
 
 	for (u32 i = 0; i < outcome->source.nr_events; i++)
-		add_phrase(&names, outcome->source.events[i].name);
+		add_phrase(&names,
+			   outcome->source.events[i].kind == URS_EVENT_HEAP ?
+				   "heap" :
+				   outcome->source.events[i].name);
 	events = join(&names, " and ");
 	urs_note("%llu samples, %llu lost%s (%s, from %s), in %s",
 		 summary->samples, summary->lost, completeness, events,

@@ -6,8 +6,11 @@
 #include <string.h>
 
 #include "base/types.h"
+#include "rbtree_shim.h"
 
 #define READ_ONCE(variable) __atomic_load_n(&(variable), __ATOMIC_RELAXED)
+#define WRITE_ONCE(variable, value) \
+	__atomic_store_n(&(variable), value, __ATOMIC_RELAXED)
 /* The pairs are in module/output/ring.h. */
 #define smp_load_acquire(pointer) __atomic_load_n(pointer, __ATOMIC_ACQUIRE)
 /* Likewise. */

@@ -9,6 +9,20 @@ const TIME_UNITS = [
 	[1, "ns"],
 ];
 
+/** @type {[number, string][]} */
+const SIZE_UNITS = [
+	[2 ** 40, "TiB"],
+	[2 ** 30, "GiB"],
+	[2 ** 20, "MiB"],
+	[2 ** 10, "KiB"],
+	[1, "B"],
+];
+
+const SCALED_UNITS = new Map([
+	["ns", TIME_UNITS],
+	["bytes", SIZE_UNITS],
+]);
+
 export const SEPARATOR = " \u00b7 ";
 
 /**
@@ -54,12 +68,15 @@ export function counted(count, noun) {
 
 /**
  * @param {number} value
- * @param {string} unit "ns", or what is counted
+ * @param {string} unit "ns", "bytes", or what is counted
  */
 export function amount(value, unit) {
-	if (unit !== "ns") return counted(value, unit);
+	const units = SCALED_UNITS.get(unit);
 
-	const [size, name] = TIME_UNITS.find(([least]) => value >= least) || TIME_UNITS[0];
+	if (!units) return counted(value, unit);
+
+	const [size, name] =
+		units.find(([least]) => value >= least) || (unit === "ns" ? units[0] : [1, "B"]);
 
 	return `${Number((value / size).toFixed(value < 100 * size ? 2 : 1))} ${name}`;
 }
@@ -70,7 +87,7 @@ export function amount(value, unit) {
  * @param {string} unit
  */
 export function shortAmount(value, unit) {
-	return unit === "ns" ? amount(value, unit) : grouped(value);
+	return SCALED_UNITS.has(unit) ? amount(value, unit) : grouped(value);
 }
 
 /**
