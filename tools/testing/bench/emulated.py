@@ -15,7 +15,7 @@ import workloads
 
 from . import heap
 from .figure import Figure
-from .measure import Command, cost, json_lines, repeated, stats, words
+from .measure import Command, cost, json_lines, output, repeated, stats, words
 
 TESTING = Path(__file__).resolve().parents[1]
 RECORD = ["uregsample", "record", "--source", "device", "--no-inline", "-e",
@@ -117,9 +117,24 @@ def cpu_time() -> Iterator[Figure]:
                  beside=f"{our * 1e6:.0f} us, perf {perf * 1e6:.0f} us")
 
 
+def interrupt_time() -> Iterator[Figure]:
+    """The time that a sample takes from its target. The readers have CPU 0."""
+    target = ["taskset", "-c", "1",
+              f"{os.environ['URS_BUILD']}/bench/interruptions", "999"]
+    profilers = RECORD, [*PERF_RECORD[:-1], "dwarf,8192", "-m", "16M"]
+    runs = [[int(output(["taskset", "-c", "0", *profiler, "-q", "-F", "999",
+                         "-o", "out", "--", *target]))
+             for profiler in profilers]
+            for _ in range(5)]
+    our, perf = (min(times) for times in zip(*runs))
+    yield Figure("a sample's interrupt, of perf's with 8 KiB of stack",
+                 our / perf, "", at_most=1,
+                 beside=f"{our / 1000:.0f} us, perf {perf / 1000:.0f} us")
+
+
 PARTS = {"ring-bytes": ring_bytes, "whole-stacks": whole_stacks,
          "file-size": file_size, "loss": loss, "cpu-time": cpu_time,
-         "heap": heap.figures}
+         "interrupt": interrupt_time, "heap": heap.figures}
 
 
 def figures(part: str, build: Path) -> Iterator[Figure]:
