@@ -44,7 +44,7 @@ static void *edgy_pointer(void)
 static bool configure(struct session *session)
 {
 	struct uregsample_config config = {
-		.flags = random_below(UREGSAMPLE_CONFIG_UNBIASED * 2) &
+		.flags = random_below(UREGSAMPLE_CONFIG_SHARE_RINGS * 2) &
 			 random_word(),
 		.event = random_below(UREGSAMPLE_EVENT_PMU + 1),
 		.event_config = random_below(2) ? 0 : random_below(10),
@@ -73,7 +73,7 @@ static bool configure(struct session *session)
 
 static void any_ioctl(struct session *session)
 {
-	unsigned long command = _IO(UREGSAMPLE_IOC_TYPE, random_below(9));
+	unsigned long command = _IO(UREGSAMPLE_IOC_TYPE, random_below(12));
 	uint32_t *argument = edgy_pointer();
 
 	if (command == UREGSAMPLE_IOC_STOP && random_below(RARELY / 10))

@@ -15,10 +15,20 @@ $(STRESS_PROGRAMS): $(O)/%: $(TESTING)/%.c $(STRESS_HELPERS) \
 
 -include $(STRESS_PROGRAMS:=.d) $(STRESS_HELPERS:.o=.d)
 
-.PHONY: stress stress-programs soak
+.PHONY: stress stress-short stress-server stress-programs soak
 stress-programs: $(STRESS_PROGRAMS)
-stress:
-	@O=$(O) ARCH=$(ARCH) KERNEL=$(KERNEL) $(TESTING)/selftests/stress/run $(T)
+stress stress-short stress-server:
+	@O=$(O) ARCH=$(ARCH) KERNEL=$(or $(KERNEL),$(STRESS_KERNEL)) $(STRESS_SETTINGS) \
+		$(TESTING)/selftests/stress/run $(T)
+
+STRESS_SHORT := URS_STRESS_SECONDS=1 URS_STRESS_CYCLES=6 URS_STRESS_CALLS=20000 \
+	URS_STRESS_TIMEOUT=900
+stress-short: STRESS_KERNEL := debug
+stress-short: STRESS_SETTINGS := $(STRESS_SHORT)
+# The debug kernels are built for 8 CPUs and one node.
+stress-server: STRESS_KERNEL := 6.1
+stress-server: STRESS_SETTINGS := $(STRESS_SHORT) CPUS=16 NODES=2
+
 soak:
 	@O=$(O) ARCH=$(or $(ARCH),x86_64) KERNEL=$(or $(KERNEL),6.1) \
 		$(TESTING)/selftests/stress/run soak

@@ -107,7 +107,8 @@ void watchers_begin(struct watchers *watchers)
 		{ .frequency = 499, .interrupted_regs = 1 },
 		{ CPU_CLOCK, .frequency = 251,
 		  .flags = UREGSAMPLE_CONFIG_OFF_CPU |
-			   UREGSAMPLE_CONFIG_UNBIASED,
+			   UREGSAMPLE_CONFIG_UNBIASED |
+			   UREGSAMPLE_CONFIG_SHARE_RINGS,
 		  SMALL_BUFFERS },
 		{ .event = UREGSAMPLE_EVENT_SOFTWARE,
 		  .event_config = PERF_COUNT_SW_CONTEXT_SWITCHES,
@@ -119,15 +120,13 @@ void watchers_begin(struct watchers *watchers)
 		{ .event = UREGSAMPLE_EVENT_SOFTWARE,
 		  .event_config = PERF_COUNT_SW_PAGE_FAULTS,
 		  .period = 7,
+		  .flags = UREGSAMPLE_CONFIG_SHARE_RINGS,
 		  ONE_PID(getpid()),
 		  TINY_BUFFERS },
 	};
 
-	for (int i = 0; i < WATCHERS; i++) {
+	for (int i = 0; i < WATCHERS; i++)
 		MUST(!session_begin(&watchers->sessions[i], configs[i]));
-		if (i % 2)
-			MUST(!session_map(&watchers->sessions[i]));
-	}
 }
 
 void watchers_read(struct watchers *watchers)
@@ -157,6 +156,23 @@ bool watchers_end(struct watchers *watchers)
 		session_close(session);
 	}
 	return good;
+}
+
+void sample_while(struct uregsample_config config, void (*body)(void),
+		  int times)
+{
+	struct session session;
+
+	if (random_below(2))
+		config.flags |= UREGSAMPLE_CONFIG_SHARE_RINGS;
+	MUST(!session_begin(&session, config));
+	while (times--) {
+		body();
+		for (int n = 0; n < 100 && session_next(&session, 0); n++)
+			;
+	}
+	MUST(session_balances(&session));
+	session_close(&session);
 }
 
 struct job {

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What the stress programs share. They read these variables:
+ * What the stress programs share. Every C file of the folder above is one, and
+ * needs no rule. A timed test ends soon after stress_deadline(). They read
+ * these variables:
  *
  *	URS_SEED		of all random choices [1]
  *	URS_STRESS_SECONDS	of each timed test [10]
@@ -48,6 +50,10 @@ void watchers_begin(struct watchers *watchers);
 void watchers_read(struct watchers *watchers);
 /* Returns whether each took samples, and its counters add up. */
 bool watchers_end(struct watchers *watchers);
+
+/* Calls @body so many times under a session, whose rings may be shared. */
+void sample_while(struct uregsample_config config, void (*body)(void),
+		  int times);
 
 /*
  * Runs @count children, each of which calls @body again and again, under
