@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Infers where a stack ends, since VMAs cannot be looked up from the sample
- * path. A wrong guess wastes bytes or loses frames, but gives no wrong data.
+ * Infers where a stack ends, since a mapping may hold much else besides.
+ * A wrong guess wastes bytes or loses frames, but gives no wrong data.
  * Interrupts are off, this is never an NMI, and the task's mm is current->mm.
  */
 #ifndef URS_STACK_TOP_H
@@ -11,7 +11,7 @@
 
 #include "arch/arch.h"
 
-/* The size of a window whose top is unknown. */
+/* The largest window whose top is unknown. */
 #define URS_UNKNOWN_TOP_SIZE SZ_64K
 
 /* The top of the main stack if @sp is in it, or 0. */

@@ -10,12 +10,13 @@
 
 #include "base/hook.h"
 #include "events/counter_attr.h"
+#include "events/isolated_cpus.h"
 #include "events/overflow.h"
 #include "events/trigger.h"
 
 struct counter_cpu {
 	struct perf_event *event;
-	bool stale; /* the CPU has come online since the event was made */
+	bool stale; /* the event is put off, or the CPU has come online since */
 	struct urs_overflow overflow;
 };
 
@@ -24,8 +25,9 @@ struct counter {
 	struct perf_event_attr attr;
 	struct hlist_node hotplug;
 	bool watches_hotplug;
-	bool is_chosen; /* attr has passed every check */
+	bool is_chosen; /* attr has passed every check, and events are wanted */
 	struct urs_hook switch_hook;
+	struct urs_isolated_cpus isolated;
 	struct work_struct reopen;
 	struct mutex lock; /* protects attr and the events */
 	struct counter_cpu *cpus[];
@@ -80,6 +82,11 @@ static int open_event(struct counter *counter, unsigned int cpu)
 	return 0;
 }
 
+static bool is_unvisited(const struct counter *counter, unsigned int cpu)
+{
+	return cpumask_test_cpu(cpu, &counter->isolated.unvisited);
+}
+
 /* A CPU that goes offline takes its event with it, for good. */
 static void reopen_events(struct work_struct *work)
 {
@@ -91,15 +98,16 @@ static void reopen_events(struct work_struct *work)
 		struct counter_cpu *state = counter->cpus[cpu];
 		int err;
 
-		if (!counter->is_chosen || !state || !READ_ONCE(state->stale))
+		if (!counter->is_chosen || !state || !READ_ONCE(state->stale) ||
+		    is_unvisited(counter, cpu))
 			continue;
 		/* Cleared first, so that a CPU that returns again is not missed. */
 		smp_store_mb(state->stale, false);
 		err = open_event(counter, cpu);
 		if (err && err != -ENODEV)
 			pr_notice_ratelimited(
-				"CPU %u came online, but cannot be sampled: error %d\n",
-				cpu, err);
+				"CPU %u cannot be sampled: error %d\n", cpu,
+				err);
 	}
 	mutex_unlock(&counter->lock);
 }
@@ -111,9 +119,33 @@ static int on_cpu_online(unsigned int cpu, struct hlist_node *node)
 
 	if (counter->cpus[cpu]) {
 		WRITE_ONCE(counter->cpus[cpu]->stale, true);
-		queue_work(system_long_wq, &counter->reopen);
+		queue_work(system_dfl_wq, &counter->reopen);
 	}
 	return 0;
+}
+
+/* Leaves the event to reopen_events(), and answers as an offline CPU does. */
+static int put_off_event(struct counter *counter, unsigned int cpu)
+{
+	WRITE_ONCE(counter->cpus[cpu]->stale, true);
+	return -ENODEV;
+}
+
+/* Where no other CPU has the event, an isolated one must show that it exists. */
+static int try_isolated_cpus(struct counter *counter, int result)
+{
+	unsigned int cpu;
+
+	for_each_online_cpu(cpu) {
+		if (result != -ENODEV && result != -ENOENT)
+			break;
+		if (!counter->cpus[cpu] ||
+		    !READ_ONCE(counter->cpus[cpu]->stale))
+			continue;
+		result = open_event(counter, cpu);
+		close_event(counter->cpus[cpu]);
+	}
+	return result;
 }
 
 /* Succeeds if some CPU has the event: those of a hybrid machine differ. */
@@ -126,9 +158,12 @@ static int open_events(struct counter *counter)
 	close_events(counter);
 	info->missing_cpus = 0;
 	for_each_online_cpu(cpu) {
-		int err = counter->cpus[cpu] ? open_event(counter, cpu) :
-					       -ENODEV;
+		int err;
 
+		if (!counter->cpus[cpu])
+			continue;
+		err = is_unvisited(counter, cpu) ? put_off_event(counter, cpu) :
+						   open_event(counter, cpu);
 		if (err == -ENOENT)
 			info->missing_cpus++;
 		else if (err && err != -ENODEV)
@@ -136,7 +171,7 @@ static int open_events(struct counter *counter)
 		if (result && err != -ENODEV)
 			result = err;
 	}
-	return result;
+	return try_isolated_cpus(counter, result);
 }
 
 /*
@@ -229,10 +264,13 @@ static void counter_detach(struct urs_trigger *trigger)
 	if (counter->watches_hotplug)
 		cpuhp_state_remove_instance_nocalls(hotplug_state,
 						    &counter->hotplug);
-	cancel_work_sync(&counter->reopen);
+	mutex_lock(&counter->lock);
+	counter->is_chosen = false;
 	close_events(counter);
-	/* The hook runs with interrupts off, so the handler's grace period covers it. */
+	mutex_unlock(&counter->lock);
+	/* The hooks run with interrupts off, so the handler's grace period covers them. */
 	urs_hook_detach(&counter->switch_hook);
+	urs_isolated_cpus_detach(&counter->isolated);
 }
 
 static void counter_destroy(struct urs_trigger *trigger)
@@ -240,6 +278,8 @@ static void counter_destroy(struct urs_trigger *trigger)
 	struct counter *counter = to_counter(trigger);
 	unsigned int cpu;
 
+	urs_isolated_cpus_flush(&counter->isolated);
+	cancel_work_sync(&counter->reopen);
 	for_each_possible_cpu(cpu) {
 		if (counter->cpus[cpu])
 			urs_overflow_flush(&counter->cpus[cpu]->overflow);
@@ -288,6 +328,10 @@ int urs_counter_create(struct urs_sampling *sampling,
 	*trigger = &counter->trigger;
 
 	err = alloc_cpus(counter);
+	if (!err && urs_counter_interrupts(&sampling->info))
+		err = urs_isolated_cpus_watch(&counter->isolated,
+					      &sampling->target,
+					      &counter->reopen);
 	if (err)
 		return err;
 	/* The lock holds reopen back until the event is chosen. */

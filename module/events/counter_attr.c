@@ -34,6 +34,13 @@ static bool module_counts(const struct uregsample_info *info)
 	       (info->config_flags & UREGSAMPLE_CONFIG_RANDOM_GAPS);
 }
 
+bool urs_counter_interrupts(const struct uregsample_info *info)
+{
+	return info->frequency || !urs_counter_is_software(info) ||
+	       (info->event == UREGSAMPLE_EVENT_SOFTWARE &&
+		info->event_config <= PERF_COUNT_SW_TASK_CLOCK);
+}
+
 /* Only these few fields ever come from the client. */
 int urs_counter_fill_attr(struct perf_event_attr *attr,
 			  const struct uregsample_info *info,

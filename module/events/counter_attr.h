@@ -14,6 +14,9 @@ static inline bool urs_counter_is_software(const struct uregsample_info *info)
 	       info->event == UREGSAMPLE_EVENT_TRACEPOINT;
 }
 
+/* Whether the event disturbs a CPU even while no target runs there. */
+bool urs_counter_interrupts(const struct uregsample_info *info);
+
 /* Describes the event of @info, disabled. */
 int urs_counter_fill_attr(struct perf_event_attr *attr,
 			  const struct uregsample_info *info,

@@ -278,5 +278,9 @@ void urs_overflow_init(struct urs_overflow *overflow,
 void urs_overflow_flush(struct urs_overflow *overflow)
 {
 	irq_work_sync(&overflow->work);
+	local_irq_disable();
+	urs_capture_begin();
 	report_overruns_and_throttles(overflow);
+	urs_capture_end();
+	local_irq_enable();
 }

@@ -15,7 +15,7 @@
 #define BUFFER_GFP \
 	(GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN | __GFP_ZERO)
 
-/* A ring's pages. The data is mapped twice in a row. */
+/* A ring's pages, as the device maps them. The data comes twice in a row. */
 enum {
 	CONSUMER_PAGE,
 	PRODUCER_PAGE,
@@ -27,7 +27,7 @@ unsigned long urs_buffer_span(u32 size)
 	return FIRST_DATA_PAGE + 2 * (size / PAGE_SIZE);
 }
 
-/* Past its own pages, the mapping starts again at the first of the data. */
+/* Maps @own_pages new pages again and again, until @span are mapped. */
 static int map_pages(struct urs_buffer *buffer, unsigned long own_pages,
 		     unsigned long span, int node)
 {
@@ -46,9 +46,10 @@ static int map_pages(struct urs_buffer *buffer, unsigned long own_pages,
 		cond_resched();
 	}
 	for (; i < span; i++)
-		buffer->pages[i] =
-			buffer->pages[i - own_pages + FIRST_DATA_PAGE];
-	buffer->address = vmap(buffer->pages, span, VM_MAP, PAGE_KERNEL);
+		buffer->pages[i] = buffer->pages[i - own_pages];
+	/* Pairs with on_fault(). */
+	smp_store_release(&buffer->address,
+			  vmap(buffer->pages, span, VM_MAP, PAGE_KERNEL));
 	return buffer->address ? 0 : -ENOMEM;
 }
 
@@ -59,27 +60,40 @@ int urs_buffer_alloc_plain(struct urs_buffer *buffer, size_t size, int node)
 	return map_pages(buffer, count, count, node);
 }
 
-int urs_buffer_alloc(struct urs_buffer *buffer, struct urs_ring *ring, u32 size,
-		     int node)
+int urs_buffer_alloc_ends(struct urs_buffer *buffer, struct urs_ring *ring,
+			  u32 size, int node)
 {
-	int err = map_pages(buffer, FIRST_DATA_PAGE + size / PAGE_SIZE,
-			    urs_buffer_span(size), node);
-
-	if (err)
-		return err;
+	buffer->ring_size = size;
+	buffer->producer = alloc_pages_node(node, BUFFER_GFP, 0);
+	buffer->consumer = alloc_pages_node(node, BUFFER_GFP, 0);
+	if (!buffer->producer || !buffer->consumer)
+		return -ENOMEM;
 	*ring = (struct urs_ring){
-		.data = buffer->address + FIRST_DATA_PAGE * PAGE_SIZE,
 		.size = size,
-		.shared_head = buffer->address + PRODUCER_PAGE * PAGE_SIZE,
-		.shared_tail = buffer->address + CONSUMER_PAGE * PAGE_SIZE,
+		.shared_head = page_address(buffer->producer),
+		.shared_tail = page_address(buffer->consumer),
 	};
 	return 0;
+}
+
+int urs_buffer_alloc_data(struct urs_buffer *buffer, struct urs_ring *ring,
+			  int node)
+{
+	unsigned long count = buffer->ring_size / PAGE_SIZE;
+	int err = map_pages(buffer, count, 2 * count, node);
+
+	ring->data = buffer->address;
+	return err;
 }
 
 void urs_buffer_free(struct urs_buffer *buffer)
 {
 	unsigned long i;
 
+	if (buffer->producer)
+		put_page(buffer->producer);
+	if (buffer->consumer)
+		put_page(buffer->consumer);
 	if (!buffer->pages)
 		return;
 	vunmap(buffer->address);
@@ -111,19 +125,42 @@ int urs_buffer_check(const struct urs_buffer *buffer,
 	if (first == CONSUMER_PAGE)
 		return vma_pages(vma) == 1 ? 0 : -EINVAL;
 	if (first != PRODUCER_PAGE ||
-	    vma_pages(vma) != 1 + 2 * (buffer->own_pages - FIRST_DATA_PAGE))
+	    vma_pages(vma) !=
+		    urs_buffer_span(buffer->ring_size) - PRODUCER_PAGE)
 		return -EINVAL;
 	return vma->vm_flags & VM_WRITE ? -EPERM : 0;
 }
 
-int urs_buffer_mmap(const struct urs_buffer *buffer, struct vm_area_struct *vma,
+/* The data may be allocated after the producer area has been mapped. */
+static vm_fault_t on_fault(struct vm_fault *vmf)
+{
+	const struct urs_buffer *buffer = vmf->vma->vm_private_data;
+	unsigned long index = vmf->pgoff % urs_buffer_span(buffer->ring_size);
+
+	if (index == PRODUCER_PAGE)
+		vmf->page = buffer->producer;
+	/* Pairs with map_pages(). */
+	else if (index >= FIRST_DATA_PAGE && smp_load_acquire(&buffer->address))
+		vmf->page = buffer->pages[index - FIRST_DATA_PAGE];
+	else
+		return VM_FAULT_SIGBUS;
+	get_page(vmf->page);
+	return 0;
+}
+
+static const struct vm_operations_struct producer_operations = {
+	.fault = on_fault,
+};
+
+int urs_buffer_mmap(struct urs_buffer *buffer, struct vm_area_struct *vma,
 		    unsigned long first)
 {
-	unsigned long count = vma_pages(vma);
-
+	vm_flags_mod(vma, VM_DONTEXPAND | VM_DONTDUMP, 0);
+	if (first == CONSUMER_PAGE)
+		return vm_insert_page(vma, vma->vm_start, buffer->consumer);
 	/* Without VM_MAYWRITE neither mprotect() nor ptrace can write. */
-	vm_flags_mod(vma, VM_DONTEXPAND | VM_DONTDUMP,
-		     first == CONSUMER_PAGE ? 0 : VM_MAYWRITE);
-	return vm_insert_pages(vma, vma->vm_start, buffer->pages + first,
-			       &count);
+	vm_flags_mod(vma, 0, VM_MAYWRITE);
+	vma->vm_private_data = buffer;
+	vma->vm_ops = &producer_operations;
+	return 0;
 }

@@ -185,6 +185,71 @@ TEST_F(device, fiber_below_a_thread_is_not_taken_for_its_stack)
 	EXPECT_EQ(64 * KIB, sample->windows[0].size);
 }
 
+static const struct urs_decoded_window *
+window_on_stack(struct session *session, char *stack, size_t size)
+{
+	const struct sample *sample;
+
+	run_on_stack(trigger, stack, size);
+	sample = next_triggered(session);
+	MUST(sample &&
+	     (sample->windows[0].flags & UREGSAMPLE_WINDOW_TOP_UNKNOWN));
+	return sample->windows;
+}
+
+/* Far from the thread pointer, which would pass for its top in a forked child. */
+static char *map_fiber_area(void)
+{
+	char *area = mmap((void *)(1ULL << 33), 256 * KIB,
+			  PROT_READ | PROT_WRITE,
+			  MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+
+	MUST(area != MAP_FAILED);
+	return memset(area, 1, 256 * KIB);
+}
+
+TEST_F(device, unknown_top_is_bounded_by_the_mapping)
+{
+	char *area = map_fiber_area();
+	char *guard = area + 8 * PAGE;
+
+	ASSERT_EQ(0, mprotect(guard, PAGE, PROT_NONE));
+	/* This splits the stack's own mapping, and must not end the window. */
+	ASSERT_EQ(0, madvise(area + 6 * PAGE, PAGE, MADV_DONTDUMP));
+	BEGIN(ON_TRIGGER, SMALL_BUFFERS);
+	EXPECT_EQ((uintptr_t)guard,
+		  end_of(window_on_stack(&self->session, area, 5 * PAGE)));
+	ASSERT_EQ(0, munmap(guard, PAGE));
+	EXPECT_EQ((uintptr_t)guard,
+		  end_of(window_on_stack(&self->session, area, 5 * PAGE)));
+}
+
+TEST_F(device, client_narrows_a_window_while_the_mark_stays)
+{
+	struct session *session = &self->session;
+	char *area = map_fiber_area();
+	uint64_t *mark = (uint64_t *)(area + 32 * KIB);
+	struct uregsample_stack_top stack = {
+		sizeof(stack),	       getpid(),	(uintptr_t)area,
+		(uintptr_t)(mark + 4), (uintptr_t)mark, MARK
+	};
+
+	BEGIN(ON_TRIGGER);
+	*mark = MARK;
+	ASSERT_EQ(0, ioctl(session->fd, UREGSAMPLE_IOC_STACK_TOP, &stack));
+	EXPECT_EQ(stack.top, end_of(window_on_stack(session, area, 32 * KIB)));
+	*mark = ~MARK;
+	EXPECT_EQ(64 * KIB, window_on_stack(session, area, 32 * KIB)->size);
+
+	*mark = MARK;
+	stack.top = stack.sp + 64 * KIB + 8;
+	EXPECT_EQ(-1, ioctl(session->fd, UREGSAMPLE_IOC_STACK_TOP, &stack));
+	stack.top = 0;
+	stack.sp = (uintptr_t)mark - 8;
+	ASSERT_EQ(0, ioctl(session->fd, UREGSAMPLE_IOC_STACK_TOP, &stack));
+	EXPECT_EQ(64 * KIB, window_on_stack(session, area, 32 * KIB)->size);
+}
+
 /* Has @map put one page into a stack, which must come with a hole there. */
 static void expect_hole(struct __test_metadata *_metadata,
 			struct session *session, bool (*map)(void *address))
@@ -193,6 +258,8 @@ static void expect_hole(struct __test_metadata *_metadata,
 	char *page = area + 6 * PAGE;
 	const struct sample *sample;
 
+	/* A known top, since a window without one would end with its mapping. */
+	ASSERT_EQ(0, sigaltstack(&(stack_t){ area, 0, 8 * PAGE }, NULL));
 	ASSERT_EQ(0, session_begin(session, CONFIG(ON_TRIGGER, SMALL_BUFFERS)));
 	if (!map(page))
 		SKIP(return, "this kernel will not map such memory: %m");
