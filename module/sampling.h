@@ -13,6 +13,7 @@
 
 #include <uregsample.h>
 
+struct urs_known_tops;
 struct urs_recipe_table;
 struct urs_sampler;
 
@@ -37,6 +38,7 @@ struct urs_sampling {
 	struct pid_namespace *pid_ns;
 	struct urs_sampler **samplers; /* by CPU; NULL for a CPU with no ring */
 	struct urs_target target;
+	struct urs_known_tops *known_tops;
 	const struct uregsample_stack_op *stack_ops;
 	unsigned int stack_op_count;
 	/* NULL until the first recipe, which may come while samples run. */

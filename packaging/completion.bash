@@ -47,7 +47,7 @@ _uregsample() {
 	if [[ ${1##*/} == uregsample ]]; then
 		if ((cword == 1)); then
 			_uregsample_offer record report annotate script top diff list \
-				--help --version
+				check --help --version
 			return
 		fi
 		command+=("${words[1]}")

@@ -135,6 +135,12 @@ enum uregsample_event {
  * a lowered rate, waits are chosen by their length and not by their number.
  */
 #define UREGSAMPLE_CONFIG_UNBIASED (1U << 13)
+/*
+ * Spend memory only where samples are taken. Up to 16 CPUs of a node write to the
+ * ring of the first, and a CPU moves to its own when that one is busy. The others
+ * stay empty, and their data must not be touched. Such a session has no read().
+ */
+#define UREGSAMPLE_CONFIG_SHARE_RINGS (1U << 14)
 
 /*
  * A program runs within each sample of 64-bit user code, on variables v[] that
@@ -335,6 +341,8 @@ struct uregsample_config {
 #define UREGSAMPLE_FEATURE_UNBIASED (1ULL << 12)
 #define UREGSAMPLE_FEATURE_HEAP (1ULL << 13)
 #define UREGSAMPLE_FEATURE_RECIPES (1ULL << 14)
+#define UREGSAMPLE_FEATURE_SHARE_RINGS (1ULL << 15)
+#define UREGSAMPLE_FEATURE_STACK_TOP (1ULL << 16)
 
 /* Lockdown or kptr_restrict withholds kernel addresses from this session. */
 #define UREGSAMPLE_INFO_KERNEL_HIDDEN (1U << 0)
@@ -381,6 +389,8 @@ struct uregsample_info {
 	__u32 pmu_type;
 	__aligned_u64 event_config1;
 	__aligned_u64 event_config2;
+	__u32 max_rings; /* that get memory: all of them, without SHARE_RINGS */
+	__u32 reserved;
 };
 
 enum uregsample_loss {
@@ -516,6 +526,21 @@ struct uregsample_heap {
 	__aligned_u64 target_ns; /* after STOP: the CPU time of all targets */
 };
 
+/*
+ * Narrows the TOP_UNKNOWN windows of a stack that the client has unwound to its
+ * root: in the process pid, those of a stack pointer from about sp up end at top,
+ * for as long as the __u64 at mark_address is mark. That should be the outermost
+ * return address. The module may forget any stack; a top of 0 tells it to.
+ */
+struct uregsample_stack_top {
+	__u32 size;
+	__u32 pid;
+	__aligned_u64 sp;
+	__aligned_u64 top; /* a multiple of 8, at most 64 KiB above sp */
+	__aligned_u64 mark_address; /* a multiple of 8, from sp and below top */
+	__aligned_u64 mark;
+};
+
 /* The numbers hold no size, so that the arguments can grow. */
 #define UREGSAMPLE_IOC_TYPE 0xE7
 #define UREGSAMPLE_IOC_INFO _IO(UREGSAMPLE_IOC_TYPE, 0)
@@ -529,6 +554,7 @@ struct uregsample_heap {
 #define UREGSAMPLE_IOC_ADD_PROBES _IO(UREGSAMPLE_IOC_TYPE, 7)
 #define UREGSAMPLE_IOC_HEAP _IO(UREGSAMPLE_IOC_TYPE, 8)
 #define UREGSAMPLE_IOC_RECIPE _IO(UREGSAMPLE_IOC_TYPE, 9)
+#define UREGSAMPLE_IOC_STACK_TOP _IO(UREGSAMPLE_IOC_TYPE, 10)
 
 /*
  * Records
@@ -553,7 +579,7 @@ enum uregsample_record_type {
 struct uregsample_header {
 	__u32 size; /* of the whole record, a multiple of 8 */
 	__u16 type; /* enum uregsample_record_type */
-	__u16 cpu; /* the ring's; 0 in INFO */
+	__u16 cpu; /* the one that wrote it; 0 in INFO */
 	__aligned_u64 time;
 };
 
@@ -698,7 +724,7 @@ struct uregsample_free {
 #define UREGSAMPLE_WINDOW_DELTA (1U << 0)
 /* The stack goes on above the window, which stack_size has cut. */
 #define UREGSAMPLE_WINDOW_CUT (1U << 1)
-/* The stack's top is unknown, so the window has a fixed size. */
+/* The stack's top is unknown: the window ends after 64 KiB, or at a likely one. */
 #define UREGSAMPLE_WINDOW_TOP_UNKNOWN (1U << 2)
 /* A sigaltstack. The next window, if any, is the interrupted stack. */
 #define UREGSAMPLE_WINDOW_ALTSTACK (1U << 3)

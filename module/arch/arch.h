@@ -102,6 +102,14 @@ void urs_arch_interrupted_regs(struct pt_regs *frame, struct urs_reg_set *regs);
 struct pt_regs *urs_arch_interrupt_frame(void);
 
 /*
+ * Puts the kernel's call chain from @frame outwards into @chain, without walking
+ * the handler's own frames first. Returns their number, or 0 if the kernel has
+ * no walker that starts from this frame. Any context, NMI too.
+ */
+unsigned int urs_arch_kernel_chain(struct pt_regs *frame, unsigned long *chain,
+				   unsigned int size);
+
+/*
  * Asks for the precise registers @mask, perhaps none, in @attr, whose
  * precise_ip is set. Returns -EOPNOTSUPP if this machine cannot give them.
  */

@@ -121,6 +121,9 @@ void urs_governor_set_ring_divisor(struct urs_governor *governor, u32 divisor)
 	if (urs_governor_divisor(governor) < before)
 		governor->gap = min_t(u32, governor->gap,
 				      urs_governor_divisor(governor));
+	/* At once: every CPU that shares the ring would take one more sample. */
+	else if (urs_governor_divisor(governor) > before)
+		draw_gap(governor);
 }
 
 u32 urs_governor_admit(struct urs_governor *governor, u64 now, u64 *period)

@@ -17,6 +17,7 @@ struct urs_region {
 	unsigned long sp; /* or the start of data */
 	unsigned long top; /* 0 if unknown */
 	u16 flags; /* UREGSAMPLE_WINDOW_* */
+	unsigned long bound; /* of an unknown top; stack.c sets it */
 };
 
 struct urs_regions {

@@ -103,8 +103,9 @@ static size_t build(struct urs_sampler *sampler,
 		    const struct urs_snapshot *snapshot)
 {
 	const struct uregsample_info *info = &sampler->sampling->info;
+	struct urs_sampler *host = urs_sampler_of_ring(sampler);
 	/* Pairs with urs_sampler_prepare_walks(). */
-	struct urs_walk_writer *walks = smp_load_acquire(&sampler->walks);
+	struct urs_walk_writer *walks = smp_load_acquire(&host->walks);
 	struct urs_stack *stack = &sampler->stack;
 	struct uregsample_sample *sample;
 	enum uregsample_user reason;
@@ -127,7 +128,7 @@ static size_t build(struct urs_sampler *sampler,
 		urs_stack_locate(stack, sampler->sampling, snapshot->task,
 				 &sampler->user, walks);
 	sample->window_count = stack->count;
-	if (!urs_stack_encode(stack, &sampler->delta, &output))
+	if (!urs_stack_encode(stack, &host->delta, &output))
 		return 0;
 	if (stack->count && urs_return_probes_put(sampler->sampling, snapshot,
 						  &sampler->user, &output))
@@ -135,8 +136,8 @@ static size_t build(struct urs_sampler *sampler,
 	return output.next - (u8 *)sample;
 }
 
-bool urs_sample_write(struct urs_sampler *sampler,
-		      const struct urs_snapshot *snapshot)
+static bool write_locked(struct urs_sampler *sampler,
+			 const struct urs_snapshot *snapshot)
 {
 	const struct uregsample_sample *sample = &snapshot->sample;
 	struct urs_channel *channel = sampler->channel;
@@ -159,6 +160,19 @@ bool urs_sample_write(struct urs_sampler *sampler,
 	channel->stats.delivered++;
 	urs_channel_commit(channel, UREGSAMPLE_RECORD_SAMPLE, size);
 	return true;
+}
+
+bool urs_sample_write(struct urs_sampler *sampler,
+		      const struct urs_snapshot *snapshot)
+{
+	bool delivered;
+
+	urs_mapping_search_begin(&sampler->stack.search, snapshot->in_kernel);
+	urs_channel_lock(sampler->channel);
+	delivered = write_locked(sampler, snapshot);
+	urs_channel_unlock(sampler->channel);
+	urs_mapping_search_end(&sampler->stack.search);
+	return delivered;
 }
 
 static void report_rate(struct urs_sampler *sampler, enum uregsample_kind kind)

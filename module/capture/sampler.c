@@ -30,7 +30,6 @@ struct urs_sampler *urs_sampler_create(const struct urs_sampling *sampling,
 				       struct urs_channel *channel,
 				       u32 machine_budget)
 {
-	u32 cache_size = sampling->info.cache_size;
 	int node = urs_node_of(channel->cpu);
 	struct urs_sampler *sampler;
 
@@ -41,17 +40,23 @@ struct urs_sampler *urs_sampler_create(const struct urs_sampling *sampling,
 	sampler->channel = channel;
 	sampler->cpu = channel->cpu;
 	init_governors(sampler, machine_budget);
+	return sampler;
+}
+
+int urs_sampler_alloc_ring(struct urs_sampler *sampler)
+{
+	u32 cache_size = sampler->sampling->info.cache_size;
+	int node = urs_node_of(sampler->cpu);
+
 	if (cache_size) {
 		int err = urs_buffer_alloc_plain(
 			&sampler->cache, urs_delta_memory(cache_size), node);
 
-		if (err) {
-			urs_sampler_destroy(sampler);
-			return ERR_PTR(err);
-		}
+		if (err)
+			return err;
 	}
 	urs_delta_init(&sampler->delta, sampler->cache.address, cache_size);
-	return sampler;
+	return urs_channel_alloc_ring(sampler->channel);
 }
 
 int urs_sampler_prepare_walks(struct urs_sampler *sampler)

@@ -22,6 +22,7 @@ struct urs_sampler {
 	u32 reported_divisors[URS_KINDS];
 	struct urs_bucket time_bucket;
 
+	/* These mirror the reader of its ring: see urs_sampler_of_ring(). */
 	struct urs_delta delta;
 	struct urs_buffer cache;
 	struct urs_walk_writer *walks; /* NULL until there is a recipe */
@@ -43,6 +44,16 @@ struct urs_sampler *urs_sampler_create(const struct urs_sampling *sampling,
 
 /* Lets @sampler run recipes. It may be taking samples meanwhile. */
 int urs_sampler_prepare_walks(struct urs_sampler *sampler);
+
+/* Gives the sampler's channel a ring of its own, and what goes with it. One try. */
+int urs_sampler_alloc_ring(struct urs_sampler *sampler);
+
+/* The sampler of the ring that @sampler writes to. Hold urs_channel_lock(). */
+static inline struct urs_sampler *
+urs_sampler_of_ring(const struct urs_sampler *sampler)
+{
+	return sampler->sampling->samplers[sampler->channel->host->cpu];
+}
 
 /* Reports the weight of the events that were skipped since the last sample. */
 void urs_sampler_finish(struct urs_sampler *sampler);

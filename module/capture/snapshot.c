@@ -94,7 +94,7 @@ static bool is_on_foreign_stack(struct pt_regs *frame)
 	       !object_is_on_stack((void *)kernel_stack_pointer(frame));
 }
 
-/* perf's own walker is not exported: walk from here, and cut at @frame. */
+/* Where the walk cannot start at @frame, it starts here and is cut there. */
 static void walk_from(struct urs_snapshot *snapshot, struct pt_regs *frame)
 {
 	unsigned long ip = instruction_pointer(frame);
@@ -111,8 +111,9 @@ static void walk_from(struct urs_snapshot *snapshot, struct pt_regs *frame)
 	}
 
 	if (!is_on_foreign_stack(frame))
-		end = stack_trace_save(snapshot->frames,
-				       ARRAY_SIZE(snapshot->frames), 0);
+		end = urs_arch_kernel_chain(frame, snapshot->frames, ARRAY_SIZE(snapshot->frames)) ?:
+			      stack_trace_save(snapshot->frames,
+					       ARRAY_SIZE(snapshot->frames), 0);
 	while (first < end && snapshot->frames[first] != ip)
 		first++;
 	if (first == end) {

@@ -2,6 +2,7 @@
 #include <linux/mm.h>
 
 #include "base/user_memory.h"
+#include "capture/known_tops.h"
 #include "capture/stack.h"
 #include "capture/stack_top.h"
 
@@ -16,13 +17,35 @@ static u64 delta_key(const struct urs_region *region, unsigned int index,
 	return region->top ? region->top ^ ((u64)task->tgid << 42) : task->pid;
 }
 
+/* Says how far each stack with an unknown top can go at most. */
+static void bound_stacks(struct urs_stack *stack,
+			 const struct urs_sampling *sampling,
+			 struct task_struct *task)
+{
+	unsigned int i;
+
+	for (i = 0; i < stack->regions.count; i++) {
+		struct urs_region *region = &stack->regions.items[i];
+		unsigned long sp = region->sp, top;
+
+		if (region->top || sp >= TASK_SIZE_MAX)
+			continue;
+		top = urs_known_tops_find(
+			sampling->known_tops,
+			task_tgid_nr_ns(task, sampling->pid_ns), sp);
+		region->bound = urs_mapping_search_find_end(
+			&stack->search, sp, top ?: sp + URS_UNKNOWN_TOP_SIZE);
+	}
+}
+
 /* The window of @region, out of *@room bytes. It is empty if nothing is left. */
 static struct urs_extent make_window(const struct urs_region *region,
 				     unsigned long red_zone, u32 *room)
 {
 	unsigned long start =
 		round_down(region->sp - min(region->sp, red_zone), sizeof(u64));
-	unsigned long end = region->top ?: start + URS_UNKNOWN_TOP_SIZE;
+	unsigned long end =
+		region->top ?: min(region->bound, start + URS_UNKNOWN_TOP_SIZE);
 	u16 flags = region->flags;
 
 	if (region->sp >= TASK_SIZE_MAX || end > TASK_SIZE_MAX)
@@ -68,6 +91,7 @@ void urs_stack_locate(struct urs_stack *stack,
 
 	urs_regions_find(&stack->regions, sampling, task, user, walks);
 	room -= stack->regions.walk_size;
+	bound_stacks(stack, sampling, task);
 	/* Data is small, and the stacks may be of no use without it. */
 	for (i = 0; i < stack->regions.count; i++) {
 		if (regions[i].flags & UREGSAMPLE_WINDOW_DATA)

@@ -6,12 +6,14 @@
 #ifndef URS_STACK_H
 #define URS_STACK_H
 
+#include "base/user_mapping.h"
 #include "capture/delta.h"
 #include "capture/regions.h"
 
 struct urs_stack {
 	struct urs_regions regions;
 	struct urs_walk_writer *walks; /* for a window with the flag WALK */
+	struct urs_mapping_search search; /* begun by the caller */
 	unsigned int count;
 	struct urs_extent windows[UREGSAMPLE_MAX_WINDOWS];
 	struct urs_encoder encoders[UREGSAMPLE_MAX_WINDOWS];

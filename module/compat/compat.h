@@ -56,6 +56,11 @@
 #define URS_AND_PREV_STATE
 #endif
 
+/* 5.18 */
+#ifndef URS_HAVE_HK_TYPE
+#define HK_TYPE_TICK HK_FLAG_TICK
+#endif
+
 /* 6.3 */
 #ifndef URS_HAVE_VM_FLAGS_MOD
 static inline void vm_flags_mod(struct vm_area_struct *vma, unsigned long set,

@@ -73,7 +73,7 @@ PIN_OFFSET(config, stack_ops, 176);
 PIN_OFFSET(config, stack_op_count, 184);
 PIN_OFFSET(config, reserved, 188);
 
-PIN_SIZE(info, 192);
+PIN_SIZE(info, 200);
 PIN_OFFSET(info, size, 0);
 PIN_OFFSET(info, abi_version, 4);
 PIN_OFFSET(info, magic, 8);
@@ -108,6 +108,8 @@ PIN_OFFSET(info, missing_cpus, 168);
 PIN_OFFSET(info, pmu_type, 172);
 PIN_OFFSET(info, event_config1, 176);
 PIN_OFFSET(info, event_config2, 184);
+PIN_OFFSET(info, max_rings, 192);
+PIN_OFFSET(info, reserved, 196);
 
 PIN_SIZE(stats, 104);
 PIN_OFFSET(stats, size, 0);
@@ -172,7 +174,15 @@ PIN_OFFSET(header, type, 4);
 PIN_OFFSET(header, cpu, 6);
 PIN_OFFSET(header, time, 8);
 
-PIN_SIZE(info_record, 208);
+PIN_SIZE(stack_top, 40);
+PIN_OFFSET(stack_top, size, 0);
+PIN_OFFSET(stack_top, pid, 4);
+PIN_OFFSET(stack_top, sp, 8);
+PIN_OFFSET(stack_top, top, 16);
+PIN_OFFSET(stack_top, mark_address, 24);
+PIN_OFFSET(stack_top, mark, 32);
+
+PIN_SIZE(info_record, 216);
 PIN_OFFSET(info_record, header, 0);
 PIN_OFFSET(info_record, info, 16);
 

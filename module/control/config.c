@@ -9,12 +9,13 @@
 #include "control/config.h"
 #include "control/params.h"
 #include "control/request.h"
+#include "output/sizing.h"
+#include "recipe/walk.h"
 
-#define KNOWN_FLAGS (UREGSAMPLE_CONFIG_UNBIASED * 2 - 1)
+#define KNOWN_FLAGS (UREGSAMPLE_CONFIG_SHARE_RINGS * 2 - 1)
 /* perf's timers cannot go faster, whatever max_frequency says. */
 #define HIGHEST_FREQUENCY 100000U
 #define MIN_BUFFER_SIZE max_t(u32, SZ_16K, PAGE_SIZE)
-#define DEFAULT_CACHE_SIZE SZ_2M
 #define MAX_WAKEUP_MS 60000
 #define MAX_MIN_BLOCK_NS (3600ULL * NSEC_PER_SEC)
 
@@ -31,7 +32,8 @@ void urs_config_describe(struct uregsample_info *info)
 		UREGSAMPLE_FEATURE_TARGET_FLAGS |
 		UREGSAMPLE_FEATURE_RANDOM_GAPS | UREGSAMPLE_FEATURE_STACK_OPS |
 		UREGSAMPLE_FEATURE_WAIT_TIMES | UREGSAMPLE_FEATURE_UNBIASED |
-		UREGSAMPLE_FEATURE_RECIPES;
+		UREGSAMPLE_FEATURE_RECIPES | UREGSAMPLE_FEATURE_SHARE_RINGS |
+		UREGSAMPLE_FEATURE_STACK_TOP;
 	if (IS_ENABLED(CONFIG_EVENT_TRACING))
 		info->features |= UREGSAMPLE_FEATURE_TRACEPOINT;
 	if (IS_ENABLED(CONFIG_UPROBES))
@@ -148,7 +150,7 @@ static int resolve_sizes(const struct urs_request *request)
 	const struct uregsample_config *config = request->config;
 	struct uregsample_info *info = request->info;
 	u32 stack_size = config->stack_size ?: READ_ONCE(urs_params.stack_size);
-	u32 cache_size = config->cache_size ?: DEFAULT_CACHE_SIZE;
+	u32 cache_size = config->cache_size ?: URS_DEFAULT_CACHE_SIZE;
 	int err;
 
 	if (stack_size > UREGSAMPLE_MAX_STACK_SIZE || stack_size % sizeof(u64))
@@ -169,6 +171,31 @@ static int resolve_sizes(const struct urs_request *request)
 		err = check_size(request, "cache_size", cache_size,
 				 MIN_BUFFER_SIZE, UREGSAMPLE_MAX_CACHE_SIZE);
 	return err;
+}
+
+u64 urs_config_ring_memory(const struct uregsample_info *info)
+{
+	u64 size = (u64)info->ring_size + info->cache_size;
+
+	if (info->config_flags & UREGSAMPLE_CONFIG_SHARE_RINGS)
+		size += urs_walk_writer_size(info->stack_size);
+	return size;
+}
+
+/* Shared rings may grow in number, as far as the rate calls for and @limit allows. */
+static void allow_more_rings(const struct urs_request *request, u64 limit)
+{
+	struct uregsample_info *info = request->info;
+	u32 rate = request->config->max_rate ?: info->max_frequency;
+	u64 rings;
+
+	if (info->frequency &&
+	    !(info->config_flags & UREGSAMPLE_CONFIG_OFF_CPU))
+		rate = info->frequency;
+	rings = min_t(u64, urs_rings_for_rate(info->ring_count, rate),
+		      (limit - urs_heap_memory(info)) /
+			      urs_config_ring_memory(info));
+	info->max_rings = max_t(u64, info->max_rings, rings);
 }
 
 /* Sizes that the client left open shrink to fit. */
@@ -197,6 +224,7 @@ static int fit_memory(const struct urs_request *request)
 				limit, urs_config_memory(info),
 				info->ring_count);
 	}
+	allow_more_rings(request, limit);
 	return 0;
 }
 

@@ -9,6 +9,7 @@
 #include <linux/uaccess.h>
 
 #include "base/error.h"
+#include "capture/known_tops.h"
 #include "control/config.h"
 #include "control/device.h"
 #include "control/session.h"
@@ -110,6 +111,19 @@ static int add_probes(struct urs_device_session *session, void __user *argument)
 	return err ?: urs_session_add_probes(session, &probes);
 }
 
+static int set_stack_top(struct urs_device_session *session,
+			 void __user *argument)
+{
+	struct uregsample_stack_top stack;
+	int err = get_argument(&stack, sizeof(stack), argument);
+
+	if (err)
+		return err;
+	if (urs_session_state(session) == URS_NEW)
+		return -EBADFD;
+	return urs_known_tops_set(session->sampling.known_tops, &stack);
+}
+
 static int get_error(struct urs_device_session *session, void __user *argument)
 {
 	struct uregsample_error error = {};
@@ -189,6 +203,8 @@ static long device_ioctl(struct file *file, unsigned int command,
 		return get_ring(session, argument);
 	case UREGSAMPLE_IOC_HEAP:
 		return get_heap(session, argument);
+	case UREGSAMPLE_IOC_STACK_TOP:
+		return set_stack_top(session, argument);
 	default:
 		break;
 	}

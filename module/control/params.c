@@ -3,11 +3,12 @@
 #include <linux/sizes.h>
 
 #include "control/params.h"
+#include "output/sizing.h"
 
 struct urs_params urs_params = {
 	.frequency = 999,
 	.stack_size = SZ_1M,
-	.ring_size = SZ_4M,
+	.ring_size = URS_DEFAULT_RING_SIZE,
 	.cpu_budget = 250,
 	.max_frequency = 20000,
 	.max_cpu_budget = 500,

@@ -6,6 +6,7 @@
 #include <linux/timekeeping.h>
 
 #include "base/error.h"
+#include "capture/known_tops.h"
 #include "capture/signal_delivery.h"
 #include "control/config.h"
 #include "control/params.h"
@@ -31,7 +32,8 @@ struct urs_device_session *urs_session_create(void)
 		return NULL;
 	mutex_init(&session->lock);
 	mutex_init(&session->reader.lock);
-	urs_output_init(&session->output);
+	urs_rings_init(&session->rings, &session->sampling, &session->output);
+	urs_output_init(&session->output, &session->rings.growth);
 	return session;
 }
 
@@ -125,9 +127,12 @@ static void unconfigure(struct urs_device_session *session)
 	destroy_triggers(session);
 	urs_heap_free(session->heap);
 	session->heap = NULL;
+	urs_output_stop_growth(&session->output);
 	destroy_samplers(&session->sampling);
 	urs_output_free(&session->output);
 	urs_stack_ops_free(&session->sampling);
+	kvfree(session->sampling.known_tops);
+	session->sampling.known_tops = NULL;
 	urs_target_free(&session->sampling.target);
 	if (session->sampling.pid_ns)
 		put_pid_ns(session->sampling.pid_ns);
@@ -139,6 +144,7 @@ void urs_session_destroy(struct urs_device_session *session)
 {
 	unconfigure(session);
 	mutex_destroy(&session->reader.lock);
+	mutex_destroy(&session->rings.lock);
 	mutex_destroy(&session->lock);
 	kfree(session);
 }
@@ -201,6 +207,10 @@ static int set_up(struct urs_device_session *session,
 
 	urs_config_describe(&session->sampling.info);
 	session->sampling.info.ring_count = cpumask_weight(cpus);
+	session->sampling.info.max_rings =
+		config->flags & UREGSAMPLE_CONFIG_SHARE_RINGS ?
+			urs_output_count_hosts(cpus) :
+			cpumask_weight(cpus);
 	session->sampling.pid_ns = get_pid_ns(task_active_pid_ns(current));
 	err = urs_config_resolve(config, &session->sampling.info, error);
 	if (!err)
@@ -216,6 +226,10 @@ static int set_up(struct urs_device_session *session,
 			config->wakeup_ms ?: URS_DEFAULT_WAKEUP_MS);
 	if (!err)
 		err = create_samplers(&session->sampling, &session->output);
+	if (!err)
+		err = urs_rings_alloc_hosts(&session->rings);
+	if (!err)
+		err = urs_known_tops_create(&session->sampling.known_tops);
 	return err ?: create_triggers(session, config);
 }
 
@@ -280,6 +294,7 @@ static void finish(struct urs_device_session *session)
 	unsigned int cpu;
 
 	destroy_triggers(session);
+	urs_output_stop_growth(&session->output);
 	for_each_possible_cpu(cpu) {
 		if (session->sampling.samplers[cpu])
 			urs_sampler_finish(session->sampling.samplers[cpu]);
@@ -342,7 +357,10 @@ int urs_session_set_recipe(struct urs_device_session *session,
 	if (session->state == URS_NEW)
 		return urs_refuse(&session->error, -EBADFD,
 				  "the session is not configured");
+	/* Every ring needs room for names, also one that is added just now. */
+	mutex_lock(&session->rings.lock);
 	err = urs_stack_ops_set_recipe(&session->sampling, request,
 				       &session->error);
+	mutex_unlock(&session->rings.lock);
 	return err ? explain(session, err) : 0;
 }

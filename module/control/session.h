@@ -13,6 +13,7 @@
 #include <linux/mutex.h>
 
 #include "capture/sampler.h"
+#include "control/rings.h"
 #include "control/target.h"
 #include "events/trigger.h"
 #include "heap/heap.h"
@@ -30,6 +31,7 @@ struct urs_device_session {
 	struct urs_output output;
 	struct urs_reader reader;
 	struct urs_heap *heap; /* of the event HEAP, or NULL */
+	struct urs_rings rings;
 
 	struct mutex lock; /* protects the fields below */
 	enum urs_state state;

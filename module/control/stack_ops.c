@@ -65,7 +65,9 @@ static int prepare_for_recipes(struct urs_sampling *sampling)
 		return 0;
 	for_each_possible_cpu(cpu) {
 		struct urs_sampler *sampler = sampling->samplers[cpu];
-		int err = sampler ? urs_sampler_prepare_walks(sampler) : 0;
+		int err = sampler && sampler->channel->has_ring ?
+				  urs_sampler_prepare_walks(sampler) :
+				  0;
 
 		if (err)
 			return err;

@@ -12,6 +12,9 @@
 /* What a full ring has left beside the largest sample: also one more LOST. */
 #define SPARE_SIZE (FINAL_SIZE + sizeof(struct uregsample_lost))
 
+/* The load of one wait for the lock, as a part of the ring's size. */
+#define WAITS_FOR_A_RING 16
+
 /* The bytes that the ring holds when it counts as full. */
 static u64 capacity(const struct urs_channel *channel)
 {
@@ -21,15 +24,20 @@ static u64 capacity(const struct urs_channel *channel)
 /* The writer may hold a run queue's lock, so it cannot wake anyone itself. */
 static void wake_readers(struct irq_work *work)
 {
+	struct urs_channel *channel =
+		container_of(work, struct urs_channel, wakeup_work);
+
 	urs_capture_begin();
-	urs_wakeup_send(
-		container_of(work, struct urs_channel, wakeup_work)->wakeup);
+	urs_wakeup_send(channel->wakeup);
+	if (READ_ONCE(channel->wants_ring))
+		queue_work(system_dfl_wq, channel->growth);
 	urs_capture_end();
 }
 
 struct urs_channel *urs_channel_create(const struct uregsample_info *info,
 				       unsigned int cpu,
-				       struct urs_wakeup *wakeup)
+				       struct urs_wakeup *wakeup,
+				       struct work_struct *growth)
 {
 	int node = urs_node_of(cpu);
 	struct urs_channel *channel;
@@ -39,11 +47,14 @@ struct urs_channel *urs_channel_create(const struct uregsample_info *info,
 	if (!channel)
 		return ERR_PTR(-ENOMEM);
 	channel->cpu = cpu;
+	channel->host = channel;
 	channel->wakeup = wakeup;
+	channel->growth = growth;
+	raw_spin_lock_init(&channel->lock);
 	channel->max_sample_size = info->stack_size + URS_MAX_SAMPLE_OVERHEAD;
 	channel->wakeup_work = IRQ_WORK_INIT_HARD(wake_readers);
-	err = urs_buffer_alloc(&channel->buffer, &channel->ring,
-			       info->ring_size, node);
+	err = urs_buffer_alloc_ends(&channel->buffer, &channel->ring,
+				    info->ring_size, node);
 	if (err) {
 		urs_channel_destroy(channel);
 		return ERR_PTR(err);
@@ -54,6 +65,16 @@ struct urs_channel *urs_channel_create(const struct uregsample_info *info,
 		channel->wakeup_bytes =
 			min_t(u64, info->wakeup_bytes, capacity(channel) / 3);
 	return channel;
+}
+
+int urs_channel_alloc_ring(struct urs_channel *channel)
+{
+	int err = urs_buffer_alloc_data(&channel->buffer, &channel->ring,
+					urs_node_of(channel->cpu));
+
+	/* Pairs with urs_channel_update_time(). */
+	smp_store_release(&channel->has_ring, !err);
+	return err;
 }
 
 void urs_channel_destroy(struct urs_channel *channel)
@@ -68,13 +89,16 @@ u64 urs_channel_update_time(struct urs_channel *channel)
 	/* This clock takes no lock, and so may step back a little. */
 	u64 now = ktime_get_mono_fast_ns();
 
+	/* Not elsewhere: records of one time keep their order only within a ring. */
+	if (channel->host != channel && smp_load_acquire(&channel->has_ring))
+		WRITE_ONCE(channel->host, channel);
 	channel->time = max(channel->time, now);
 	return channel->time;
 }
 
 unsigned int urs_channel_fill(const struct urs_channel *channel)
 {
-	s64 room = urs_ring_room(&channel->ring);
+	s64 room = urs_ring_room(&READ_ONCE(channel->host)->ring);
 
 	if (room < 0)
 		return 0;
@@ -83,9 +107,48 @@ unsigned int urs_channel_fill(const struct urs_channel *channel)
 			     capacity(channel));
 }
 
+/*
+ * Each time that a ring takes a load of half its size within a second, the CPU
+ * that is writing asks for a ring of its own. That is most likely the busiest.
+ */
+static void add_load(struct urs_channel *channel, u64 load)
+{
+	struct urs_channel *host = channel->host;
+	bool is_recent = channel->time - host->load_since < NSEC_PER_SEC;
+
+	host->load += load;
+	if (is_recent && host->load < host->ring.size / 2)
+		return;
+	host->load = 0;
+	host->load_since = channel->time;
+	if (is_recent && host != channel) {
+		WRITE_ONCE(channel->wants_ring, true);
+		irq_work_queue(&channel->wakeup_work);
+	}
+}
+
+void urs_channel_lock(struct urs_channel *channel)
+	__acquires(&channel->host->lock)
+{
+	struct urs_channel *host = channel->host;
+	bool is_taken = raw_spin_is_locked(&host->lock);
+
+	raw_spin_lock(&host->lock);
+	channel->time = max(channel->time, host->ring_time);
+	host->ring_time = channel->time;
+	if (is_taken)
+		add_load(channel, host->ring.size / WAITS_FOR_A_RING);
+}
+
+void urs_channel_unlock(struct urs_channel *channel)
+	__releases(&channel->host->lock)
+{
+	raw_spin_unlock(&channel->host->lock);
+}
+
 static void *head_of(const struct urs_channel *channel)
 {
-	return urs_ring_at(&channel->ring, channel->ring.head);
+	return urs_ring_at(&channel->host->ring, channel->host->ring.head);
 }
 
 static void publish(struct urs_channel *channel,
@@ -97,7 +160,7 @@ static void publish(struct urs_channel *channel,
 	header->type = type;
 	header->cpu = channel->cpu;
 	header->time = channel->time;
-	urs_ring_commit(&channel->ring, size);
+	urs_ring_commit(&channel->host->ring, size);
 }
 
 static void report_losses(struct urs_channel *channel)
@@ -112,7 +175,7 @@ static void report_losses(struct urs_channel *channel)
 void *urs_channel_reserve(struct urs_channel *channel, size_t size,
 			  struct urs_room *output)
 {
-	s64 room = urs_ring_room(&channel->ring) - (s64)FINAL_SIZE;
+	s64 room = urs_ring_room(&channel->host->ring) - (s64)FINAL_SIZE;
 	u8 *record;
 
 	if (channel->has_unreported)
@@ -130,10 +193,12 @@ void *urs_channel_reserve(struct urs_channel *channel, size_t size,
 void urs_channel_commit(struct urs_channel *channel,
 			enum uregsample_record_type type, size_t size)
 {
+	struct urs_channel *host = channel->host;
+
 	publish(channel, type, size);
-	if (channel->ring.head - channel->ready_by_size >=
-	    channel->wakeup_bytes) {
-		WRITE_ONCE(channel->ready_by_size, channel->ring.head);
+	add_load(channel, size);
+	if (host->ring.head - host->ready_by_size >= channel->wakeup_bytes) {
+		WRITE_ONCE(host->ready_by_size, host->ring.head);
 		irq_work_queue(&channel->wakeup_work);
 	}
 }
@@ -143,19 +208,23 @@ bool urs_channel_write(struct urs_channel *channel,
 		       size_t size)
 {
 	struct urs_room rest;
-	void *destination = urs_channel_reserve(channel, size, &rest);
+	void *destination;
 
-	if (!destination)
-		return false;
-	memcpy(destination, record, size);
-	urs_channel_commit(channel, type, size);
-	return true;
+	urs_channel_lock(channel);
+	destination = urs_channel_reserve(channel, size, &rest);
+	if (destination) {
+		memcpy(destination, record, size);
+		urs_channel_commit(channel, type, size);
+	}
+	urs_channel_unlock(channel);
+	return destination;
 }
 
 enum uregsample_loss urs_channel_loss_cause(const struct urs_channel *channel)
 {
-	return urs_ring_room(&channel->ring) < 0 ? UREGSAMPLE_LOSS_BAD_TAIL :
-						   UREGSAMPLE_LOSS_RING_FULL;
+	return urs_ring_room(&channel->host->ring) < 0 ?
+		       UREGSAMPLE_LOSS_BAD_TAIL :
+		       UREGSAMPLE_LOSS_RING_FULL;
 }
 
 void urs_channel_lose(struct urs_channel *channel, enum uregsample_loss cause,
@@ -182,12 +251,30 @@ void urs_channel_lose_switch_in(struct urs_channel *channel)
 	channel->has_unreported = true;
 }
 
+void urs_channel_leave_host(struct urs_channel *channel)
+{
+	const struct uregsample_lost *lost = &channel->unreported;
+	struct urs_channel *host = channel->host;
+	unsigned int cause;
+
+	channel->host = channel;
+	if (channel->has_ring)
+		return;
+	for (cause = 0; cause < UREGSAMPLE_LOSS_CAUSES; cause++)
+		host->unreported.samples[cause] += lost->samples[cause];
+	host->unreported.period += lost->period;
+	host->unreported.switch_ins += lost->switch_ins;
+	host->unreported.wait_ns += lost->wait_ns;
+	host->has_unreported |= channel->has_unreported;
+}
+
 void urs_channel_finish(struct urs_channel *channel, u64 now)
 {
 	/* The room is there unless the reader has corrupted its tail. */
-	if (urs_ring_room(&channel->ring) < (s64)FINAL_SIZE)
+	if (!channel->has_ring ||
+	    urs_ring_room(&channel->ring) < (s64)FINAL_SIZE)
 		return;
-	channel->time = max(channel->time, now);
+	channel->time = max3(channel->time, channel->ring_time, now);
 	if (channel->has_unreported)
 		report_losses(channel);
 	publish(channel, UREGSAMPLE_RECORD_STOP,

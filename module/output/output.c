@@ -2,6 +2,7 @@
 #include <linux/slab.h>
 
 #include "output/output.h"
+#include "output/sizing.h"
 
 /* Tells readers of records that are too few to reach the watermark. */
 static void on_timer(struct work_struct *work)
@@ -19,10 +20,45 @@ static void on_timer(struct work_struct *work)
 			   output->timer_jiffies);
 }
 
-void urs_output_init(struct urs_output *output)
+void urs_output_init(struct urs_output *output, struct work_struct *growth)
 {
+	output->growth = growth;
 	urs_wakeup_init(&output->wakeup);
 	INIT_DELAYED_WORK(&output->timer, on_timer);
+}
+
+unsigned int urs_output_count_hosts(const struct cpumask *cpus)
+{
+	unsigned int hosts = 0, cpu;
+	int node;
+
+	for_each_node(node)
+	{
+		unsigned int count = 0;
+
+		for_each_cpu(cpu, cpus)
+			count += cpu_to_node(cpu) == node;
+		hosts += DIV_ROUND_UP(count, URS_CPUS_FOR_A_RING);
+	}
+	return hosts;
+}
+
+/* The host of the last CPU on @cpu's node, unless that has enough, or NULL. */
+static struct urs_channel *find_host(const struct urs_output *output,
+				     unsigned int cpu)
+{
+	unsigned int i = output->count, sharing = 0;
+
+	while (i-- && sharing < URS_CPUS_FOR_A_RING - 1) {
+		struct urs_channel *channel = output->channels[i];
+
+		if (cpu_to_node(channel->cpu) != cpu_to_node(cpu))
+			continue;
+		if (channel->host == channel)
+			return channel;
+		sharing++;
+	}
+	return NULL;
 }
 
 int urs_output_alloc(struct urs_output *output,
@@ -37,14 +73,25 @@ int urs_output_alloc(struct urs_output *output,
 	if (!output->channels)
 		return -ENOMEM;
 	for_each_cpu(cpu, cpus) {
-		struct urs_channel *channel =
-			urs_channel_create(info, cpu, &output->wakeup);
+		struct urs_channel *channel = urs_channel_create(
+			info, cpu, &output->wakeup, output->growth);
 
 		if (IS_ERR(channel))
 			return PTR_ERR(channel);
+		if (info->config_flags & UREGSAMPLE_CONFIG_SHARE_RINGS)
+			channel->host = find_host(output, cpu) ?: channel;
 		output->channels[output->count++] = channel;
 	}
 	return 0;
+}
+
+void urs_output_stop_growth(struct urs_output *output)
+{
+	unsigned int i;
+
+	for (i = 0; i < output->count; i++)
+		irq_work_sync(&output->channels[i]->wakeup_work);
+	cancel_work_sync(output->growth);
 }
 
 void urs_output_free(struct urs_output *output)
@@ -68,6 +115,8 @@ void urs_output_finish(struct urs_output *output, u64 now)
 	unsigned int i;
 
 	cancel_delayed_work_sync(&output->timer);
+	for (i = 0; i < output->count; i++)
+		urs_channel_leave_host(output->channels[i]);
 	for (i = 0; i < output->count; i++)
 		urs_channel_finish(output->channels[i], now);
 	/* Pairs with urs_output_is_finished(). */

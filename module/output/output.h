@@ -13,15 +13,28 @@ struct urs_output {
 	struct urs_wakeup wakeup;
 	struct delayed_work timer;
 	unsigned long timer_jiffies;
+	struct work_struct *growth;
 };
 
-/* @output is zeroed. Afterwards poll() may wait on it. */
-void urs_output_init(struct urs_output *output);
+/*
+ * @output is zeroed. Afterwards poll() may wait on it. @growth runs when a channel
+ * wants a ring.
+ */
+void urs_output_init(struct urs_output *output, struct work_struct *growth);
 
-/* Creates a channel for each of @cpus. Call urs_output_free() even on failure. */
+/* How many rings @cpus need at least, if they share them. */
+unsigned int urs_output_count_hosts(const struct cpumask *cpus);
+
+/*
+ * Creates a channel for each of @cpus, and chooses the hosts, whose rings the
+ * caller allocates. Call urs_output_free() even on failure.
+ */
 int urs_output_alloc(struct urs_output *output,
 		     const struct uregsample_info *info,
 		     const struct cpumask *cpus, u32 wakeup_ms);
+
+/* Waits for the growth, and queues it no more. The channels must have no writer. */
+void urs_output_stop_growth(struct urs_output *output);
 
 /* Frees the channels, which must have no writer. @output can be used again. */
 void urs_output_free(struct urs_output *output);

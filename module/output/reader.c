@@ -10,6 +10,9 @@ void urs_reader_init(struct urs_reader *reader, struct urs_output *output,
 		     const struct uregsample_info *info)
 {
 	reader->output = output;
+	/* The reader of a merged stream could not tell which ring a delta is of. */
+	if (info->config_flags & UREGSAMPLE_CONFIG_SHARE_RINGS)
+		reader->access = URS_ACCESS_MMAP;
 	reader->info_record.header.size = sizeof(reader->info_record);
 	reader->info_record.header.type = UREGSAMPLE_RECORD_INFO;
 	reader->info_record.header.time = ktime_get_ns();
@@ -141,7 +144,7 @@ int urs_reader_mmap(struct urs_reader *reader, struct vm_area_struct *vma)
 	unsigned long span = urs_buffer_span(reader->output->ring_size);
 	unsigned long index = vma->vm_pgoff / span;
 	unsigned long first = vma->vm_pgoff % span;
-	const struct urs_buffer *buffer;
+	struct urs_buffer *buffer;
 	int err;
 
 	if (index >= reader->output->count)

@@ -36,9 +36,10 @@ int urs_collector_new(struct urs_source *source,
 		      struct urs_collector **result)
 {
 	struct urs_collector *collector = urs_new(struct urs_collector);
-	int error = urs_batch_queue_init(&collector->queue,
-					 source->info.live ? LIVE_QUEUE_BYTES :
-							     FILE_QUEUE_BYTES);
+	int error = urs_batch_queue_init(
+		&collector->queue,
+		source->info.live ? source->queue_size ?: LIVE_QUEUE_BYTES :
+				    FILE_QUEUE_BYTES);
 
 	collector->source = source;
 	/* The cgroup ids in a file may belong to other cgroups by now. */

@@ -285,7 +285,8 @@ int urs_unwind_thread_start(struct urs_source *source,
 	for (u32 i = 0; i < thread->nr_workers; i++)
 		thread->workers[i] = (struct worker){
 			.context = { &source->info, thread->processes,
-				     .runtimes = { urs_process_runtimes } },
+				     .runtimes = { urs_process_runtimes },
+				     .feedback.source = source },
 			.part = urs_new(struct urs_batch),
 		};
 	thread->pool = urs_worker_pool_new(thread->nr_workers, read_partitions,

@@ -120,6 +120,9 @@ urs_unwound_sample_new(struct urs_unwind_context *context,
 	if (context->info->events[raw->event].kind == URS_EVENT_HEAP)
 		sample->allocation =
 			urs_memdup(&raw->allocation, sizeof(raw->allocation));
+	if (raw->no_user == URS_END_ROOT)
+		urs_stack_feedback_add(&context->feedback, context->unwinder,
+				       task.space, record, &backtrace);
 	return sample;
 }
 

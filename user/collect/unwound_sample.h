@@ -2,6 +2,7 @@
 #ifndef URS_COLLECT_UNWOUND_SAMPLE_H
 #define URS_COLLECT_UNWOUND_SAMPLE_H
 
+#include "collect/stack_feedback.h"
 #include "maps/processes.h"
 #include "model/arguments.h"
 #include "profile/profile.h"
@@ -39,6 +40,7 @@ struct urs_unwind_context {
 	const struct urs_processes *processes;
 	struct urs_unwinder *unwinder;
 	struct urs_runtime_unwinder runtimes;
+	struct urs_stack_feedback feedback;
 };
 
 /* Unwinds @record, whose type is URS_RECORD_SAMPLE. */

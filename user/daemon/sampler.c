@@ -6,6 +6,7 @@
 #include "runtimes/advice.h"
 #include "runtimes/runtimes.h"
 #include "source/host.h"
+#include "source/memory_sizes.h"
 
 #define JIT_BYTES_PER_SECOND (8 * MIB)
 #define SAMPLES_MAX 250000
@@ -40,6 +41,7 @@ int urs_sampler_open(struct urs_sampler *sampler,
 	int error = config->off_cpu ? add_waits(config, &sampling) : 0;
 
 	sampling.stack_ops = urs_runtimes_stack_ops(&sampling.stack_op_count);
+	sampling.queue_size = URS_DAEMON_QUEUE_SIZE;
 	sampling.max_wait = urs_config_max_wait(config);
 	return error ?: urs_source_open_live(&sampling, &sampler->source);
 }

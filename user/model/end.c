@@ -12,7 +12,7 @@ static const struct urs_end_info ends[URS_END_COUNT + 1] = {
 	[URS_END_STACK_CUT] = { "stack-cut", "stack too large",
 				"raise --stack-size (past 64 KiB only with the module)" },
 	[URS_END_STACK_HOLE] = { "stack-hole", "stack not readable",
-				 "a page was not in memory; record with the module, which skips untouched pages and stops only at swapped ones" },
+				 "a page was not in memory; record with the module, which skips untouched pages, and as root, so that swapped ones are read back" },
 	[URS_END_NO_MAPPING] = { "no-mapping", "address not mapped" },
 	[URS_END_NO_FILE] = { "no-file", "binary not readable",
 			      "keep the binaries in place and readable" },

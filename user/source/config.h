@@ -45,7 +45,8 @@ struct urs_source_config {
 	bool with_cgroup_ids;
 
 	u64 stack_size;
-	u64 buffer_size; /* of each CPU */
+	u64 buffer_size; /* of each CPU; by default, CPUs share their rings */
+	u64 queue_size; /* of each of our queues behind the rings */
 	/* How long samples may wait to be read, in ns, for fewer wake-ups. */
 	u64 max_wait;
 	bool no_deltas;

@@ -8,13 +8,10 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "source/host.h"
+#include "source/memory_sizes.h"
 
 #define ROUND_MS 100
 #define READY_MAX 64
-/* The ring thread's queue holds so many times what the rings hold. */
-#define QUEUE_RINGS 8
-#define QUEUE_BYTES_MIN (32 * MIB)
-#define QUEUE_BYTES_MAX (512 * MIB)
 
 static struct urs_live *live_of(struct urs_source *source)
 {
@@ -57,6 +54,10 @@ static void copy_rings(void *context, struct urs_ring_copy *copy)
 	if (copy->last && live->enabled)
 		live->ops->disable(live);
 	copy->time = urs_host_now();
+	if (live->source.queue_size && live->ops->time_of_size && !copy->last)
+		copy->time = urs_min(
+			copy->time,
+			live->ops->time_of_size(live, live->source.queue_size));
 	urs_sideband_drain(live->sideband, copy->time, &copy->sideband);
 	live->ops->copy(live, copy);
 }
@@ -67,11 +68,11 @@ static void copy_rings(void *context, struct urs_ring_copy *copy)
  */
 static int start_thread(struct urs_live *live)
 {
-	u64 limit = urs_max(QUEUE_RINGS * live->ring_bytes, QUEUE_BYTES_MIN);
-
-	return urs_ring_thread_start(copy_rings, live,
-				     urs_min(limit, QUEUE_BYTES_MAX),
-				     &live->thread);
+	return urs_ring_thread_start(
+		copy_rings, live,
+		live->source.queue_size ?:
+					  urs_ring_queue_size(live->ring_bytes),
+		&live->thread);
 }
 
 static int next_round(struct urs_source *source, struct urs_round *round)
@@ -139,6 +140,7 @@ int urs_live_init(struct urs_live *live, const struct urs_live_ops *ops,
 	live->ops = ops;
 	live->source.ops = &source_ops;
 	live->source.max_wait = config->max_wait;
+	live->source.queue_size = config->queue_size;
 	live->source.info.name = ops->name;
 	live->source.info.live = true;
 	urs_host_describe(&live->source.info);

@@ -24,6 +24,8 @@ struct urs_live_ops {
 	/* These run on the ring thread, so they must not wait for a file. */
 	int (*enable)(struct urs_live *live);
 	void (*disable)(struct urs_live *live);
+	/* Optional. The time before which the rings hold about @size bytes. */
+	u64 (*time_of_size)(struct urs_live *live, u64 size);
 	/* Moves each ring's records up to copy->time into a partition of @copy. */
 	void (*copy)(struct urs_live *live, struct urs_ring_copy *copy);
 

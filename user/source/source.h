@@ -14,6 +14,7 @@
  * their end before the next round.
  */
 struct urs_source;
+struct uregsample_stack_top;
 
 struct urs_round {
 	const struct urs_change *changes;
@@ -36,8 +37,12 @@ struct urs_source_ops {
 struct urs_source {
 	const struct urs_source_ops *ops;
 	struct urs_source_info info;
+	/* For any thread. NULL unless the source is the module. */
+	void (*set_stack_top)(struct urs_source *source,
+			      const struct uregsample_stack_top *stack);
 	u64 start_time; /* 0 for a recording */
-	u64 max_wait; /* as in struct urs_source_config */
+	u64 max_wait; /* these two as in struct urs_source_config */
+	u64 queue_size;
 	bool stopping;
 	int stop_fd; /* an eventfd that ends a wait for input */
 	int heap_fd; /* the module's session, if the event is URS_EVENT_HEAP */

@@ -10,6 +10,7 @@
 #include "cmd/common/child.h"
 #include "cmd/common/probe.h"
 #include "cmd/common/watcher.h"
+#include "maps/swapped_stack.h"
 #include "runtimes/runtimes.h"
 #include "source/host.h"
 #include "source/tracking/proc_scan.h"
@@ -133,6 +134,7 @@ static int open_source(struct urs_session *session,
 
 	config.stack_ops = urs_runtimes_stack_ops(&config.stack_op_count);
 	to_processes(&config.pids);
+	urs_swapped_stack_read_sleepers(&config);
 	if (child && !has_target_option(options)) {
 		config.pids.list.items = &child;
 		config.pids.list.count = 1;

@@ -17,5 +17,6 @@ int urs_cmd_annotate(int argc, char **argv);
 int urs_cmd_diff(int argc, char **argv);
 int urs_cmd_top(int argc, char **argv);
 int urs_cmd_list(int argc, char **argv);
+int urs_cmd_check(int argc, char **argv);
 
 #endif

@@ -21,6 +21,8 @@ static const struct command {
 	{ "diff", urs_cmd_diff, "show what got slower between two profiles" },
 	{ "top", urs_cmd_top, "show the busiest functions, live" },
 	{ "list", urs_cmd_list, "show what this machine can sample" },
+	{ "check", urs_cmd_check,
+	  "say whether this machine is ready, and test it" },
 };
 
 static void print_usage(FILE *out)

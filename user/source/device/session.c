@@ -138,6 +138,9 @@ static u32 flags_for(const struct urs_source_config *config,
 
 	if (module->features & UREGSAMPLE_FEATURE_UNBIASED)
 		flags |= UREGSAMPLE_CONFIG_UNBIASED;
+	if (!config->buffer_size &&
+	    (module->features & UREGSAMPLE_FEATURE_SHARE_RINGS))
+		flags |= UREGSAMPLE_CONFIG_SHARE_RINGS;
 	if (config->from_exec && !config->delay)
 		flags |= UREGSAMPLE_CONFIG_ON_EXEC;
 	if (!config->pids.list.count)

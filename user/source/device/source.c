@@ -58,13 +58,48 @@ static void disable(struct urs_live *live)
 		ioctl(session->fd, UREGSAMPLE_IOC_STOP);
 }
 
+static u64 head_of(const struct ring *ring)
+{
+	return __atomic_load_n((const u64 *)ring->producer, __ATOMIC_ACQUIRE);
+}
+
 /* The ring is mapped twice in a row, so what it holds never wraps. */
+static const u8 *oldest_record(const struct ring *ring)
+{
+	return ring->producer + ring->layout.data_offset +
+	       (ring->tail & (ring->layout.data_size - 1));
+}
+
+/* Each ring gets a share of @limit that goes by how much it holds. */
+static u64 time_of_size(struct urs_live *live, u64 limit)
+{
+	u64 total = 0, time = UINT64_MAX;
+
+	urs_vec_for_each(ring, &device_of(live)->rings)
+		total += head_of(ring) - ring->tail;
+	if (total <= limit)
+		return time;
+	urs_vec_for_each(ring, &device_of(live)->rings) {
+		u64 filled = head_of(ring) - ring->tail;
+
+		for (u64 size = 0; size < filled;) {
+			const struct uregsample_header *header =
+				(const void *)(oldest_record(ring) + size);
+
+			size += header->size;
+			if (size > filled * limit / total) {
+				time = urs_min(time, header->time);
+				break;
+			}
+		}
+	}
+	return time;
+}
+
 static void copy_ring(struct ring *ring, struct urs_ring_copy *copy)
 {
-	u64 head =
-		__atomic_load_n((const u64 *)ring->producer, __ATOMIC_ACQUIRE);
-	const u8 *data = ring->producer + ring->layout.data_offset +
-			 (ring->tail & (ring->layout.data_size - 1));
+	u64 head = head_of(ring);
+	const u8 *data = oldest_record(ring);
 	size_t size = 0;
 
 	while (size < head - ring->tail) {
@@ -135,10 +170,22 @@ static void free_device(struct urs_live *live)
 	free(device);
 }
 
+/* An older module refuses it, and its windows stay as they are. */
+static void set_stack_top(struct urs_source *source,
+			  const struct uregsample_stack_top *stack)
+{
+	struct device_source *device =
+		container_of(source, struct device_source, live.source);
+
+	urs_vec_for_each(session, &device->sessions)
+		ioctl(session->fd, UREGSAMPLE_IOC_STACK_TOP, stack);
+}
+
 static const struct urs_live_ops device_ops = {
 	.name = "device",
 	.enable = enable,
 	.disable = disable,
+	.time_of_size = time_of_size,
 	.copy = copy_rings,
 	.parse = parse,
 	.free = free_device,
@@ -171,8 +218,9 @@ static int map_rings(struct device_source *device,
 		    ring->consumer == MAP_FAILED)
 			return urs_fail_errno(
 				UREGSAMPLE_DEVICE ": cannot map ring %u", i);
-		device->live.ring_bytes += layout.data_size;
 	}
+	device->live.ring_bytes +=
+		(u64)info->ring_size * (info->max_rings ?: info->ring_count);
 	if (epoll_ctl(device->live.epoll_fd, EPOLL_CTL_ADD, session->fd,
 		      &ready))
 		return urs_fail_errno(UREGSAMPLE_DEVICE ": epoll_ctl");
@@ -253,6 +301,7 @@ int urs_device_source_open(const struct urs_source_config *config,
 	struct urs_live *live = &device->live;
 	int error = urs_live_init(live, &device_ops, config);
 
+	live->source.set_stack_top = set_stack_top;
 	device->verbose = config->verbose;
 	error = error ?:
 			urs_sideband_open(config, NULL, live->epoll_fd,
@@ -266,4 +315,19 @@ int urs_device_source_open(const struct urs_source_config *config,
 	else
 		*source = &live->source;
 	return error;
+}
+
+u64 urs_device_source_busy_ns(struct urs_source *source)
+{
+	struct device_source *device =
+		container_of(source, struct device_source, live.source);
+	u64 total = 0;
+
+	urs_vec_for_each(session, &device->sessions) {
+		struct uregsample_stats stats = { .size = sizeof(stats) };
+
+		ioctl(session->fd, UREGSAMPLE_IOC_STATS, &stats);
+		total += stats.busy_ns;
+	}
+	return total;
 }

@@ -17,9 +17,9 @@ void urs_device_print_session(const char *event,
 		 event, info->user_regs, info->interrupted_regs,
 		 info->precise_regs);
 	urs_note(
-		"%s: stacks up to %u bytes; %u rings of %u bytes, read after %u; delta caches of %u bytes",
-		event, info->stack_size, info->ring_count, info->ring_size,
-		info->wakeup_bytes, info->cache_size);
+		"%s: stacks up to %u bytes; up to %u rings of %u bytes, read after %u; delta caches of %u bytes",
+		event, info->stack_size, info->max_rings ?: info->ring_count,
+		info->ring_size, info->wakeup_bytes, info->cache_size);
 }
 
 void urs_device_print_stats(const char *event, int fd)

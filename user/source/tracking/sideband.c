@@ -10,11 +10,11 @@
 #include "base/error.h"
 #include "base/map.h"
 #include "source/host.h"
+#include "source/memory_sizes.h"
 #include "source/process_tree.h"
 #include "source/tracking/cpu_watch.h"
 #include "source/tracking/proc_scan.h"
 
-#define RING_SIZE (512 * KIB)
 #define SMALL_RING_SIZE (128 * KIB)
 #define RECORD_SIZE_MAX (PATH_MAX + 256)
 
@@ -136,7 +136,9 @@ int urs_sideband_open(const struct urs_source_config *config,
 	};
 	sideband->epoll_fd = epoll_fd;
 	sideband->ring_size =
-		scope && locked_memory_is_short() ? SMALL_RING_SIZE : RING_SIZE;
+		scope && locked_memory_is_short() ?
+			SMALL_RING_SIZE :
+			urs_change_ring_size(sysconf(_SC_NPROCESSORS_ONLN));
 	error = open_rings(sideband, scope ?: &everything);
 	if (error) {
 		urs_sideband_free(sideband);

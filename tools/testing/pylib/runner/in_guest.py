@@ -22,6 +22,8 @@ NO_SLOW_TESTS = {"URS_SLOW": ""}
 def other_boots(tree: Tree) -> Iterator[tuple[list[str], list[str]]]:
     """Read */*.boots, whose lines are: ARCH VM-OPTION... -- TEST..."""
     for file in sorted(TESTING.glob("*/*.boots")):
+        if file.stem == "slow" and not os.environ.get("URS_SLOW"):
+            continue
         for line in file.read_text().splitlines():
             words = shlex.split(line, comments=True)
             if words and words[0] in (tree.arch.name, "any"):

@@ -99,6 +99,8 @@ int session_begin(struct session *session, struct uregsample_config config)
 
 	if (!err)
 		err = session_configure(session, config);
+	if (!err && (config.flags & UREGSAMPLE_CONFIG_SHARE_RINGS))
+		err = session_map(session);
 	if (!err)
 		err = session_start(session);
 	if (err)
@@ -168,7 +170,10 @@ static const struct uregsample_header *take_mapped(struct session *session)
 					ring->layout.data_offset +
 					ring->tail % ring->layout.data_size);
 		require_size(record);
-		require(record->cpu == ring->layout.cpu,
+		session->ring_cpu = ring->layout.cpu;
+		require(record->cpu == ring->layout.cpu ||
+				(session->info.config_flags &
+				 UREGSAMPLE_CONFIG_SHARE_RINGS),
 			"a record has another ring's CPU");
 		ring->tail += record->size;
 		return record;
@@ -224,6 +229,7 @@ static void add_lost(struct session_totals *seen,
 static void account(struct session *session,
 		    const struct uregsample_header *record)
 {
+	unsigned int ring = session->mapped ? session->ring_cpu : record->cpu;
 	struct urs_stack_decoder **decoder;
 
 	require(record->type && record->type <= UREGSAMPLE_RECORD_STOP &&
@@ -232,13 +238,13 @@ static void account(struct session *session,
 	session->seen.records[record->type]++;
 	if (record->type == UREGSAMPLE_RECORD_INFO)
 		return;
-	require(record->time >= session->times[record->cpu], "time went back");
-	session->times[record->cpu] = record->type == UREGSAMPLE_RECORD_STOP ?
-					      UINT64_MAX :
-					      record->time;
+	require(record->time >= session->times[ring], "time went back");
+	session->times[ring] = record->type == UREGSAMPLE_RECORD_STOP ?
+				       UINT64_MAX :
+				       record->time;
 	session->seen.bytes += record->size;
 
-	decoder = &session->decoders[record->cpu];
+	decoder = &session->decoders[ring];
 	if (!*decoder)
 		*decoder = urs_stack_decoder_new();
 	if (!*decoder)
@@ -307,6 +313,17 @@ bool session_stats_balance(struct session *session)
 	return same("delivered + lost", stats->taken, stats->delivered + lost);
 }
 
+unsigned int session_rings_in_use(const struct session *session)
+{
+	unsigned int count = 0;
+
+	for (unsigned int i = 0; i < session->info.ring_count; i++)
+		count += !(session->info.config_flags &
+			   UREGSAMPLE_CONFIG_SHARE_RINGS) ||
+			 session->rings[i].tail;
+	return count;
+}
+
 bool session_balances(struct session *session)
 {
 	const struct uregsample_stats *stats = &session->stats;
@@ -323,7 +340,7 @@ bool session_balances(struct session *session)
 		    seen->lost_switch_ins) &&
 	       same("samples", stats->delivered,
 		    seen->records[UREGSAMPLE_RECORD_SAMPLE]) &&
-	       same("STOP records", session->info.ring_count,
+	       same("STOP records", session_rings_in_use(session),
 		    seen->records[UREGSAMPLE_RECORD_STOP]) &&
 	       same("bytes", stats->ring_bytes, seen->bytes);
 }

@@ -58,6 +58,7 @@ struct session {
 	struct urs_stack_decoder *decoders[SESSION_MAX_CPUS];
 	uint64_t times[SESSION_MAX_CPUS];
 	unsigned int turn;
+	unsigned int ring_cpu; /* whose ring the last mapped record was in */
 	uint8_t *buffer;
 	size_t start, end;
 };
@@ -69,7 +70,7 @@ int session_configure(struct session *session, struct uregsample_config config);
 /* Switches from read() to mmap(). */
 int session_map(struct session *session);
 int session_start(struct session *session);
-/* Open, configure and start; prints the reason for a failure. */
+/* Open, configure, map if it must, and start; prints the reason for a failure. */
 int session_begin(struct session *session, struct uregsample_config config);
 int session_stop(struct session *session);
 int session_stats(struct session *session);
@@ -85,6 +86,9 @@ const struct uregsample_header *session_next(struct session *session,
 					     int timeout_ms);
 const struct sample *session_next_sample(struct session *session,
 					 int timeout_ms);
+
+/* With SHARE_RINGS, those that have given a record. Otherwise all. */
+unsigned int session_rings_in_use(const struct session *session);
 
 /*
  * Stops and reads to the end. Returns whether taken = delivered + lost and the

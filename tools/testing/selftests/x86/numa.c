@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Stacks under NUMA balancing. selftests.boots gives this a guest with two nodes. */
 #include <alloca.h>
+#include <linux/mempolicy.h>
+#include <sched.h>
+#include <sys/syscall.h>
 
 #include "selftests/lib/fixture.h"
 
@@ -63,6 +66,31 @@ TEST_F_TIMEOUT(device, pages_that_balancing_hides_are_read, 120)
 		  pthread_create(&thread, NULL, sample_below_idle_frame, &run));
 	pthread_join(thread, NULL);
 	EXPECT_TRUE(run.whole);
+}
+
+TEST_F(device, each_node_has_a_ring_in_its_own_memory)
+{
+	struct session *session = &self->session;
+
+	if (access("/sys/devices/system/node/node1", F_OK))
+		SKIP(return, "it runs in a guest with two nodes");
+	BEGIN(ON_PROBED, ONE_PID(getpid()), SMALL_BUFFERS,
+	      .flags = UREGSAMPLE_CONFIG_SHARE_RINGS);
+	for (unsigned int cpu = 0, nodes = 0; nodes != 3; cpu++) {
+		const struct session_ring *ring;
+		unsigned int node, found;
+
+		pin_to_cpu((int)cpu);
+		ASSERT_EQ(0, getcpu(NULL, &node));
+		nodes |= 1 << node;
+		probed(0);
+		ASSERT_TRUE(session_next_sample(session, SESSION_TIMEOUT_MS));
+		ring = &session->rings[session->ring_cpu];
+		ASSERT_EQ(0, syscall(SYS_get_mempolicy, &found, NULL, 0,
+				     ring->producer + ring->layout.data_offset,
+				     MPOL_F_NODE | MPOL_F_ADDR));
+		EXPECT_EQ(node, found);
+	}
 }
 
 TEST_HARNESS_MAIN

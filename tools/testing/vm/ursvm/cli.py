@@ -56,6 +56,8 @@ def parser() -> argparse.ArgumentParser:
         help="with --root: make this process 1, beside the command")
     add("--cpus", type=positive, default=2, metavar="N",
         help="virtual CPUs (default: %(default)s)")
+    add("--nodes", type=positive, default=1, metavar="N",
+        help="NUMA nodes, which share the CPUs and the memory evenly")
     add("--cpu", metavar="MODEL",
         help="QEMU's CPU model: max, the default, is AMD; Nehalem is Intel")
     add("--memory", default="2G", metavar="SIZE",
@@ -91,7 +93,7 @@ def plan(options: argparse.Namespace) -> Job:
                                      else roots.sysroot(target)),
                whole_root=bool(options.root), init=options.init,
                build=build.folder(options.build.resolve(), target),
-               share=options.share, cpus=options.cpus,
+               share=options.share, cpus=options.cpus, nodes=options.nodes,
                cpu=options.cpu or target.cpu, memory=options.memory,
                append=options.append, timeout=options.timeout,
                load=not (options.no_load or options.root),

@@ -65,11 +65,13 @@ def keep_links_inside(root: Path) -> None:
 
 
 class Archive:
-    """One suite for one architecture."""
+    """One suite for one architecture: its binary packages, or its sources."""
 
-    def __init__(self, suite: str, arch: Arch) -> None:
+    def __init__(self, suite: str, arch: Arch, source: bool = False) -> None:
         self.suite = suite
-        self.state = CACHE / "apt" / f"{suite}-{arch.debian}"
+        self.source = source
+        self.state = (CACHE / "apt" /
+                      f"{suite}-{arch.debian}{'-source' if source else ''}")
         with locked(self.state / "update.lock"):
             stamp = self.state / "updated"
             if (not stamp.exists() or
@@ -82,8 +84,11 @@ class Archive:
         (self.state / "lists/partial").mkdir(parents=True, exist_ok=True)
         (self.state / "empty").mkdir(exist_ok=True)
         (self.state / "status").touch()
-        (self.state / "sources.list").write_text(
-            "\n".join(sources(self.suite)) + "\n")
+        lines = sources(self.suite)
+        if self.source:
+            lines = [line.replace("deb", "deb-src", 1) for line in lines
+                     if "-security " not in line]
+        (self.state / "sources.list").write_text("\n".join(lines) + "\n")
         (self.state / "apt.conf").write_text(f"""
             #clear APT::Architectures;
             #clear APT::Update;
@@ -124,6 +129,11 @@ class Archive:
         plan = self._apt("apt-get", "--simulate", "install", *packages)
         return [f"{name}={version}" for name, version in
                 re.findall(r"^Inst (\S+) \((\S+)", plan, re.MULTILINE)]
+
+    def download_packaging(self, package: str, into: Path) -> None:
+        """The tarball of debian/ from a source package."""
+        self._apt("apt-get", *self._prefer(), "source", "--only-source",
+                  "--diff-only", package, cwd=into)
 
     def unpack(self, packages: Sequence[str], into: Path,
                patterns: Sequence[str] = ()) -> None:

@@ -32,6 +32,7 @@ class Job:
     load: bool
     whole_root: bool
     init: str
+    nodes: int = 1
     environment: dict[str, str] = field(default_factory=dict)
     modules: list[Path] = field(default_factory=list)
 

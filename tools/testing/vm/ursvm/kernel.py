@@ -22,7 +22,7 @@ STOCK = {
     "latest": ("trixie-backports", "{arch}"),
 }
 BOOT_MODULES = ["virtio_pci", "virtio_console", "9pnet_virtio", "9p"]
-SPARE_MODULES = ["overlay", "fuse"]
+SPARE_MODULES = ["overlay", "fuse", "brd"]
 
 
 @dataclass(frozen=True)

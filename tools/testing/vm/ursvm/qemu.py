@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 from . import emulator
+from .host import Failure
 from .job import Job
 
 KVM_PROBE_SECONDS = 5
@@ -23,12 +24,28 @@ def escaped(path: Path) -> str:
     return str(path).replace(",", ",,")
 
 
+def numa(job: Job) -> list[str]:
+    if job.nodes == 1:
+        return []
+    size = re.fullmatch(r"(\d+)([MG]?)", job.memory.upper())
+    if not size or job.cpus % job.nodes:
+        raise Failure("--nodes needs --memory in M or G, and must divide "
+                      "--cpus")
+    memory = int(size[1]) * (1024 if size[2] == "G" else 1) // job.nodes
+    cpus = job.cpus // job.nodes
+    return [word for n in range(job.nodes) for word in (
+        "-object", f"memory-backend-ram,id=ram{n},size={memory}M",
+        "-numa", f"node,memdev=ram{n},cpus={n * cpus}-{(n + 1) * cpus - 1}")]
+
+
 def bare(job: Job, accelerator: str) -> list[str]:
     arch = job.kernel.arch
+    # Linux warns of a cache that two nodes share.
+    smp = f"{job.cpus}" + (f",sockets={job.nodes}" if job.nodes > 1 else "")
     return [*emulator.command(arch), "-nodefaults", "-no-user-config",
             "-display", "none", "-no-reboot", "-nic", "none",
             "-M", arch.board, "-accel", accelerator, "-cpu", job.cpu,
-            "-smp", str(job.cpus), "-m", job.memory,
+            "-smp", smp, "-m", job.memory, *numa(job),
             "-kernel", str(job.kernel.image)]
 
 

@@ -11,7 +11,8 @@ OPTION = r"--[a-z][a-z-]*"
 
 
 @pytest.mark.parametrize("command", [
-    "record", "report", "annotate", "script", "diff", "top", "list"])
+    "record", "report", "annotate", "script", "diff", "top", "list",
+    "check"])
 def test_the_man_page_has_every_option(command):
     page = (SOURCE / "Documentation/man/uregsample.1").read_text()
     documented = set(re.findall(OPTION, page.replace("\\-", "-")))
