@@ -10,6 +10,7 @@
 #include "unwind/analyze/search.h"
 
 #define INSTRUCTION_SIZE_MAX 15
+#define PATH_INSTRUCTIONS_MAX 16384
 #define POP_RDX 0x5a
 /* Offsets from an interpreted frame's frame pointer. */
 #define CALLER_SP_SLOT (-8)
@@ -295,7 +296,7 @@ bool urs_jvm_find_rule(struct urs_jvm *vm, const struct urs_jvm_blob *blob,
 {
 	struct analysis analysis = { *vm->arch, vm, blob, .rule = rule };
 	struct urs_search search = {
-		.max_instructions = vm->instructions_left / 4,
+		.max_instructions = PATH_INSTRUCTIONS_MAX,
 		.function_end = blob->code.end,
 		.at_exit = set_rule_at_exit,
 		.data = &analysis,

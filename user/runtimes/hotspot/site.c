@@ -200,6 +200,13 @@ static struct urs_jvm_site *new_site(struct urs_jvm *vm,
 	return site;
 }
 
+static void free_site(struct urs_jvm_site *site)
+{
+	for (u32 i = 0; i < site->nr_names; i++)
+		urs_frame_name_unref(site->names[i]);
+	free(site);
+}
+
 const struct urs_jvm_site *urs_jvm_site_at(struct urs_jvm *vm, u64 ip,
 					   bool is_interrupted)
 {
@@ -217,6 +224,11 @@ const struct urs_jvm_site *urs_jvm_site_at(struct urs_jvm *vm, u64 ip,
 	site = urs_map_get_pointer(&blob->sites, key);
 	if (!site) {
 		site = new_site(vm, blob, ip, is_interrupted);
+		/* A later sample may have the time to find all of it. */
+		if (!vm->memory.reads_left || !vm->instructions_left) {
+			free_site(site);
+			return NULL;
+		}
 		urs_map_set_pointer(&blob->sites, key, site);
 	}
 	urs_map_set_pointer(&vm->sites, key, site);
@@ -230,9 +242,7 @@ static void free_blob(struct urs_jvm *vm, struct urs_jvm_blob *blob)
 
 		if (urs_map_get_pointer(&vm->sites, slot->key) == site)
 			urs_map_remove(&vm->sites, slot->key);
-		for (u32 i = 0; i < site->nr_names; i++)
-			urs_frame_name_unref(site->names[i]);
-		free(site);
+		free_site(site);
 	}
 	urs_jvm_blob_free(blob);
 }
