@@ -198,10 +198,13 @@ static struct urs_jvm_blob *read_blob(struct urs_jvm *vm, u64 address)
 	}
 	blob->name = urs_frame_name_new(
 		&(struct urs_frame_name){ .function = name });
-	urs_jvm_set_lifetime(vm, &blob->lifetime);
-	/* The JVM never frees its other code. */
-	if (!blob->compile_id)
-		blob->lifetime.since = 0;
+	/* Of its other code the JVM frees only stubs for foreign functions. */
+	if (blob->compile_id)
+		urs_jvm_set_lifetime(vm, &blob->lifetime);
+	else if (blob->kind == URS_JVM_STUB)
+		urs_jvm_extend_lifetime(vm, &blob->lifetime);
+	else
+		blob->lifetime.until = UINT64_MAX;
 	replace(vm, old, blob);
 	return blob;
 }

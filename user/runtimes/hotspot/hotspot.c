@@ -241,7 +241,7 @@ static bool step_frame(void *state, struct urs_frame_step *step)
 }
 
 static void add_named(struct hotspot *hotspot, const struct urs_frame *frame,
-		      const struct replacement *replacement)
+		      const struct replacement *replacement, u16 flags)
 {
 	size_t end = replacement == urs_vec_last(&hotspot->replacements) ?
 			     hotspot->named.list.count :
@@ -252,7 +252,8 @@ static void add_named(struct hotspot *hotspot, const struct urs_frame *frame,
 
 		*urs_vec_push(&hotspot->rewritten.list) = urs_named_frame(
 			named->name ?: hotspot->unknown,
-			named->flags | (frame->flags & URS_FRAME_GUESSED),
+			named->flags | flags |
+				(frame->flags & URS_FRAME_GUESSED),
 			frame->cfa);
 	}
 }
@@ -263,16 +264,18 @@ static void rewrite(void *state, struct urs_runtime_sample *sample)
 	struct hotspot *hotspot = state;
 	struct urs_frame_list walked = *sample->frames;
 	size_t next = 0;
+	u16 flags;
 
 	if (!hotspot->replacements.count)
 		return;
+	flags = urs_jvm_end_sample(&hotspot->vm) ? 0 : URS_FRAME_GUESSED;
 	hotspot->rewritten.list.count = 0;
 	urs_vec_for_each(frame, &walked.list) {
 		if (frame->kind == URS_FRAME_JIT &&
 		    next < hotspot->replacements.count &&
 		    urs_jvm_heap_at(&hotspot->vm, frame->ip))
 			add_named(hotspot, frame,
-				  &hotspot->replacements.items[next++]);
+				  &hotspot->replacements.items[next++], flags);
 		else
 			*urs_vec_push(&hotspot->rewritten.list) = *frame;
 	}

@@ -230,6 +230,8 @@ const struct urs_jvm_site *urs_jvm_site_at(struct urs_jvm *vm, u64 ip,
 			return NULL;
 		}
 		urs_map_set_pointer(&blob->sites, key, site);
+		if (blob->compile_id)
+			*urs_vec_push(&vm->unconfirmed) = &site->named_since;
 	}
 	urs_map_set_pointer(&vm->sites, key, site);
 	return site;
@@ -267,5 +269,6 @@ void urs_jvm_free_all(struct urs_jvm *vm)
 		urs_jvm_method_free(slot->pointer);
 	urs_map_free(&vm->blobs);
 	urs_map_free(&vm->methods);
+	urs_vec_free(&vm->unconfirmed);
 	vm->bytes = 0;
 }

@@ -228,8 +228,7 @@ void urs_jvm_step(struct urs_jvm *vm, struct urs_frame_step *step,
 		*urs_vec_push(&named->list) = urs_named_frame(NULL, 0, 0);
 		return;
 	}
-	if (site->blob->compile_id &&
-	    !urs_jvm_is_proved(vm, &site->blob->lifetime))
+	if (!urs_jvm_is_proved(vm, &site->blob->lifetime))
 		walk.flags = URS_FRAME_GUESSED;
 	rule = &site->rule;
 	if (site->has_rule)

@@ -117,12 +117,30 @@ int urs_jvm_start(struct urs_jvm *vm)
 void urs_jvm_begin_sample(struct urs_jvm *vm, u64 time)
 {
 	vm->sample_time = time;
+	vm->unconfirmed.count = 0;
 	vm->instructions_left = INSTRUCTIONS_MAX;
 	vm->memory.reads_left = READS_MAX;
 	vm->reads_at_check = READS_MAX;
 	vm->memory.not_before = urs_max(time, vm->generation_start);
 	if (vm->nr_heaps && time > vm->checked_at)
 		check_generation(vm);
+}
+
+bool urs_jvm_end_sample(struct urs_jvm *vm)
+{
+	u64 generation = vm->generation, checked_at = vm->checked_at, now;
+
+	if (!vm->unconfirmed.count ||
+	    vm->memory.reads_left == vm->reads_at_check)
+		return true;
+	if (has_counters(vm))
+		check_generation(vm);
+	if (vm->generation == generation && vm->checked_at != checked_at)
+		return true;
+	now = urs_host_now();
+	urs_vec_for_each(since, &vm->unconfirmed)
+		**since = urs_max(**since, now);
+	return false;
 }
 
 const struct urs_jvm_heap *urs_jvm_heap_at(const struct urs_jvm *vm,
@@ -155,13 +173,9 @@ void urs_jvm_set_lifetime(struct urs_jvm *vm, struct urs_jvm_lifetime *lifetime)
 {
 	*lifetime = (struct urs_jvm_lifetime){};
 	urs_jvm_extend_lifetime(vm, lifetime);
-	/* The generation must have lasted until the last page was read. */
-	if (has_counters(vm) && vm->memory.reads_left != vm->reads_at_check)
-		check_generation(vm);
-	lifetime->since = vm->memory.reads_left == vm->reads_at_check &&
-					  has_counters(vm) ?
-				  vm->generation_start :
-				  urs_host_now();
+	lifetime->since = vm->memory.used_old_page ? UINT64_MAX :
+						     vm->generation_start;
+	*urs_vec_push(&vm->unconfirmed) = &lifetime->since;
 }
 
 u32 urs_jvm_unsigned5(const struct urs_jvm *vm, struct urs_cursor *cursor)

@@ -47,6 +47,8 @@ struct urs_jvm {
 	u64 generation_start;
 	u64 checked_at; /* the generation lasted at least until this time */
 	u32 reads_at_check; /* @memory.reads_left at the last check */
+	/* The @since of each entry that was read for the current sample. */
+	URS_VEC(u64 *) unconfirmed;
 
 	u64 sample_time;
 	u32 instructions_left; /* to decode, for the current sample */
@@ -64,6 +66,12 @@ struct urs_jvm {
 int urs_jvm_start(struct urs_jvm *vm);
 /* Prepares for a sample that was taken at @time. */
 void urs_jvm_begin_sample(struct urs_jvm *vm, u64 time);
+
+/*
+ * Returns false if the generation has ended while entries were read for the
+ * sample. They are then proved for later samples only.
+ */
+bool urs_jvm_end_sample(struct urs_jvm *vm);
 
 /* The part of the code cache that has @address, or NULL. */
 const struct urs_jvm_heap *urs_jvm_heap_at(const struct urs_jvm *vm,

@@ -181,10 +181,11 @@ public class Shapes {
         }
     }
 
-    // After its work it waits for the end of its input.
+    // Before and after its work it waits for a byte of input, or the end of it.
     public static void main(String[] arguments) throws Exception {
         ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime();
         System.out.println("started");
+        System.in.read();
         for (int i = 1; i < arguments.length; i++) {
             Worker worker = new Worker(arguments[i], Long.parseLong(arguments[0]));
             worker.start();
