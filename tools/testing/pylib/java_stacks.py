@@ -28,6 +28,8 @@ SHAPES = {
     "calls": r"Shapes\.calls(;Shapes\.tree){10}",
     "virtual": r"Shapes\.virtual;Shapes\$[ABC]\.step",
     "adapters": r"Shapes\.adapters;Shapes\.interpreted",
+    "deoptimized": r"Shapes\.deoptimized;Shapes\.dependent;"
+                   r"Shapes\.interpreted;Shapes\.tree",
     "exceptions": r"Shapes\.exceptions(;Shapes\.fail){3}",
     "garbage": r"Shapes\.garbage;",
     "jni": r"Shapes\.jni;.*java\.util\.zip\.Deflater\.deflateBytesBytes;"

@@ -116,6 +116,9 @@ static bool read_compiled_method(struct urs_jvm *vm, struct urs_jvm_blob *blob)
 				       read_nmethod_from_25(vm, blob);
 	size_t count = (pcs.end - pcs.start) / sizeof(struct urs_jvm_pc);
 
+	blob->stubs = offset_of(vm, blob, vm->layout.nmethod_stubs);
+	blob->exception_handler =
+		offset_of(vm, blob, vm->layout.nmethod_exception_handler);
 	blob->original_pc_offset =
 		int_of(vm, blob, vm->layout.nmethod_original_pc);
 	if (pcs.end - pcs.start > PCS_SIZE_MAX)

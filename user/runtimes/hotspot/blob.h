@@ -42,6 +42,8 @@ struct urs_jvm_blob {
 
 	/* Of an nmethod. */
 	u64 method;
+	u64 stubs; /* where they start, after the method's own code */
+	u64 exception_handler; /* one of them, as are the next two */
 	u64 deopt_handlers[2];
 	u32 original_pc_offset;
 	u64 scopes;
@@ -71,6 +73,15 @@ static inline bool urs_jvm_blob_deoptimizes_at(const struct urs_jvm_blob *blob,
 					       u64 ip)
 {
 	return ip == blob->deopt_handlers[0] || ip == blob->deopt_handlers[1];
+}
+
+/* Whether @ip is in a stub that forwards a call, which the method has made already. */
+static inline bool urs_jvm_blob_forwards_at(const struct urs_jvm_blob *blob,
+					    u64 ip)
+{
+	return blob->kind == URS_JVM_COMPILED && ip >= blob->stubs &&
+	       ip != blob->exception_handler &&
+	       !urs_jvm_blob_deoptimizes_at(blob, ip);
 }
 
 #endif

@@ -62,6 +62,8 @@ static const struct wanted wanted[] = {
 	{ AT(nmethod_id), "nmethod", "_compile_id" },
 	{ AT(nmethod_original_pc), "nmethod", "_orig_pc_offset" },
 	{ AT(nmethod_pcs), "nmethod", "_scopes_pcs_offset" },
+	{ AT(nmethod_stubs), "nmethod", "_stub_offset" },
+	{ AT(nmethod_exception_handler), "nmethod", "_exception_offset" },
 	{ AT(code_start), "CodeBlob", "_code_begin", UNTIL_21 },
 	{ AT(code_end), "CodeBlob", "_code_end", UNTIL_21 },
 	{ AT(deopt_handler), "CompiledMethod", "_deopt_handler_begin",

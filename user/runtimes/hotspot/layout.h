@@ -33,6 +33,7 @@ struct urs_jvm_layout {
 
 	u64 blob_name, blob_size, blob_frame_size;
 	u64 nmethod_method, nmethod_id, nmethod_original_pc, nmethod_pcs;
+	u64 nmethod_stubs, nmethod_exception_handler;
 	/* Until JDK 21 an nmethod holds all its tables, and has pointers. */
 	u64 code_start, code_end, deopt_handler, deopt_mh_handler;
 	u64 scopes, metadata_offset, pcs_end_offset;

@@ -231,7 +231,7 @@ static void end_path_at_jump(struct analysis *analysis, u64 address,
 		end_interpreter_path(analysis, bytes, instruction);
 	else if (!returns && kind == URS_JVM_ADAPTER)
 		end_path(analysis, EXIT_ADAPTED, instruction);
-	else if (returns ||
+	else if (returns || urs_jvm_blob_forwards_at(analysis->blob, address) ||
 		 (kind != URS_JVM_COMPILED && kind != URS_JVM_ROUTINES))
 		end_path(analysis, EXIT_RETURN, instruction);
 	else /* A switch. The case that follows it has the same frame. */

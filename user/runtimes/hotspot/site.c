@@ -30,6 +30,16 @@ static void add_name(struct site_builder *builder, struct urs_frame_name *name)
 	builder->names[builder->site.nr_names++] = name;
 }
 
+static void add_stub(struct urs_jvm *vm, struct site_builder *builder,
+		     const char *text)
+{
+	struct urs_frame_name *name = urs_frame_name_new(
+		&(struct urs_frame_name){ .function = text });
+
+	vm->bytes += urs_frame_name_size(name);
+	builder->names[builder->site.nr_names++] = name;
+}
+
 static void add_method(struct urs_jvm *vm, struct site_builder *builder,
 		       u64 address, u32 index)
 {
@@ -118,7 +128,6 @@ static bool name_routine(struct urs_jvm *vm, struct site_builder *builder,
 {
 	struct stub_description stub = {};
 	char text[STUB_NAME_SIZE];
-	struct urs_frame_name *name;
 
 	urs_jvm_begin_entry(vm);
 	if (vm->symbols.stub_list)
@@ -131,10 +140,7 @@ static bool name_routine(struct urs_jvm *vm, struct site_builder *builder,
 	urs_jvm_read_text(&vm->memory, stub.name, text, sizeof(text));
 	if (vm->memory.failed)
 		return false;
-	name = urs_frame_name_new(&(struct urs_frame_name){ .function = text });
-	vm->bytes += urs_frame_name_size(name);
-	add_name(builder, name);
-	urs_frame_name_unref(name);
+	add_stub(vm, builder, text);
 	return true;
 }
 
@@ -143,7 +149,10 @@ static void name_site(struct urs_jvm *vm, struct site_builder *builder, u64 ip,
 {
 	const struct urs_jvm_blob *blob = builder->site.blob;
 
-	if (blob->kind == URS_JVM_COMPILED || blob->kind == URS_JVM_WRAPPER)
+	if (is_interrupted && urs_jvm_blob_forwards_at(blob, ip))
+		add_stub(vm, builder, "forwarding stub");
+	else if (blob->kind == URS_JVM_COMPILED ||
+		 blob->kind == URS_JVM_WRAPPER)
 		name_compiled_code(vm, builder, ip, is_interrupted);
 	else if (blob->kind != URS_JVM_ROUTINES ||
 		 !name_routine(vm, builder, ip - !is_interrupted))
@@ -166,9 +175,10 @@ static void find_rule(struct urs_jvm *vm, struct urs_jvm_site *site, u64 ip,
 {
 	const struct urs_jvm_blob *blob = site->blob;
 
-	if (!is_interrupted && (blob->kind == URS_JVM_DEOPTIMIZER ||
-				urs_jvm_blob_has_pc(blob, ip) ||
-				urs_jvm_blob_deoptimizes_at(blob, ip))) {
+	if (ip == blob->exception_handler ||
+	    urs_jvm_blob_deoptimizes_at(blob, ip) ||
+	    (!is_interrupted && (blob->kind == URS_JVM_DEOPTIMIZER ||
+				 urs_jvm_blob_has_pc(blob, ip)))) {
 		urs_jvm_regular_rule(vm, blob, &site->rule);
 		site->has_rule = true;
 	} else if (blob->kind != URS_JVM_DEOPTIMIZER) {

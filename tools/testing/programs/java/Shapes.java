@@ -3,6 +3,9 @@
 // Each runs in a thread with its name, for that much CPU time. A line that calls
 // a method has that method's name, so the source tells true callers from false.
 import java.io.FileInputStream;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MutableCallSite;
 import java.lang.management.ManagementFactory;
 import java.util.zip.Deflater;
 
@@ -46,6 +49,27 @@ public class Shapes {
     static void adapters() {
         for (int i = 0; i < 1000; i++)
             sum += interpreted(i, 2, 3, 4, 5, 6, sum);
+    }
+
+    static final MutableCallSite site = new MutableCallSite(MethodHandles.constant(int.class, 0));
+    static final MethodHandle target = site.dynamicInvoker();
+
+    static void interpreted(int left) {
+        if (left == 0) {
+            site.setTarget(MethodHandles.constant(int.class, (int) sum));
+            sum += tree(29);
+        }
+    }
+
+    // Compiled for one target, so it is deoptimized while it waits for its callee.
+    static void dependent(int left) throws Throwable {
+        sum += (int) target.invokeExact();
+        interpreted(left);
+    }
+
+    static void deoptimized() throws Throwable {
+        for (int left = 100000; left >= 0; left--)
+            dependent(left);
     }
 
     static final RuntimeException failure = new RuntimeException();
@@ -142,11 +166,12 @@ public class Shapes {
         ((Thread) thread).join();
     }
 
-    static void once(String shape) throws Exception {
+    static void once(String shape) throws Throwable {
         switch (shape) {
         case "calls" -> calls();
         case "virtual" -> virtual();
         case "adapters" -> adapters();
+        case "deoptimized" -> deoptimized();
         case "exceptions" -> exceptions();
         case "garbage" -> garbage();
         case "jni" -> jni();
@@ -174,7 +199,7 @@ public class Shapes {
                 while (clock.getCurrentThreadCpuTime() / 1000000 < milliseconds)
                     for (int i = 0; i < 4; i++)
                         once(shape);
-            } catch (Exception error) {
+            } catch (Throwable error) {
                 error.printStackTrace();
                 System.exit(1);
             }
