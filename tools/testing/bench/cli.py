@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import (daemon, emulated, folders, gate, go_compiler, inner_loops,
+from . import (daemon, emulated, folders, gate, go_compiler, inner_loops, java,
                page, reading, replay, survey)
 from .figure import Figure
 
@@ -23,6 +23,7 @@ PARTS: dict[str, Callable[[Path], Iterator[Figure]]] = {
     "page": page.figures,
     "survey": survey.figures,
     "go": go_compiler.figures,
+    "java": java.figures,
     **{part: functools.partial(emulated.figures, part)
        for part in emulated.PARTS},
 }
@@ -37,7 +38,7 @@ def main() -> None:
         parser.error(f"'{part}' is not one of {', '.join(PARTS)}")
     os.environ.pop("DEBUGINFOD_URLS", None)
     for part in options.parts or PARTS:
-        in_vm = part in emulated.PARTS or part in ("survey", "go")
+        in_vm = part in emulated.PARTS or part in ("survey", "go", "java")
         where = "in the VM" if in_vm else "natively"
         print(f"\n== {part}, {where}", flush=True)
         for figure in PARTS[part](options.build.resolve()):
