@@ -35,10 +35,10 @@ def make_mixed(path="uregsample.urs", folder="/srv", in_b=2):
         "main;<module> (a.py)_[p];C.run (a.py)_[p]": 5,
         "main;<module> (a.py)_[p];C.run (a.py)_[p];read;vfs_read_[k]": 3,
         "main;<module> (a.py)_[p];sort;C.run (b.py)_[p]": 2,
-        "main;p.A.f_[j];p.A.g_[i]": 7, "main;f (y.js)_[g]_[j]": 11}),
+        "main;p.A.f_[j];p.A.g_[j]_[i]": 7, "main;f (y.js)_[g]_[j]": 11}),
     ("python", {"<module> (a.py)_[p];C.run (a.py)_[p]": 8,
                 "<module> (a.py)_[p];C.run (b.py)_[p]": 2, "[native]": 18}),
-    ("java", {"p.A.f_[j];p.A.g_[i]": 7, "[native]": 21}),
+    ("java", {"p.A.f_[j];p.A.g_[j]_[i]": 7, "[native]": 21}),
     ("javascript", {"f (y.js)_[g]_[j]": 11, "[native]": 17}),
     ("native", {
         "main;_PyEval_EvalFrameDefault": 5,
