@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "collect/builder.h"
+#include "collect/unnamed_runtimes.h"
 #include "collect/unwind_thread.h"
 #include "heap/tracker.h"
 
@@ -23,6 +24,7 @@ struct urs_collector {
 	struct urs_namer *namer;
 	struct urs_builder *builder;
 	struct urs_heap_tracker heap;
+	struct urs_unnamed_runtimes unnamed;
 	u64 time;
 	u64 position;
 	u64 counted; /* samples, for their rate */
@@ -79,6 +81,7 @@ void urs_collector_free(struct urs_collector *collector)
 		urs_batch_free(batch);
 	}
 	urs_heap_tracker_free(&collector->heap);
+	urs_unnamed_runtimes_finish(&collector->unnamed);
 	urs_builder_free(collector->builder);
 	urs_namer_free(collector->namer);
 	urs_unwind_thread_free(collector->unwind_thread);
@@ -115,6 +118,8 @@ static void prefetch_sample(const struct urs_unwound_sample *sample)
 static void add_batch(struct urs_collector *collector,
 		      struct urs_profile *profile, struct urs_batch *batch)
 {
+	size_t first = profile->samples.count;
+
 	urs_vec_for_each(sample, &batch->samples) {
 		u64 time = (*sample)->time;
 
@@ -138,6 +143,7 @@ static void add_batch(struct urs_collector *collector,
 		urs_heap_tracker_finish(&collector->heap, profile);
 	else if (batch->time)
 		urs_heap_tracker_end_round(&collector->heap, profile);
+	urs_unnamed_runtimes_add(&collector->unnamed, profile, first);
 	urs_vec_for_each(loss, &batch->losses)
 		urs_builder_add_loss(collector->builder, profile, loss);
 	urs_counters_add(&profile->counters, &batch->counters);
@@ -153,6 +159,7 @@ int urs_collector_step(struct urs_collector *collector,
 	int error;
 
 	if (collector->profile_is_new) {
+		urs_unnamed_runtimes_finish(&collector->unnamed);
 		urs_builder_restart(collector->builder, profile);
 		profile->start_time = profile->start_time ?: collector->time;
 		collector->profile_is_new = false;

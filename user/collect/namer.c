@@ -7,6 +7,7 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "object/content.h"
+#include "runtimes/v8/names.h"
 #include "symbols/jit/dump.h"
 #include "symbols/symbolizer.h"
 
@@ -38,6 +39,7 @@ struct urs_namer {
 	struct site_cache kernel;
 	struct site_cache modules; /* until the next refresh */
 	struct site_cache scratch;
+	u32 javascript; /* the location of the last such site */
 	struct site_cache named; /* by the id of a name, and the frame's flags */
 	/* The jitdump in the last space that had JIT frames, or NULL. */
 	u64 dump_space;
@@ -321,29 +323,6 @@ static void name_jit_code(struct urs_namer *namer,
 		symbol->start = sample->pid;
 }
 
-/* JIT code, or an address that no mapping has. */
-static struct urs_site anonymous_site(struct urs_namer *namer,
-				      struct urs_profile *profile,
-				      const struct urs_unwound_sample *sample,
-				      u32 index, u32 flags)
-{
-	const struct urs_frame *frame = &sample->frames[index];
-	struct urs_site site = { .transient = true };
-	struct urs_symbol symbol;
-	struct urs_name name;
-
-	urs_symbol_init(&symbol, "[unknown]", urs_frame_address(frame), &name);
-	if (frame->kind == URS_FRAME_JIT) {
-		name_jit_code(namer, sample, &symbol);
-		flags |= URS_LOCATION_JIT;
-	}
-	namer->scratch.words.count = 0;
-	add_site(&namer->scratch, 0, profile, &symbol,
-		 intern_file(profile, symbol.file, NULL), flags);
-	find_site(&namer->scratch, 0, &site);
-	return site;
-}
-
 static u32 intern_name(struct urs_profile *profile,
 		       const struct urs_frame_name *name, u32 flags)
 {
@@ -363,6 +342,77 @@ static u32 intern_name(struct urs_profile *profile,
 	};
 
 	return urs_table_intern(&profile->locations, &location);
+}
+
+/* Gives a name from V8's perf map or jitdump the form of one from its memory. */
+static u32 intern_javascript(struct urs_profile *profile,
+			     const struct urs_symbol *symbol, u32 flags)
+{
+	struct urs_v8_logged logged;
+	u32 location;
+
+	if (!symbol->names[0].function ||
+	    !urs_v8_parse_logged(symbol->names[0].function, &logged))
+		return 0;
+	location = intern_name(
+		profile,
+		&(struct urs_frame_name){ .function = logged.function,
+					  .file = logged.file,
+					  .line = symbol->names[0].line,
+					  .start_line = logged.line },
+		flags | URS_LOCATION_JAVASCRIPT |
+			(symbol->guessed ? URS_LOCATION_GUESSED : 0));
+	free(logged.function);
+	free(logged.file);
+	return location;
+}
+
+/* Returns the location's flag for a JIT frame that has found no name. */
+static u32 describe_unnamed(const struct urs_frame *frame,
+			    struct urs_symbol *symbol)
+{
+	if (frame->flags & URS_FRAME_JAVASCRIPT) {
+		symbol->file = "[javascript]";
+		symbol->start = 0;
+		return URS_LOCATION_JAVASCRIPT;
+	}
+	if (frame->flags & (URS_FRAME_REGEXP | URS_FRAME_WASM)) {
+		symbol->file = frame->flags & URS_FRAME_WASM ? "[wasm]" :
+							       "[regexp]";
+		symbol->start = 0;
+	}
+	return URS_LOCATION_JIT;
+}
+
+/* JIT code, or an address that no mapping has. */
+static struct urs_site anonymous_site(struct urs_namer *namer,
+				      struct urs_profile *profile,
+				      const struct urs_unwound_sample *sample,
+				      u32 index, u32 flags)
+{
+	const struct urs_frame *frame = &sample->frames[index];
+	struct urs_site site = { .transient = true };
+	struct urs_symbol symbol;
+	struct urs_name name;
+
+	urs_symbol_init(&symbol, "[unknown]", urs_frame_address(frame), &name);
+	if (frame->kind == URS_FRAME_JIT) {
+		name_jit_code(namer, sample, &symbol);
+		namer->javascript = intern_javascript(profile, &symbol, flags);
+		if (namer->javascript) {
+			site.count = 1;
+			site.locations = &namer->javascript;
+			return site;
+		}
+		flags |= symbol.names[0].function ?
+				 URS_LOCATION_JIT :
+				 describe_unnamed(frame, &symbol);
+	}
+	namer->scratch.words.count = 0;
+	add_site(&namer->scratch, 0, profile, &symbol,
+		 intern_file(profile, symbol.file, NULL), flags);
+	find_site(&namer->scratch, 0, &site);
+	return site;
 }
 
 static struct urs_site named_site(struct urs_namer *namer,

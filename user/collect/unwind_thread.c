@@ -64,6 +64,8 @@ static void add_sample(struct urs_unwind_thread *thread, struct worker *worker,
 		worker->context.unwinder =
 			urs_unwinder_new(thread->engine, urs_runtimes);
 	sample = urs_unwound_sample_new(&worker->context, record);
+	if (sample->may_have_names)
+		urs_source_hurry(thread->source);
 	if (event->kind == URS_EVENT_OFF_CPU)
 		*urs_vec_push(&worker->switches.list) =
 			(struct urs_switch){ URS_SWITCH_OUT, record->tid,
@@ -239,6 +241,8 @@ static void *run(void *argument)
 	struct urs_unwind_thread *thread = argument;
 	bool last = false;
 
+	/* A script may be over before a round of the usual length. */
+	urs_source_hurry(thread->source);
 	for (u64 time = 0; !last;) {
 		struct urs_batch *batch = urs_new(struct urs_batch);
 

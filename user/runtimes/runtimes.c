@@ -5,6 +5,7 @@
 #include "runtimes/hotspot/hotspot.h"
 #include "runtimes/ocaml/ocaml.h"
 #include "runtimes/stack_program.h"
+#include "runtimes/v8/v8.h"
 #include "unwind/binary.h"
 
 const struct urs_runtime *const urs_runtimes[] = {
@@ -15,6 +16,7 @@ const struct urs_runtime *const urs_runtimes[] = {
 
 const struct urs_process_runtime *const urs_process_runtimes[] = {
 	&urs_hotspot_runtime,
+	&urs_v8_runtime,
 	NULL,
 };
 

@@ -11,6 +11,7 @@
 #include "source/memory_sizes.h"
 
 #define ROUND_MS 100
+#define SHORT_ROUND_MS 10
 #define READY_MAX 64
 
 static struct urs_live *live_of(struct urs_source *source)
@@ -25,6 +26,10 @@ static int wait_ms(const struct urs_live *live)
 	u64 ms = urs_max(ROUND_MS, max_wait / NSEC_PER_MSEC);
 	u64 now = urs_host_now(), start = urs_max(live->source.start_time, now);
 
+	if (!max_wait &&
+	    urs_clock_now() < __atomic_load_n(&live->source.hurry_until,
+					      __ATOMIC_RELAXED))
+		ms = SHORT_ROUND_MS;
 	if (!live->enabled)
 		ms = urs_min(ms,
 			     (start - now + NSEC_PER_MSEC - 1) / NSEC_PER_MSEC);

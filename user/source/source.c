@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <sys/eventfd.h>
 
+#include "base/clock.h"
+
 void urs_source_free(struct urs_source *source)
 {
 	if (source)
@@ -17,6 +19,12 @@ void urs_source_stop(struct urs_source *source)
 	__atomic_store_n(&source->stopping, true, __ATOMIC_RELEASE);
 	eventfd_write(source->stop_fd, 1);
 	errno = saved_errno;
+}
+
+void urs_source_hurry(struct urs_source *source)
+{
+	__atomic_store_n(&source->hurry_until, urs_clock_now() + NSEC_PER_SEC,
+			 __ATOMIC_RELAXED);
 }
 
 void urs_source_lower_max_wait(struct urs_source *source, u64 max_wait)

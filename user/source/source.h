@@ -41,6 +41,7 @@ struct urs_source {
 	void (*set_stack_top)(struct urs_source *source,
 			      const struct uregsample_stack_top *stack);
 	u64 start_time; /* 0 for a recording */
+	u64 hurry_until; /* see urs_source_hurry() */
 	u64 max_wait; /* these two as in struct urs_source_config */
 	u64 queue_size;
 	bool stopping;
@@ -67,6 +68,11 @@ void urs_source_free(struct urs_source *source);
 
 /* Stops sampling. The remaining records can still be read. Async-signal-safe. */
 void urs_source_stop(struct urs_source *source);
+/*
+ * For any thread. Makes rounds short for a second, so that a runtime can read
+ * its process while little has changed. A source with a max_wait ignores it.
+ */
+void urs_source_hurry(struct urs_source *source);
 /* For any thread. A longer time is ignored, as the rings could not hold it. */
 void urs_source_lower_max_wait(struct urs_source *source, u64 max_wait);
 

@@ -26,6 +26,10 @@ enum urs_frame_flags {
 	URS_FRAME_GUESSED = 1 << 1,
 	/* A named frame that was compiled into the next outer one. */
 	URS_FRAME_INLINED = 1 << 2,
+	/* What a runtime knows of JIT code that it cannot name. */
+	URS_FRAME_JAVASCRIPT = 1 << 3,
+	URS_FRAME_REGEXP = 1 << 4,
+	URS_FRAME_WASM = 1 << 5,
 };
 
 struct urs_frame {

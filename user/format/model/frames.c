@@ -68,6 +68,7 @@ char *urs_function_name(const struct urs_profile *profile, u32 id, bool offset)
 	const char *file = urs_text_basename(urs_profile_text(
 		profile, urs_profile_file(profile, function->file)->path));
 	int length = (int)strlen(file);
+	bool is_kind = false;
 
 	if (function->name)
 		return urs_strdup(urs_profile_text(profile, function->name));
@@ -76,8 +77,10 @@ char *urs_function_name(const struct urs_profile *profile, u32 id, bool offset)
 	if (file[0] == '[' && file[length - 1] == ']') {
 		file++;
 		length -= 2;
+		is_kind = strcmp(file, "unknown]") != 0;
 	}
-	if (!offset)
+	/* Generated code of which only the kind is known has no start. */
+	if (!offset || (!function->start && is_kind))
 		return urs_format("[%.*s]", length, file);
 	/* A process's unnamed JIT code is one function, with the pid as its start. */
 	if (!strncmp(file, "jit]", 4) && function->start < PID_LIMIT)
@@ -118,7 +121,7 @@ char *urs_file_suffix(u32 flags, const char *path)
 	return urs_format(" (%s)", urs_text_basename(path));
 }
 
-/* flamegraph.pl recognises only the last suffix, so "_[g]" comes first. */
+/* flamegraph.pl recognises only the last suffix, so "_[g]" comes first, and "_[i]" last. */
 static u32 add_folded(struct urs_frames *frames, const char *name,
 		      const char *path, u32 flags)
 {
@@ -126,19 +129,20 @@ static u32 add_folded(struct urs_frames *frames, const char *name,
 	urs_autofree char *marked = NULL;
 	struct urs_shown_frame frame = {};
 	const char *kind = "";
+	const char *language = "";
 
+	if (flags & URS_LANGUAGE_FLAGS)
+		language = urs_language_of(flags)->folded_mark;
 	if (flags & URS_LOCATION_INLINED)
 		kind = "_[i]";
 	else if (flags & URS_LOCATION_KERNEL)
 		kind = "_[k]";
 	else if (flags & URS_LOCATION_JIT)
 		kind = "_[j]";
-	else if (flags & URS_LANGUAGE_FLAGS)
-		kind = urs_language_of(flags)->folded_mark;
 	if (flags)
-		marked = urs_format("%s%s%s%s", name, file,
+		marked = urs_format("%s%s%s%s%s", name, file,
 				    flags & URS_LOCATION_GUESSED ? "_[g]" : "",
-				    kind);
+				    language, kind);
 	frame.name = add_text(frames, marked ?: name);
 	return urs_table_intern(&frames->table, &frame);
 }
