@@ -84,7 +84,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	memcpy(&jvm.memory, data, urs_min(size, sizeof(jvm.memory)));
 	jvm.vm.symbols.structs = MADE_JVM_BASE;
 	jvm.vm.symbols.types = MADE_JVM_BASE + 8;
-	urs_jvm_begin_sample(&jvm.vm, 0);
+	urs_jvm_begin_sample(&jvm.vm, urs_host_now());
 	urs_jvm_start(&jvm.vm);
 	made_jvm_free(&jvm);
 	return 0;

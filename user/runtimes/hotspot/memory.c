@@ -7,6 +7,7 @@
 
 #define PAGE_BYTES 4096
 #define PAGES_MAX 512
+#define BYTES_FOR_A_UNIT 16
 
 struct page {
 	u64 read_at; /* no later than this */
@@ -67,6 +68,7 @@ static const struct page *get_page(struct urs_jvm_memory *memory, u64 address)
 void urs_jvm_read(struct urs_jvm_memory *memory, u64 address, void *bytes,
 		  size_t size)
 {
+	urs_jvm_charge(memory, 1 + size / BYTES_FOR_A_UNIT);
 	for (size_t done = 0, part; done < size; done += part) {
 		u64 offset = (address + done) % PAGE_BYTES;
 		const struct page *page =

@@ -13,7 +13,9 @@
 struct urs_jvm_memory {
 	struct urs_live_memory *live;
 	u64 not_before; /* a page that was read earlier is read again */
-	u32 reads_left; /* of the process, for the current sample */
+	/* Budgets, so that no memory can keep us busy. Without them reads fail. */
+	u64 reads_left; /* of the process */
+	u64 work_left; /* in units of about one read from the cache */
 	int error; /* why the process can no longer be read; or 0 */
 	bool failed;
 	bool used_old_page; /* since the process could not be read; also sticky */
@@ -21,6 +23,17 @@ struct urs_jvm_memory {
 };
 
 void urs_jvm_memory_free(struct urs_jvm_memory *memory);
+
+static inline void urs_jvm_charge(struct urs_jvm_memory *memory, u64 work)
+{
+	memory->work_left -= urs_min(work, memory->work_left);
+	memory->failed |= !memory->work_left;
+}
+
+static inline bool urs_jvm_is_over_budget(const struct urs_jvm_memory *memory)
+{
+	return !memory->reads_left || !memory->work_left;
+}
 
 void urs_jvm_read(struct urs_jvm_memory *memory, u64 address, void *bytes,
 		  size_t size);

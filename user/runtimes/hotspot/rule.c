@@ -11,6 +11,7 @@
 
 #define INSTRUCTION_SIZE_MAX 15
 #define PATH_INSTRUCTIONS_MAX 16384
+#define WORK_FOR_AN_INSTRUCTION 8
 #define POP_RDX 0x5a
 /* Offsets from an interpreted frame's frame pointer. */
 #define CALLER_SP_SLOT (-8)
@@ -268,9 +269,9 @@ static void decode(const struct urs_arch *arch, const struct urs_bytes *unused,
 		return;
 	}
 	urs_jvm_read(&vm->memory, address, bytes, code.size);
-	if (vm->memory.failed || !vm->instructions_left)
+	urs_jvm_charge(&vm->memory, WORK_FOR_AN_INSTRUCTION);
+	if (vm->memory.failed)
 		return;
-	vm->instructions_left--;
 	urs_decode(vm->arch, &code, address, instruction);
 	if (blob->kind == URS_JVM_EXCEPTION)
 		adjust_exception_stub(analysis, bytes, instruction);

@@ -235,7 +235,7 @@ const struct urs_jvm_site *urs_jvm_site_at(struct urs_jvm *vm, u64 ip,
 	if (!site) {
 		site = new_site(vm, blob, ip, is_interrupted);
 		/* A later sample may have the time to find all of it. */
-		if (!vm->memory.reads_left || !vm->instructions_left) {
+		if (urs_jvm_is_over_budget(&vm->memory)) {
 			free_site(site);
 			return NULL;
 		}

@@ -22,7 +22,7 @@ static u64 register_of(const struct walk *walk, u8 reg)
 /* Why a frame whose code is not known has no caller. */
 static enum urs_end end_without_code(const struct urs_jvm *vm)
 {
-	return vm->memory.error || !vm->memory.reads_left ?
+	return vm->memory.error || urs_jvm_is_over_budget(&vm->memory) ?
 		       URS_END_JVM_UNREADABLE :
 		       URS_END_NO_UNWIND_INFO;
 }

@@ -5,9 +5,11 @@
 
 #include "source/host.h"
 
-/* Limits on the work for one sample, whatever the JVM's memory holds. */
-#define READS_MAX 8192
-#define INSTRUCTIONS_MAX 65536
+/* The budgets grow with the samples' time, up to a limit. */
+#define NS_FOR_A_READ 20000
+#define READS_MAX 16384
+#define NS_FOR_A_UNIT_OF_WORK 100
+#define WORK_MAX (1U << 22)
 
 #define SEGMENT_SHIFT_MAX 16
 /* The VM creates its own counters, which jstat shows, in this many bytes. */
@@ -114,13 +116,23 @@ int urs_jvm_start(struct urs_jvm *vm)
 	return 0;
 }
 
+static void refill_budgets(struct urs_jvm *vm, u64 time)
+{
+	struct urs_jvm_memory *memory = &vm->memory;
+	u64 reads = (time - urs_min(time, vm->refilled_at)) / NS_FOR_A_READ;
+	u64 work = reads * (NS_FOR_A_READ / NS_FOR_A_UNIT_OF_WORK);
+
+	vm->refilled_at += reads * NS_FOR_A_READ;
+	memory->reads_left = urs_min(memory->reads_left + reads, READS_MAX);
+	memory->work_left = urs_min(memory->work_left + work, WORK_MAX);
+}
+
 void urs_jvm_begin_sample(struct urs_jvm *vm, u64 time)
 {
 	vm->sample_time = time;
 	vm->unconfirmed.count = 0;
-	vm->instructions_left = INSTRUCTIONS_MAX;
-	vm->memory.reads_left = READS_MAX;
-	vm->reads_at_check = READS_MAX;
+	refill_budgets(vm, time);
+	vm->reads_at_check = vm->memory.reads_left;
 	vm->memory.not_before = urs_max(time, vm->generation_start);
 	if (vm->nr_heaps && time > vm->checked_at)
 		check_generation(vm);

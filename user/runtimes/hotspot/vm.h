@@ -46,12 +46,12 @@ struct urs_jvm {
 	u64 generation;
 	u64 generation_start;
 	u64 checked_at; /* the generation lasted at least until this time */
-	u32 reads_at_check; /* @memory.reads_left at the last check */
+	u64 reads_at_check; /* @memory.reads_left at the last check */
 	/* The @since of each entry that was read for the current sample. */
 	URS_VEC(u64 *) unconfirmed;
 
 	u64 sample_time;
-	u32 instructions_left; /* to decode, for the current sample */
+	u64 refilled_at; /* the latest sample's time, up to which budgets were given */
 
 	struct urs_map methods; /* by address */
 	struct urs_map blobs; /* by address */

@@ -2,6 +2,7 @@
 """Java's stacks through the module."""
 
 import re
+import shutil
 
 import pytest
 
@@ -45,6 +46,10 @@ def test_waits_and_a_deep_stack():
 @pytest.mark.slow
 def test_the_daemon_reads_another_users_jvm():
     command = shapes_command(["calls"], 10**6, flags=["-XX:-UsePerfData"])
+    # Other users may be unable to enter the build folder.
+    classes = command.index("-cp") + 1
+    command[classes] = shutil.copytree(command[classes], "/tmp/java-classes",
+                                       dirs_exist_ok=True)
     with started(command, user=NOBODY, cwd="/") as jvm, \
             daemon(pids=jvm.pid) as running:
         jvm.stdin.write(b"x")

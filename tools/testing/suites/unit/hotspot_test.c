@@ -294,4 +294,20 @@ TEST(scopes_in_a_circle_end)
 	made_jvm_free(&jvm);
 }
 
+TEST(over_its_budget_a_jvm_is_cut_and_later_whole_again)
+{
+	u64 now = urs_host_now();
+
+	start_at_safepoint(URS_MACHINE_X86_64);
+	jvm.vm.refilled_at = now;
+	jvm.vm.memory.reads_left = 100;
+	jvm.vm.memory.work_left = 40;
+	made_jvm_step(&jvm, now, false);
+	EXPECT_EQ(URS_END_JVM_UNREADABLE, jvm.step.end);
+	made_jvm_step(&jvm, now + 1000000, false);
+	EXPECT_TRUE(jvm.step.has_caller);
+	EXPECT_EQ(2, jvm.named.list.count);
+	made_jvm_free(&jvm);
+}
+
 TEST_HARNESS_MAIN
