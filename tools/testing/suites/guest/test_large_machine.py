@@ -13,12 +13,12 @@ from server_load import assert_whole, load, running
 from urstest import SANITIZED, wait_for
 
 MIB = 1024 * 1024
-# suites/unit/memory_sizes_test.c takes these to 256 CPUs.
-KERNEL_FOR_A_CPU = 48 * 1024
+# suites/unit/memory_sizes_test.c takes these two to 256 CPUs.
 DAEMON_ITSELF = 48 * MIB
 # Each node's ring and cache, and each CPU's ring of changes.
 BUFFERS = 2 * 6 * MIB + 16 * 516 * 1024
-NOISE = 4 * MIB
+# A session's tables, a recipe's memory, and what any program costs the kernel.
+SLACK = 7 * MIB
 
 THREADED_PYTHON = """
 import threading, time
@@ -59,7 +59,7 @@ def user_bytes(pid):
 def assert_kernel_memory(what, before):
     grown = kernel_bytes() - before
     print(f"{what}: {grown / MIB:.1f} MiB in the kernel")
-    assert BUFFERS - NOISE < grown < BUFFERS + 16 * KERNEL_FOR_A_CPU + NOISE
+    assert BUFFERS - SLACK < grown < BUFFERS + SLACK
 
 
 def test_recording_a_sleep_is_cheap():

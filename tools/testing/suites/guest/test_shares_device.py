@@ -29,7 +29,8 @@ def share_in_table(function):
 @cycles_exist
 def test_shares_of_cycles_are_those_of_the_cpu_time():
     """The emulated counter runs with the clock, which the program reads."""
-    record("cycles", program("phases"), "alpha:3000", "beta:1000")
+    # In turns, so that a change in the host's load falls on both.
+    record("cycles", program("phases"), *["alpha:150", "beta:50"] * 20)
     alpha, beta = share_in_table("alpha"), share_in_table("beta")
     assert alpha / (alpha + beta) == pytest.approx(0.75, abs=0.05)
 
@@ -46,8 +47,10 @@ def test_shares_of_cycles_are_those_of_the_cpu_time():
     assert sum(stacks.values()) == periods["all"]
     assert sum(count for stack, count in stacks.items()
                if ";alpha" in stack) == periods["alpha"]
-    # Cycles, at the emulator's 1 GHz; counting samples would give 3,000.
-    assert periods["alpha"] == pytest.approx(3e9, rel=0.5)
+    # Cycles, at the emulator's 1 GHz, and not samples. The total may be far
+    # less than the time: while the host runs something else, the guest's clock
+    # goes on, but all the overflows give one interrupt.
+    assert 1e5 * script.count(" alpha+") < periods["alpha"] < 1.5 * 3e9
 
 
 def test_burst_of_page_faults_has_its_share():

@@ -8,8 +8,9 @@
 #include "../../../../module/recipe/walk.h"
 
 #define DAEMON_FREQUENCY 99
-/* guest/test_large_machine.py holds the real thing to these two. */
+/* The module's structs, the rings' heads and tails, and their page tables. */
 #define KERNEL_FOR_A_CPU (48 * KIB)
+/* guest/test_large_machine.py holds the daemon to this, and to the rules. */
 #define DAEMON_ITSELF (48 * MIB)
 /* Two rounds in the ring thread's queue, one being unwound, and the results. */
 #define FULL_QUEUES (4 * URS_DAEMON_QUEUE_SIZE)
