@@ -29,7 +29,7 @@ struct hit {
 	struct pt_regs *frame;
 	struct urs_reg_set regs;
 	u64 sp;
-	struct urs_call *call; /* the thread's open call, or NULL */
+	struct urs_call *call; /* the thread's open call, if it has one */
 };
 
 static unsigned int first_way(pid_t pid)
@@ -37,26 +37,27 @@ static unsigned int first_way(pid_t pid)
 	return hash_32(pid, URS_CALL_SET_BITS) * URS_CALL_WAYS;
 }
 
-static struct urs_call *find_call(struct urs_heap *heap, pid_t pid)
+/* These two return an index into heap->calls, or URS_CALLS if there is none. */
+static unsigned int find_call(struct urs_heap *heap, pid_t pid)
 {
 	unsigned int way, first = first_way(pid);
 
 	for (way = first; way < first + URS_CALL_WAYS; way++) {
 		if (READ_ONCE(heap->callers[way]) == pid)
-			return &heap->calls[way];
+			return way;
 	}
-	return NULL;
+	return URS_CALLS;
 }
 
-static struct urs_call *open_call(struct urs_heap *heap)
+static unsigned int open_call(struct urs_heap *heap)
 {
 	unsigned int way, first = first_way(current->pid);
 
 	for (way = first; way < first + URS_CALL_WAYS; way++) {
 		if (!cmpxchg(&heap->callers[way], 0, current->pid))
-			return &heap->calls[way];
+			return way;
 	}
-	return NULL;
+	return URS_CALLS;
 }
 
 static void close_call(struct urs_heap *heap, struct urs_call *call)
@@ -119,10 +120,10 @@ static void abandon(struct urs_heap *heap, struct urs_call *call)
 
 void urs_heap_drop_call(struct urs_heap *heap, pid_t pid)
 {
-	struct urs_call *call = find_call(heap, pid);
+	unsigned int way = find_call(heap, pid);
 
-	if (call)
-		abandon(heap, call);
+	if (way < URS_CALLS)
+		abandon(heap, &heap->calls[way]);
 }
 
 static u64 value_of(const struct hit *hit, u8 reg, u64 otherwise)
@@ -214,18 +215,15 @@ static void on_free(const struct hit *hit)
 static void on_allocate(const struct hit *hit)
 {
 	const struct uregsample_probe *spec = &hit->probe->spec;
-	struct urs_call *call = hit->call ? NULL : open_call(hit->heap);
 	u64 old_start = pointer_in(hit, spec->address);
+	unsigned int way = open_call(hit->heap);
 
-	/* The result of this call will not be seen, so take it that it succeeds. */
-	if (!call) {
-		if (!hit->call)
-			atomic64_inc(&hit->heap->missed_calls);
-		if (!hit->call || hit->call->old_start != old_start)
-			on_free(hit);
+	if (way == URS_CALLS) {
+		atomic64_inc(&hit->heap->missed_calls);
+		on_free(hit);
 		return;
 	}
-	*call = (struct urs_call){
+	hit->heap->calls[way] = (struct urs_call){
 		.probe = hit->probe,
 		.ip = instruction_pointer(hit->frame),
 		.sp = hit->sp,
@@ -268,25 +266,41 @@ static void on_return(const struct hit *hit)
 	close_call(hit->heap, hit->call);
 }
 
+static void follow_inside(const struct hit *hit)
+{
+	const struct uregsample_probe *spec = &hit->probe->spec;
+
+	if (spec->role == UREGSAMPLE_ROLE_RETURN) {
+		if (hit->sp == hit->call->sp)
+			on_return(hit);
+		return;
+	}
+	/*
+	 * An inner realloc() is taken to succeed, as its result is not followed.
+	 * If it has the outer call's block, that call's result decides.
+	 */
+	if (!urs_role_allocates(spec->role) ||
+	    pointer_in(hit, spec->address) != hit->call->old_start)
+		on_free(hit);
+}
+
 static void follow(struct hit *hit)
 {
-	hit->call = find_call(hit->heap, current->pid);
-	if (hit->call && !is_inside_call(hit)) {
+	unsigned int way = find_call(hit->heap, current->pid);
+	u8 role = hit->probe->spec.role;
+
+	if (way < URS_CALLS) {
+		hit->call = &hit->heap->calls[way];
+		if (is_inside_call(hit)) {
+			follow_inside(hit);
+			return;
+		}
 		abandon(hit->heap, hit->call);
-		hit->call = NULL;
 	}
-	switch (hit->probe->spec.role) {
-	case UREGSAMPLE_ROLE_ALLOCATE:
-	case UREGSAMPLE_ROLE_MAP:
+	if (urs_role_allocates(role))
 		on_allocate(hit);
-		break;
-	case UREGSAMPLE_ROLE_RETURN:
-		if (hit->call && hit->call->sp == hit->sp)
-			on_return(hit);
-		break;
-	default:
+	else if (role != UREGSAMPLE_ROLE_RETURN)
 		on_free(hit);
-	}
 }
 
 int urs_heap_on_probe(struct uprobe_consumer *consumer,

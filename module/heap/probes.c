@@ -21,8 +21,7 @@ static bool has_valid_registers(const struct urs_heap *heap,
 {
 	const u8 regs[] = { spec->address,  spec->size,	  spec->count,
 			    spec->old_size, spec->result, spec->link };
-	bool allocates = spec->role == UREGSAMPLE_ROLE_ALLOCATE ||
-			 spec->role == UREGSAMPLE_ROLE_MAP;
+	bool allocates = urs_role_allocates(spec->role);
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(regs); i++) {

@@ -59,6 +59,11 @@ struct urs_heap {
 	struct urs_call calls[URS_CALLS];
 };
 
+static inline bool urs_role_allocates(u8 role)
+{
+	return role == UREGSAMPLE_ROLE_ALLOCATE || role == UREGSAMPLE_ROLE_MAP;
+}
+
 /* The handler of every probe. */
 int urs_heap_on_probe(struct uprobe_consumer *consumer,
 		      struct pt_regs *frame URS_AND_HANDLER_DATA);

@@ -4,10 +4,11 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "base/text.h"
 #include "heap/functions.h"
 
-/* How far above mmap() an allocator's own functions are looked for. */
-#define ALLOCATOR_DEPTH 4
+/* How many frames above mmap() an allocator's own functions are looked for. */
+#define ALLOCATOR_DEPTH 6
 
 struct urs_heap_block {
 	struct urs_profile_sample sample; /* of alloc-bytes */
@@ -52,27 +53,58 @@ static u64 objects_of(const struct urs_allocation *allocation, u64 time)
 	return urs_max((allocation->period + random % size) / size, 1);
 }
 
+static const struct urs_location *leaf_of(const struct urs_profile *profile,
+					  u32 stack)
+{
+	return urs_profile_location(profile,
+				    urs_profile_node(profile, stack)->location);
+}
+
+static const struct urs_function *function_of(const struct urs_profile *profile,
+					      u32 stack)
+{
+	return urs_profile_function(profile, leaf_of(profile, stack)->function);
+}
+
+static const char *name_of(const struct urs_profile *profile, u32 stack)
+{
+	return urs_profile_text(profile, function_of(profile, stack)->name);
+}
+
+/* The stack without its innermost call, and what is inlined there. */
+static u32 caller_of(const struct urs_profile *profile, u32 stack)
+{
+	while (leaf_of(profile, stack)->flags & URS_LOCATION_INLINED)
+		stack = urs_profile_node(profile, stack)->parent;
+	return urs_profile_node(profile, stack)->parent;
+}
+
+/* A block is its caller's, or every report would blame malloc() for all. */
+static u32 without_allocator(const struct urs_profile *profile, u32 stack)
+{
+	do {
+		stack = caller_of(profile, stack) ?: stack;
+	} while (
+		caller_of(profile, stack) &&
+		urs_text_starts_with(name_of(profile, stack), "operator new") &&
+		!(leaf_of(profile, stack)->flags & URS_LOCATION_INLINED));
+	return stack;
+}
+
 /*
  * The module leaves out mappings within malloc(). But an allocator also makes
  * some as it starts, in free(), and in threads of its own.
  */
 static bool is_made_by_allocator(const struct urs_profile *profile, u32 stack)
 {
-	for (int depth = 0; stack && depth < ALLOCATOR_DEPTH;) {
-		const struct urs_node *node = urs_profile_node(profile, stack);
-		const struct urs_location *location =
-			urs_profile_location(profile, node->location);
-		const struct urs_function *function =
-			urs_profile_function(profile, location->function);
-		u32 path = urs_profile_file(profile, function->file)->path;
+	for (int depth = 0; depth < ALLOCATOR_DEPTH; depth++) {
+		u32 file = function_of(profile, stack)->file;
+		u32 path = urs_profile_file(profile, file)->path;
 
-		/* The innermost is mmap() itself, which tcmalloc has its own of. */
-		if (depth && urs_heap_is_allocator_code(
-				     urs_profile_text(profile, path),
-				     urs_profile_text(profile, function->name)))
+		if (urs_heap_is_allocator_code(urs_profile_text(profile, path),
+					       name_of(profile, stack)))
 			return true;
-		depth += !(location->flags & URS_LOCATION_INLINED);
-		stack = node->parent;
+		stack = urs_profile_node(profile, stack)->parent;
 	}
 	return false;
 }
@@ -88,6 +120,7 @@ void urs_heap_tracker_allocate(struct urs_heap_tracker *tracker,
 		.size_left = allocation->size,
 	};
 
+	sample->stack = without_allocator(profile, sample->stack);
 	if (allocation->is_mapping &&
 	    is_made_by_allocator(profile, sample->stack)) {
 		profile->samples.count--;

@@ -27,8 +27,9 @@ struct urs_heap_tracker {
 };
 
 /*
- * The profile's last sample, of alloc-bytes, is that of @allocation. It is taken
- * out again if it shows an allocator that maps memory for its own blocks.
+ * The profile's last sample, of alloc-bytes, is that of @allocation. Its stack is
+ * cut back to the allocator's caller. It is taken out again if it shows an
+ * allocator that maps memory for its own blocks.
  */
 void urs_heap_tracker_allocate(struct urs_heap_tracker *tracker,
 			       const struct urs_allocation *allocation,

@@ -14,11 +14,11 @@ def heap_profile(leaks: int = 3) -> MadeProfile:
     made = MadeProfile(start=SECOND)
     for event, weight in (("alloc-bytes", BYTES), MIB // 2), (
             ("alloc-objects", OBJECTS), 1024):
-        made.add("main;parse;malloc", 10, weight, event=event, time=SECOND)
+        made.add("main;parse", 10, weight, event=event, time=SECOND)
     for event in [("alloc-bytes", BYTES), ("alloc-objects", OBJECTS),
                   ("live-bytes", BYTES), ("live-objects", OBJECTS),
                   ("peak-bytes", BYTES)]:
-        made.add("main;remember;malloc", leaks,
+        made.add("main;remember", leaks,
                  10 * MIB if event[1] == BYTES else 1, event=event,
                  time=2 * SECOND, step=SECOND, flags=CERTAIN)
     return made

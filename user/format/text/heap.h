@@ -6,7 +6,7 @@
 
 /*
  * Prints the section for "record --heap": the largest stacks. A table of
- * functions would only say that all memory comes from malloc().
+ * functions would mostly show wrappers such as strdup().
  */
 urs_print_section_fn urs_print_heap_stacks;
 

@@ -44,13 +44,11 @@ def record(*words, **how):
 
 
 def by_function():
-    """For each event, the sums of the direct calls that each function made."""
+    """For each event, the sums by the function that called the allocator."""
     sums = collections.defaultdict(collections.Counter)
     for stack, count in folded().items():
         event, *frames = stack.split(";")
-        callers = [re.sub(r"_\[g\]$|\.cold$", "", name) for name in frames[:-1]
-                   if not name.startswith("operator new")]
-        sums[event][callers[-1]] += count
+        sums[event][re.sub(r"_\[g\]$|\.cold$", "", frames[-1])] += count
     return sums
 
 
@@ -133,7 +131,7 @@ def test_leak_in_a_running_server():
     assert re.search(r"the probes took about [\d.]+% of the targets' CPU time",
                      summary)
     [(stack, size)] = folded("--event", "live-bytes").items()
-    assert stack.endswith(";main;serve;malloc") and size == 8 * MIB
+    assert stack.endswith(";main;serve") and size == 8 * MIB
     assert "# live-bytes: 8.0 MiB\n" in report("--event", "live-bytes")
 
 
@@ -152,3 +150,19 @@ def test_a_small_ring_leaves_no_false_leak():
     assert result["lost"] or result["throttles"]
     sums = by_function()
     assert sums["alloc-bytes"]["pairs"] and not sums["live-bytes"]["pairs"]
+
+
+@pytest.mark.slow
+def test_python_frames_come_with_the_stacks():
+    Path("hoard.py").write_text(
+        "import time\n"
+        "def hoard():\n"
+        "    kept.append(bytes(range(256)) * 8192)\n"
+        "kept = []\n"
+        "for _ in range(20):\n"
+        "    time.sleep(0.1)\n"
+        "    hoard()\n")
+    record("-q", "python3", "-S", "hoard.py")
+    hoarded = sum(size for stack, size in folded("--event", "peak-bytes").items()
+                  if ";hoard" in stack)
+    assert hoarded // (2 * MIB) == 20

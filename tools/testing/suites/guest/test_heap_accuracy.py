@@ -49,7 +49,7 @@ def estimates():
     sums = collections.Counter()
     text = report("--event", "alloc-bytes", "--format", "script")
     for sample in text.strip().split("\n\n"):
-        head, _malloc, *frames = sample.splitlines()
+        head, *frames = sample.splitlines()
         stack = key_of(int(frame.split()[0], 16) for frame in frames)
         sums[stack] += int(head.split()[-2])
     return sums

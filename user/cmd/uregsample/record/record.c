@@ -46,9 +46,9 @@ struct recorder {
 };
 
 static const struct argp_option options[] = {
-	{ NULL, 0, NULL, 0, "Memory:", 3 },
 	{ "heap", OPTION_HEAP, NULL, 0,
-	  "Sample allocations and find leaks; -c is the mean bytes between samples (default: 512KiB)" },
+	  "Sample allocations and find leaks; -c is the mean bytes between samples (default: 512KiB)",
+	  2 },
 	{ NULL, 0, NULL, 0, "Output:", 4 },
 	{ "output", 'o', "FILE", 0,
 	  "Write here (default: " DEFAULT_PATH

@@ -12,18 +12,17 @@ def test_the_leak_report_has_sizes():
     heap_profile().save("uregsample.urs")
     text = report("--event", "live-bytes")
     assert "# live-bytes: 30.0 MiB\n" in text
-    assert rows(text) == [["100.00%", "30.0", "MiB", "malloc", "(app)"],
-                          ["remember", "(app)"], ["main", "(app)"]]
-    text = report("--event", "alloc-objects", "--limit", 1, "--depth", 2)
-    assert [row[:2] for row in rows(text)] == [
-        ["99.97%", "10240"], ["parse", "(app)"], ["..."]]
+    assert rows(text) == [["100.00%", "30.0", "MiB", "remember", "(app)"],
+                          ["main", "(app)"]]
+    text = report("--event", "alloc-objects", "--limit", 1, "--depth", 1)
+    assert rows(text) == [["99.97%", "10240", "parse", "(app)"], ["..."]]
     assert "# 1 more" in text
 
 
 def test_folded_counts_are_bytes_and_a_block_is_one_sample():
     heap_profile().save("uregsample.urs")
     assert folded("--event", "alloc-bytes") == {
-        "app;main;parse;malloc": 5 * MIB, "app;main;remember;malloc": 30 * MIB}
+        "app;main;parse": 5 * MIB, "app;main;remember": 30 * MIB}
     assert stats()["samples"] == 13
     assert stats("--event", "live-bytes")["samples"] == 3
     assert [event["unit"] for event in stats()["events"]] == [
@@ -33,7 +32,7 @@ def test_folded_counts_are_bytes_and_a_block_is_one_sample():
 def test_a_time_filter_takes_the_blocks_allocated_then():
     heap_profile().save("uregsample.urs")
     assert folded("--event", "live-bytes", "--time", "1500ms,3500ms") == {
-        "app;main;remember;malloc": 20 * MIB}
+        "app;main;remember": 20 * MIB}
 
 
 def test_pprof_has_the_usual_types():
