@@ -13,13 +13,17 @@
 static __always_inline const void *map(struct urs_run *run, u64 address,
 				       u64 size)
 {
-	unsigned int slot = address / URS_RUN_PAGE % URS_RUN_PAGES;
+	u8 *hint = &run->slot_hints[address / URS_RUN_PAGE %
+				    ARRAY_SIZE(run->slot_hints)];
+	unsigned int slot = *hint;
 	u64 offset = address % URS_RUN_PAGE;
 
 	if (unlikely(address < run->arguments_end &&
 		     address + size > run->arguments_start))
 		return NULL;
 	if (unlikely(run->page_addresses[slot] != address - offset)) {
+		slot = run->next_slot++ % URS_RUN_PAGES;
+		*hint = slot;
 		run->steps -= PAGE_STEPS;
 		run->page_addresses[slot] = address - offset;
 		run->pages[slot] = run->ops->map(run, slot, address - offset);
@@ -149,7 +153,7 @@ static __always_inline bool execute(struct urs_run *run,
 		if (unlikely(writer->open_name))
 			urs_walk_end_name(writer, false);
 		return has_room(writer, 1, is_full) &&
-		       urs_walk_begin_name(writer, a);
+		       urs_walk_begin_name(writer, a, &run->steps);
 	case UREGSAMPLE_OP_END_NAME:
 		urs_walk_end_name(writer, offset);
 		return true;

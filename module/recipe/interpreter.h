@@ -37,6 +37,9 @@ struct urs_run {
 	s32 steps; /* that are left */
 	u32 loads;
 	u64 v[UREGSAMPLE_STACK_VARIABLES];
+	/* Pages are replaced in turn. A hint is where to look for one. */
+	u8 next_slot;
+	u8 slot_hints[256];
 	u64 page_addresses[URS_RUN_PAGES];
 	const u8 *pages[URS_RUN_PAGES];
 };

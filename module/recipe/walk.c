@@ -44,7 +44,8 @@ static bool holds(const struct urs_walk_writer *writer,
 }
 
 /* The slot that has @key, or else the least recently used that it may take. */
-static struct urs_name_slot *find_slot(struct urs_walk_writer *writer, u64 key)
+static struct urs_name_slot *find_slot(struct urs_walk_writer *writer, u64 key,
+				       s32 *steps)
 {
 	u32 first = urs_hash_word(writer->owner, key) >> 32;
 	struct urs_name_slot *oldest = NULL;
@@ -56,15 +57,16 @@ static struct urs_name_slot *find_slot(struct urs_walk_writer *writer, u64 key)
 
 		if (holds(writer, slot, key))
 			return slot;
+		--*steps;
 		if (!oldest || slot->stamp < oldest->stamp)
 			oldest = slot;
 	}
 	return oldest;
 }
 
-bool urs_walk_begin_name(struct urs_walk_writer *writer, u64 key)
+bool urs_walk_begin_name(struct urs_walk_writer *writer, u64 key, s32 *steps)
 {
-	struct urs_name_slot *slot = find_slot(writer, key);
+	struct urs_name_slot *slot = find_slot(writer, key, steps);
 	bool is_in_use = slot->stamp == writer->stamp;
 	struct urs_word_room names = writer->other;
 	u32 number = slot - writer->slots + 1;

@@ -59,8 +59,8 @@ void urs_walk_writer_init(struct urs_walk_writer *writer, u32 stack_size);
 /* Keys mean the same in all walks with the same @owner. */
 void urs_walk_begin(struct urs_walk_writer *writer, u64 owner);
 
-/* The operations NAME and END_NAME. The walk has room for a word. */
-bool urs_walk_begin_name(struct urs_walk_writer *writer, u64 key);
+/* NAME. The walk has room for a word. Each slot that it passes costs a step. */
+bool urs_walk_begin_name(struct urs_walk_writer *writer, u64 key, s32 *steps);
 void urs_walk_end_name(struct urs_walk_writer *writer, bool keep);
 
 /* Returns the size of writer->output, which is at most about half stack_size. */

@@ -20,6 +20,7 @@ static bool take_name(struct urs_walk_decoder *decoder,
 	if (names->failed || raw.number - 1 >= UREGSAMPLE_MAX_NAMES ||
 	    raw.size > UREGSAMPLE_MAX_NAME_SIZE || raw.size % sizeof(u64))
 		return false;
+	decoder->count += !decoder->names[raw.number - 1];
 	name = urs_realloc(decoder->names[raw.number - 1], 1,
 			   sizeof(*name) + raw.size);
 	name->words = memcpy(name + 1, bytes, raw.size);
@@ -66,8 +67,10 @@ int urs_walk_decode(struct urs_walk_decoder *decoder, const void *bytes,
 
 void urs_walk_decoder_clear(struct urs_walk_decoder *decoder)
 {
-	for (u32 i = 0; decoder->names && i < UREGSAMPLE_MAX_NAMES; i++)
+	for (u32 i = 0; decoder->count; i++) {
+		decoder->count -= !!decoder->names[i];
 		free(decoder->names[i]);
+	}
 	free(decoder->names);
 	decoder->names = NULL;
 }

@@ -9,6 +9,7 @@
  */
 struct urs_walk_decoder {
 	struct urs_recipe_name **names; /* UREGSAMPLE_MAX_NAMES, or NULL */
+	u32 count; /* of those that are not NULL */
 };
 
 /*

@@ -257,7 +257,16 @@ TEST_F(recipe, cycle_ends_for_want_of_steps_or_room)
 	EXPECT_EQ(URS_RECIPE_FULL, walk.end);
 	EXPECT_EQ(UREGSAMPLE_MAX_WALK_SIZE / 8, walk.count);
 
-	/* Absent pages cost steps too. */
+	/* The search for a name that is never there costs steps too. */
+	program->count = 0;
+	urs_op_add(program, KEY, ZERO, 1);
+	urs_op_name(program, KEY, &loop);
+	urs_op_jump(program, &loop);
+	walk = RUN();
+	EXPECT_EQ(URS_RECIPE_STEPS, walk.end);
+	EXPECT_LE(walk.count, UREGSAMPLE_MAX_STEPS / 16);
+
+	/* And absent pages. */
 	program->count = 0;
 	urs_op_add(program, FRAME, FRAME, URS_RUN_PAGE);
 	urs_op_load(program, KEY, FRAME, GIB, &loop);
