@@ -9,26 +9,54 @@
 #define PAGE_STEPS 16
 #define BYTES_PER_STEP 16
 
+/* In page_addresses[]: the page is absent, or has some of the arguments. */
+#define NEEDS_CHECK 1ULL
+
+/* The mask holds under speculation too. */
+#define V(field) (run->v[op->field % UREGSAMPLE_STACK_VARIABLES])
+
+static __always_inline u8 *hint_for(struct urs_run *run, u64 address)
+{
+	return &run->slot_hints[address / URS_RUN_PAGE %
+				ARRAY_SIZE(run->slot_hints)];
+}
+
+static bool overlaps_arguments(const struct urs_run *run, u64 address, u64 size)
+{
+	return address < run->arguments_end &&
+	       address + size > run->arguments_start;
+}
+
+static noinline const void *find_and_map(struct urs_run *run, u64 address,
+					 u64 size)
+{
+	u64 page = address - address % URS_RUN_PAGE;
+	u8 *slot = hint_for(run, address);
+
+	if (run->steps <= 0 || overlaps_arguments(run, address, size))
+		return NULL;
+	if (run->page_addresses[*slot] != page + NEEDS_CHECK) {
+		*slot = run->next_slot++ % URS_RUN_PAGES;
+		run->steps -= PAGE_STEPS;
+		run->pages[*slot] = run->ops->map(run, *slot, page);
+		run->page_addresses[*slot] = page;
+		if (!run->pages[*slot] ||
+		    overlaps_arguments(run, page, URS_RUN_PAGE))
+			run->page_addresses[*slot] += NEEDS_CHECK;
+	}
+	return run->pages[*slot] ? run->pages[*slot] + (address - page) : NULL;
+}
+
 /* Maps [@address, @address + @size), which is untagged and within one page. */
 static __always_inline const void *map(struct urs_run *run, u64 address,
 				       u64 size)
 {
-	u8 *hint = &run->slot_hints[address / URS_RUN_PAGE %
-				    ARRAY_SIZE(run->slot_hints)];
-	unsigned int slot = *hint;
+	unsigned int slot = *hint_for(run, address);
 	u64 offset = address % URS_RUN_PAGE;
 
-	if (unlikely(address < run->arguments_end &&
-		     address + size > run->arguments_start))
-		return NULL;
-	if (unlikely(run->page_addresses[slot] != address - offset)) {
-		slot = run->next_slot++ % URS_RUN_PAGES;
-		*hint = slot;
-		run->steps -= PAGE_STEPS;
-		run->page_addresses[slot] = address - offset;
-		run->pages[slot] = run->ops->map(run, slot, address - offset);
-	}
-	return likely(run->pages[slot]) ? run->pages[slot] + offset : NULL;
+	if (likely(run->page_addresses[slot] == address - offset))
+		return run->pages[slot] + offset;
+	return find_and_map(run, address, size);
 }
 
 static __always_inline bool load(struct urs_run *run, u64 address,
@@ -37,9 +65,8 @@ static __always_inline bool load(struct urs_run *run, u64 address,
 	const u64 *word;
 	u64 value;
 
-	if (unlikely(address & (size - 1) || !run->loads))
+	if (unlikely(address & (size - 1)))
 		return false;
-	run->loads--;
 	address = untagged_addr(address);
 	word = map(run, address - address % WORD, WORD);
 	if (unlikely(!word))
@@ -54,135 +81,138 @@ static __always_inline bool read_words(struct urs_run *run, u64 address,
 				       u64 size, u64 *copy, u64 *hash)
 {
 	u64 sum = hash ? *hash : 0;
-	const u64 *next = NULL;
 
-	if (unlikely(address % WORD))
+	if (unlikely(address % WORD || run->steps <= 0))
 		return false;
 	run->steps -= size / BYTES_PER_STEP;
-	for (address = untagged_addr(address); size; address += WORD) {
-		u64 word;
+	address = untagged_addr(address);
+	while (size) {
+		s64 left =
+			min_t(u64, size, URS_RUN_PAGE - address % URS_RUN_PAGE);
+		const u64 *next = map(run, address, left);
 
-		if (!next || !(address % URS_RUN_PAGE)) {
-			next = map(
-				run, address,
-				min_t(u64, size,
-				      URS_RUN_PAGE - address % URS_RUN_PAGE));
-			if (unlikely(!next))
-				return false;
+		if (unlikely(!next))
+			return false;
+		address += left;
+		size -= left;
+		for (; left > 0; left -= WORD, next++) {
+			u64 word = READ_ONCE(*next);
+
+			if (left < (s64)WORD)
+				word &= ~(~0ULL << 8 * left);
+			if (hash)
+				sum = urs_hash_word(sum, word);
+			else
+				*copy++ = word;
 		}
-		word = READ_ONCE(*next);
-		next++;
-		if (size < WORD)
-			word &= ~(~0ULL << 8 * size);
-		size -= min_t(u64, size, WORD);
-		if (hash)
-			sum = urs_hash_word(sum, word);
-		else
-			*copy++ = word;
 	}
 	if (hash)
 		*hash = sum;
 	return true;
 }
 
-/* Whether @count more words fit. If not, that spoils the name or ends the run. */
-static __always_inline bool has_room(struct urs_walk_writer *writer, u64 count,
-				     bool *is_full)
+/* Whether @count more words fit. If not, that spoils the name or fills the walk. */
+static __always_inline bool has_room(struct urs_run *run, u64 count)
 {
+	struct urs_walk_writer *writer = run->writer;
+
 	if (likely(count <= (u64)(writer->room.end - writer->room.next)))
 		return true;
 	if (writer->open_name)
 		writer->name_overflows = true;
 	else
-		*is_full = true;
+		run->is_full = true;
 	return false;
 }
 
-static __always_inline bool copy(struct urs_run *run, u64 address, u64 size,
-				 bool *is_full)
+static noinline bool copy(struct urs_run *run, u64 address, u64 size)
 {
 	struct urs_word_room *room = &run->writer->room;
 	u64 count = (size + WORD - 1) / WORD;
 
-	if (size > UREGSAMPLE_MAX_NAME_SIZE ||
-	    !has_room(run->writer, count, is_full) ||
+	if (size > UREGSAMPLE_MAX_NAME_SIZE || !has_room(run, count) ||
 	    !read_words(run, address, size, room->next, NULL))
 		return false;
 	room->next += count;
 	return true;
 }
 
-/* Returns whether the operation has succeeded. */
-static __always_inline bool execute(struct urs_run *run,
-				    const struct uregsample_stack_op *op,
-				    bool *is_full)
+/* Returns whether the operation has succeeded. @loads counts down. */
+static __always_inline bool
+execute(struct urs_run *run, const struct uregsample_stack_op *op, s32 *loads)
 {
-	/* The masks hold under speculation too. a may be a register's number. */
-	u64 *x = &run->v[op->x % UREGSAMPLE_STACK_VARIABLES];
-	u64 a = run->v[op->a % UREGSAMPLE_STACK_VARIABLES];
-	u64 b = run->v[op->b % UREGSAMPLE_STACK_VARIABLES];
-	struct urs_walk_writer *writer = run->writer;
 	u64 offset = op->offset;
 
+	/* The most frequent one first: retpolines rule out a jump table. */
+	if (op->code == UREGSAMPLE_OP_LOAD)
+		return --*loads >= 0 &&
+		       load(run, V(a) + offset, op->size ?: WORD, &V(x));
 	switch (op->code) {
-	case UREGSAMPLE_OP_LOAD:
-		return load(run, a + offset, op->size ?: WORD, x);
 	case UREGSAMPLE_OP_ADD:
-		*x = a + offset;
+		V(x) = V(a) + offset;
 		return true;
 	case UREGSAMPLE_OP_BELOW:
-		return a < b;
+		return V(a) < V(b);
 	case UREGSAMPLE_OP_EQUAL:
-		return a == b;
+		return V(a) == V(b);
 	case UREGSAMPLE_OP_MULTIPLY_ADD:
-		*x = a + b * offset;
+		V(x) = V(a) + V(b) * offset;
 		return true;
 	case UREGSAMPLE_OP_AND:
-		*x = a & offset;
+		V(x) = V(a) & offset;
 		return true;
 	case UREGSAMPLE_OP_HASH:
-		return b <= UREGSAMPLE_MAX_NAME_SIZE &&
-		       read_words(run, a + offset, b, NULL, x);
+		return V(b) <= UREGSAMPLE_MAX_NAME_SIZE &&
+		       read_words(run, V(a) + offset, V(b), NULL, &V(x));
 	case UREGSAMPLE_OP_EMIT:
-		if (has_room(writer, 1, is_full))
-			*writer->room.next++ = a + offset;
+		if (unlikely(!has_room(run, 1)))
+			return !run->is_full;
+		*run->writer->room.next++ = V(a) + offset;
 		return true;
 	case UREGSAMPLE_OP_COPY:
-		return copy(run, a + offset, b, is_full);
+		return copy(run, V(a) + offset, V(b));
 	case UREGSAMPLE_OP_NAME:
-		if (unlikely(writer->open_name))
-			urs_walk_end_name(writer, false);
-		return has_room(writer, 1, is_full) &&
-		       urs_walk_begin_name(writer, a, &run->steps);
+		if (unlikely(run->writer->open_name))
+			urs_walk_end_name(run->writer, false);
+		return has_room(run, 1) &&
+		       urs_walk_begin_name(run->writer, V(a), &run->steps);
 	case UREGSAMPLE_OP_END_NAME:
-		urs_walk_end_name(writer, offset);
+		urs_walk_end_name(run->writer, offset);
 		return true;
 	default:
-		return run->ops->execute(run, op, x, a, b);
+		return run->ops->execute(run, op, &V(x), V(a), V(b));
 	}
 }
 
+/*
+ * Only a failure can jump, so the steps of operations are counted there. Those
+ * that cost more fail once no steps are left.
+ */
 enum uregsample_walk_end urs_run_program(struct urs_run *run,
 					 const struct uregsample_stack_op *ops,
 					 unsigned int count, u32 steps)
 {
-	unsigned int next = 0;
-	bool is_full = false;
+	const struct uregsample_stack_op *op = ops, *uncounted = ops;
+	s32 loads = run->writer ? 2 * UREGSAMPLE_MAX_STEPS :
+				  UREGSAMPLE_MAX_STACK_LOADS;
 
 	run->steps = min_t(u32, steps, UREGSAMPLE_MAX_STEPS);
-	run->loads = run->writer ? UREGSAMPLE_MAX_STEPS :
-				   UREGSAMPLE_MAX_STACK_LOADS;
+	run->is_full = false;
 	memset(run->v, 0, sizeof(run->v));
 	urs_run_forget_pages(run);
-	while (next < count) {
-		const struct uregsample_stack_op *op =
-			&ops[array_index_nospec(next, count)];
-
-		if (unlikely(run->steps-- <= 0))
-			return UREGSAMPLE_WALK_STEPS;
-		next = execute(run, op, &is_full) ? next + 1 : op->on_failure;
-		if (unlikely(is_full))
+	while (op < ops + count) {
+		if (execute(run, op, &loads)) {
+			op++;
+			continue;
+		}
+		run->steps -= op + 1 - uncounted;
+		if (unlikely(run->is_full))
 			return UREGSAMPLE_WALK_FULL;
+		if (unlikely(run->steps <= 0))
+			return UREGSAMPLE_WALK_STEPS;
+		op = ops + array_index_nospec((unsigned int)op->on_failure,
+					      count + 1);
+		uncounted = op;
 	}
 	return UREGSAMPLE_WALK_DONE;
 }

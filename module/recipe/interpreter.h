@@ -35,7 +35,7 @@ struct urs_run {
 	u64 arguments_end; /* ... to here is read */
 
 	s32 steps; /* that are left */
-	u32 loads;
+	bool is_full;
 	u64 v[UREGSAMPLE_STACK_VARIABLES];
 	/* Pages are replaced in turn. A hint is where to look for one. */
 	u8 next_slot;

@@ -13,8 +13,9 @@
 #define RUNS 4
 #define ARGUMENTS_START (2 * URS_RUN_PAGE - 64)
 #define ARGUMENTS_END (2 * URS_RUN_PAGE + 61)
-/* The most that the last operation can cost beyond the limit. */
-#define LAST_STEPS (UREGSAMPLE_MAX_NAME_SIZE / 16 + 10 * 16)
+#define OPS_MAX 32
+/* The most that the operations up to the next jump can cost beyond the limit. */
+#define LAST_STEPS (UREGSAMPLE_MAX_NAME_SIZE / 16 + 16 + OPS_MAX * 17)
 
 int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size);
 
@@ -49,7 +50,7 @@ static void fill_memory(const u8 *bytes, size_t size)
 /* Leaves out the operations that the checker refuses. */
 static u32 read_ops(struct urs_cursor *input, struct uregsample_stack_op *ops)
 {
-	u32 count = urs_cursor_u8(input) % 32;
+	u32 count = urs_cursor_u8(input) % OPS_MAX;
 	unsigned int index;
 
 	for (u32 i = 0; i < count; i++) {
@@ -112,7 +113,7 @@ int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size)
 {
 	struct urs_cursor input = urs_cursor_over(bytes, size);
 	u8 choice = urs_cursor_u8(&input);
-	struct uregsample_stack_op ops[32];
+	struct uregsample_stack_op ops[OPS_MAX];
 	u32 count = read_ops(&input, ops);
 	size_t left = urs_min(urs_cursor_left(&input), URS_RUN_PAGE);
 	struct urs_walk_decoder decoder = {};
