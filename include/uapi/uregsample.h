@@ -243,10 +243,11 @@ struct uregsample_stack_op {
  * goes into a name, which is sent once and then referred to by its number. A
  * key holds for one ring, recipe and process, until that calls exec.
  *
- * A recipe may loop. It ends after UREGSAMPLE_MAX_STEPS steps, or stack_size if
- * that is less. An operation is a step, 16 bytes of HASH or COPY another, and
- * finding a page 16 more. The walk and the new names have up to a quarter of
- * stack_size each, which the stacks then lack.
+ * A recipe may loop. After UREGSAMPLE_MAX_STEPS steps, or stack_size if that is
+ * less, it finds no more pages and ends at its next jump. An operation is a step,
+ * 16 bytes of HASH or COPY another, and finding a page or a name up to 16 more.
+ * The walk and the new names have up to a quarter of stack_size each, which the
+ * stacks then lack.
  */
 struct uregsample_recipe {
 	__u32 size;

@@ -2,6 +2,8 @@
 #ifndef URS_SOURCE_CONFIG_H
 #define URS_SOURCE_CONFIG_H
 
+#include <stdio.h>
+
 #include "base/parse.h"
 #include "source/events/list.h"
 
@@ -52,6 +54,8 @@ struct urs_source_config {
 	bool no_deltas;
 	u64 max_rate; /* samples a second on each CPU */
 	double cpu_budget; /* percent */
+	/* If not NULL, gets a raw capture of the records, as one thread reads them. */
+	FILE *capture;
 	bool verbose; /* print the settings in effect, and the final counts */
 
 	/*

@@ -13,6 +13,7 @@
 
 enum {
 	OPTION_JSON = 0x300,
+	OPTION_RAW,
 	OPTION_USER_REGS,
 	OPTION_PRECISE_REGS
 };
@@ -21,12 +22,14 @@ struct arguments {
 	struct urs_session_options sampling;
 	struct urs_dump_options dump;
 	const char *path;
+	const char *raw_path;
 };
 
 static const struct argp_option options[] = {
 	{ NULL, 0, NULL, 0, "Output:", 4 },
 	{ "samples", 'n', "N", 0, "Stop after N samples" },
 	{ "json", OPTION_JSON, NULL, 0, "Print one JSON object a line" },
+	{ "raw", OPTION_RAW, "FILE", 0, "Also save a raw capture" },
 	{ "user-regs", OPTION_USER_REGS, "LIST", 0,
 	  "Sample only these user registers, such as ip,sp,bp" },
 	{ "intr-regs", 'I', "LIST", OPTION_ARG_OPTIONAL,
@@ -106,6 +109,9 @@ static error_t parse(int key, char *value, struct argp_state *state)
 	case OPTION_JSON:
 		arguments->dump.json = true;
 		return 0;
+	case OPTION_RAW:
+		arguments->raw_path = value;
+		return 0;
 	case OPTION_USER_REGS:
 		config->user_regs = parse_regs("--user-regs", value, 0);
 		return 0;
@@ -184,6 +190,24 @@ static int dump_live(struct arguments *arguments, int *status)
 	return error;
 }
 
+static int dump_and_save(struct arguments *arguments, int *status)
+{
+	const char *path = arguments->raw_path;
+	int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	urs_autofclose FILE *file = fd < 0 ? NULL : urs_need(fdopen(fd, "w"));
+	int error;
+
+	if (!file)
+		return urs_fail_errno("%s", path);
+	arguments->sampling.source.capture = file;
+	error = dump_live(arguments, status);
+	if (error && ftell(file) <= (long)sizeof(struct uregsample_info_record))
+		unlink(path);
+	if (!error && (fflush(file) || ferror(file)))
+		return urs_fail_errno("%s: cannot write", path);
+	return error;
+}
+
 static bool chooses_samples(const struct urs_source_config *config)
 {
 	return config->events.count || config->frequency || config->period ||
@@ -206,8 +230,16 @@ int main(int argc, char **argv)
 		urs_usage_error(
 			"%s: its samples are taken: -e, -F, -c, --at, --off-cpu and --user-only cannot change them",
 			arguments.path);
-	error = arguments.path ? dump_file(&arguments) :
-				 dump_live(&arguments, &status);
+	if (arguments.raw_path &&
+	    (arguments.path ||
+	     arguments.sampling.source.kind == URS_SOURCE_PERF))
+		urs_usage_error("--raw saves only what the module samples now");
+	if (arguments.path)
+		error = dump_file(&arguments);
+	else if (arguments.raw_path)
+		error = dump_and_save(&arguments, &status);
+	else
+		error = dump_live(&arguments, &status);
 	if (error)
 		urs_print_error();
 	urs_session_options_free(&arguments.sampling);

@@ -61,6 +61,17 @@ const char *urs_context_name(enum urs_context context)
 	return names[context];
 }
 
+const char *urs_recipe_end_name(enum urs_recipe_end end)
+{
+	static const char *const names[] = {
+		[URS_RECIPE_DONE] = "done",
+		[URS_RECIPE_FULL] = "full",
+		[URS_RECIPE_STEPS] = "steps",
+	};
+
+	return names[end];
+}
+
 const char *urs_throttle_name(enum urs_throttle reason)
 {
 	static const char *const names[] = {

@@ -34,6 +34,7 @@ void urs_print_frames(struct urs_dump_printer *printer,
 		      enum urs_context context, urs_frame_printer *print);
 
 const char *urs_context_name(enum urs_context context);
+const char *urs_recipe_end_name(enum urs_recipe_end end);
 const char *urs_throttle_name(enum urs_throttle reason);
 
 /* @unwound is NULL unless @record is a sample. */

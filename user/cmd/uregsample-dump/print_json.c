@@ -77,6 +77,17 @@ static void print_windows(struct urs_json *json,
 	urs_json_close_array(json);
 }
 
+static void print_walk(struct urs_json *json,
+		       const struct urs_recipe_walk *walk)
+{
+	if (!walk->end)
+		return;
+	urs_json_open_object(json, "walk");
+	urs_json_string(json, "end", urs_recipe_end_name(walk->end));
+	print_words(json, "words", walk->words, walk->count);
+	urs_json_close_object(json);
+}
+
 static void print_all_regs(struct urs_json *json,
 			   const struct urs_sample *sample)
 {
@@ -131,6 +142,7 @@ static void print_sample(struct urs_dump_printer *printer,
 			    sample->chains[i].count);
 	urs_json_close_object(json);
 	print_windows(json, sample);
+	print_walk(json, &sample->user.walk);
 	print_frames(printer, "kernel_frames", unwound, URS_CONTEXT_KERNEL);
 	print_frames(printer, "frames", unwound, URS_CONTEXT_USER);
 	urs_json_string(json, "end", urs_end_describe(unwound->end)->name);

@@ -87,6 +87,9 @@ static void print_sample(struct urs_dump_printer *printer,
 		printf("%s %s %u", i ? "," : "", urs_context_name(i),
 		       sample->chains[i].count);
 	putchar('\n');
+	if (sample->user.walk.end)
+		printf("  walk: %u words, %s\n", sample->user.walk.count,
+		       urs_recipe_end_name(sample->user.walk.end));
 	urs_print_frames(printer, unwound, URS_CONTEXT_KERNEL, print_frame);
 	if (sample->kernel_chain_cut)
 		puts("    (more kernel frames)");

@@ -138,7 +138,8 @@ static u32 flags_for(const struct urs_source_config *config,
 
 	if (module->features & UREGSAMPLE_FEATURE_UNBIASED)
 		flags |= UREGSAMPLE_CONFIG_UNBIASED;
-	if (!config->buffer_size &&
+	/* In a capture, a record's CPU has to tell its ring. */
+	if (!config->buffer_size && !config->capture &&
 	    (module->features & UREGSAMPLE_FEATURE_SHARE_RINGS))
 		flags |= UREGSAMPLE_CONFIG_SHARE_RINGS;
 	if (config->from_exec && !config->delay)

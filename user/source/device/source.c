@@ -33,6 +33,7 @@ struct device_source {
 	URS_VEC(struct session) sessions;
 	URS_VEC(struct ring) rings; /* of all sessions */
 	struct urs_recipes recipes;
+	FILE *capture;
 	bool verbose;
 };
 
@@ -136,6 +137,8 @@ static int parse(struct urs_live *live, u32 index, struct urs_cursor *bytes,
 	int found = urs_ring_parse(ring->parser, header, record);
 
 	urs_cursor_take(bytes, header->size);
+	if (device_of(live)->capture)
+		fwrite(header, header->size, 1, device_of(live)->capture);
 	if (found < 0)
 		return urs_fail(found,
 				UREGSAMPLE_DEVICE
@@ -227,6 +230,23 @@ static int map_rings(struct device_source *device,
 	return 0;
 }
 
+/* Starts the capture as read() would. Its owner checks for write errors. */
+static int begin_capture(struct device_source *device, FILE *capture,
+			 const struct uregsample_info *info)
+{
+	const struct uregsample_info_record record = {
+		{ sizeof(record), UREGSAMPLE_RECORD_INFO }, *info
+	};
+
+	if (device->capture || info->event == UREGSAMPLE_EVENT_HEAP)
+		return urs_fail(
+			-EINVAL,
+			"a raw capture holds one event besides the waits, and no heap");
+	device->capture = capture;
+	fwrite(&record, sizeof(record), 1, capture);
+	return 0;
+}
+
 /* Opens a session for @count of the events, from @first on. */
 static int add_session(struct device_source *device,
 		       const struct urs_source_config *config, u32 first,
@@ -264,7 +284,9 @@ static int add_session(struct device_source *device,
 			 name, info.missing_cpus);
 	if (config->verbose)
 		urs_device_print_session(name, &info);
-	return map_rings(device, &session, &info);
+	if (config->capture)
+		error = begin_capture(device, config->capture, &info);
+	return error ?: map_rings(device, &session, &info);
 }
 
 /* A session has one event, and may have the waits too. */

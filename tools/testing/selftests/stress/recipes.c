@@ -113,6 +113,59 @@ STRESS_TEST(target_scribbles_on_its_frames)
 	toy_reader_clear(&reader);
 }
 
+/* Returns the microseconds of the quickest sample, as noise only adds time. */
+static u64 time_of_sample(struct session *session,
+			  const struct urs_stack_program *program)
+{
+	u64 least = UINT64_MAX;
+
+	MUST(!toy_install(session, program));
+	for (int i = 0; i < 10; i++) {
+		struct uregsample_stats before;
+
+		MUST(!session_stats(session));
+		before = session->stats;
+		trigger();
+		MUST(!session_stats(session));
+		if (session->stats.taken == before.taken + 1)
+			least = urs_min(least, session->stats.busy_ns -
+						       before.busy_ns);
+	}
+	return least / 1000;
+}
+
+STRESS_TEST(endless_recipes_of_each_costly_operation)
+{
+	enum {
+		ADDRESS = URS_VAR_ZERO + 1,
+		VALUE
+	};
+	static struct urs_stack_program none, jumps, pages, names, hashes;
+	s64 memory = (intptr_t)memset(map_anonymous(MIB), 1, MIB);
+	struct urs_label start = {};
+
+	urs_op_loop(&jumps, &start);
+	urs_op_add(&pages, ADDRESS, ADDRESS, PAGE);
+	urs_op_and(&pages, ADDRESS, ADDRESS, MIB - 1);
+	urs_op_load(&pages, VALUE, ADDRESS, memory, NULL);
+	urs_op_add(&names, VALUE, VALUE, 1);
+	urs_op_name(&names, VALUE, NULL);
+	urs_op_add(&hashes, ADDRESS, URS_VAR_ZERO, UREGSAMPLE_MAX_NAME_SIZE);
+	urs_op_hash(&hashes, VALUE, URS_VAR_ZERO, memory, ADDRESS, NULL);
+	urs_op_jump(&jumps, &start);
+	urs_op_jump(&pages, &start);
+	urs_op_jump(&names, &start);
+	urs_op_jump(&hashes, &start);
+
+	BEGIN(ON_TRIGGER, .ring_size = 16 * MIB);
+	TH_LOG("no recipe: %llu us", time_of_sample(&self->session, &none));
+	TH_LOG("jumps: %llu us", time_of_sample(&self->session, &jumps));
+	TH_LOG("pages: %llu us", time_of_sample(&self->session, &pages));
+	TH_LOG("names: %llu us", time_of_sample(&self->session, &names));
+	TH_LOG("hashes: %llu us", time_of_sample(&self->session, &hashes));
+	EXPECT_TRUE(session_balances(&self->session));
+}
+
 static void change_recipes(void *argument)
 {
 	static const struct urs_stack_program none;

@@ -87,3 +87,12 @@ def test_loss_is_reported_in_the_stream(busy):
         assert lost["lost"] == lost["causes"]["ring-full"] > 0
         reader.stdout.close()
         assert reader.wait() == 0
+
+
+def test_saved_capture_gives_the_same_samples(busy):
+    live, _ = dump("--raw", "raw", "--user-only", "-n", 20, "-p", busy.pid)
+    assert Path("raw").stat().st_mode & 0o777 == 0o600
+    again, warnings = dump("raw")
+    assert not warnings
+    assert_spins(live, busy.pid)
+    assert [record for record in live if record not in again] == []

@@ -17,6 +17,7 @@
 #define smp_store_release(pointer, value) \
 	__atomic_store_n(pointer, value, __ATOMIC_RELEASE)
 
+#define noinline __attribute__((__noinline__))
 #define array_index_nospec(index, size) (index)
 #define untagged_addr(address) (address)
 
