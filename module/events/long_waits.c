@@ -57,17 +57,9 @@ static void begin_wait(void *data, struct urs_sampler *sampler,
 	    urs_wait_peek(waits->noted, task->pid))
 		return;
 	if ((waits->sampling->info.min_block_ns || !has_room(sampler)) &&
-	    urs_wait_note(waits->noted, task->pid, ktime_get_mono_fast_ns(),
-			  false))
+	    urs_wait_note(waits->noted, task->pid, ktime_get_mono_fast_ns(), 0))
 		return;
 	sample_sleeper(waits, sampler, task, 0);
-}
-
-static bool is_noted(void *data, struct task_struct *task)
-{
-	struct urs_open_waits *waits = data;
-
-	return urs_wait_peek(waits->noted, task->pid);
 }
 
 static void end_wait(void *data, struct urs_sampler *sampler,
@@ -79,6 +71,36 @@ static void end_wait(void *data, struct urs_sampler *sampler,
 	if (wait && urs_wait_length(wait, ktime_get_mono_fast_ns()) >=
 			    waits->sampling->info.min_block_ns)
 		sample_sleeper(waits, sampler, task, wait);
+}
+
+/* Whether @task has been woken, and still waits for a CPU. */
+static bool is_woken(struct urs_open_waits *waits, struct task_struct *task)
+{
+	return task_is_running(task) &&
+	       urs_wait_peek(waits->wakeups, task->pid);
+}
+
+static bool needs_last_visit(void *data, struct task_struct *task)
+{
+	struct urs_open_waits *waits = data;
+
+	return urs_wait_peek(waits->noted, task->pid) || is_woken(waits, task);
+}
+
+/* Only a SWITCH_IN can tell the reader which part of a wait was runnable. */
+static void end_wait_at_stop(void *data, struct urs_sampler *sampler,
+			     struct task_struct *task)
+{
+	struct urs_open_waits *waits = data;
+	struct urs_wakeup_info wakeup;
+
+	end_wait(waits, sampler, task);
+	if (!is_woken(waits, task))
+		return;
+	wakeup = urs_wakeup_info_peek(
+		waits, task->pid, urs_channel_update_time(sampler->channel));
+	if (wakeup.time && test_and_clear_bit(task->pid, waits->sampled))
+		urs_wait_write_switch_in(sampler, task, wakeup);
 }
 
 static bool was_open_at_start(const struct urs_long_waits *long_waits, u64 wait)
@@ -194,7 +216,8 @@ void urs_long_waits_drain(struct urs_long_waits *long_waits)
 	struct urs_open_waits *waits = long_waits->waits;
 
 	urs_long_waits_cancel(long_waits);
-	urs_sleepers_visit(waits->sampling, is_noted, end_wait, waits);
+	urs_sleepers_visit(waits->sampling, needs_last_visit, end_wait_at_stop,
+			   waits);
 }
 
 void urs_long_waits_cancel(struct urs_long_waits *long_waits)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Waits, from the sched_switch tracepoint.
+ * Waits, from the sched_switch and sched_waking tracepoints.
  *
  * A thread's registers and stack are the same all through a wait, so its sample
  * can be taken at either end. While all waits are sampled, that is at switch-out.
@@ -17,13 +17,14 @@
 #include "capture/sample.h"
 #include "events/long_waits.h"
 #include "events/trigger.h"
+#include "events/wakers.h"
 
 /* The tracepoint runs in the old task. This samples the new one, right after. */
 struct deferred_sample {
 	struct irq_work work;
 	struct urs_sampler *sampler;
 	u64 length;
-	u64 woken;
+	struct urs_wakeup_info wakeup;
 	u32 count; /* 0 unless a sample is pending */
 	bool preempted;
 };
@@ -31,9 +32,9 @@ struct deferred_sample {
 struct off_cpu {
 	struct urs_trigger trigger;
 	struct urs_hook switch_hook;
-	struct urs_hook wakeup_hook;
+	struct urs_hook waking_hook;
 	struct urs_open_waits waits;
-	struct urs_wait_table *wakeups;
+	struct urs_wakers wakers;
 	struct urs_long_waits long_waits;
 	struct deferred_sample __percpu *deferred;
 };
@@ -41,21 +42,6 @@ struct off_cpu {
 static struct off_cpu *to_off_cpu(struct urs_trigger *trigger)
 {
 	return container_of(trigger, struct off_cpu, trigger);
-}
-
-static void write_switch_in(struct urs_sampler *sampler,
-			    struct task_struct *task, u64 woken)
-{
-	struct pid_namespace *pid_ns = sampler->sampling->pid_ns;
-	struct uregsample_switch_in record = {
-		.pid = task_tgid_nr_ns(task, pid_ns),
-		.tid = task_pid_nr_ns(task, pid_ns),
-		.woken = woken,
-	};
-
-	if (!urs_channel_write(sampler->channel, UREGSAMPLE_RECORD_SWITCH_IN,
-			       &record, sizeof(record)))
-		urs_channel_lose_switch_in(sampler->channel);
 }
 
 /* In the task whose wait has ended, perhaps in an interrupt of it. */
@@ -77,7 +63,7 @@ static void take_deferred_sample(struct deferred_sample *deferred,
 	else
 		urs_snapshot_add_caller(snapshot, sampler->sampling);
 	if (urs_sample_take(sampler, snapshot))
-		write_switch_in(sampler, current, deferred->woken);
+		urs_wait_write_switch_in(sampler, current, deferred->wakeup);
 }
 
 /* Hard interrupt, as soon as the scheduler allows one. */
@@ -89,57 +75,90 @@ static void on_interrupt(struct irq_work *work)
 	urs_capture_end();
 }
 
+static void forget_wakeup(struct urs_open_waits *waits, pid_t pid)
+{
+	urs_wait_claim(waits->wakeups, pid);
+	if (waits->blocked)
+		urs_wait_claim(waits->blocked, pid);
+}
+
+/* The bit is set first, so that a waker who comes meanwhile finds the wait. */
+static void sample_switch_out(struct urs_open_waits *waits,
+			      struct urs_sampler *sampler, bool preempted)
+{
+	struct urs_snapshot *snapshot;
+	u64 no_weight = 0;
+	u32 count =
+		urs_sample_admit(sampler, UREGSAMPLE_KIND_OFF_CPU, &no_weight);
+
+	if (!count)
+		return;
+	if (waits->blocked && !preempted)
+		urs_wait_note(waits->blocked, current->pid,
+			      sampler->channel->time, 0);
+	set_bit(current->pid, waits->sampled);
+	snapshot = urs_wait_snapshot(sampler, current, preempted);
+	snapshot->sample.count = count;
+	urs_snapshot_add_caller(snapshot, sampler->sampling);
+	if (!urs_sample_take(sampler, snapshot))
+		clear_bit(current->pid, waits->sampled);
+}
+
 static void switch_out(struct off_cpu *off_cpu, struct urs_sampler *sampler,
 		       bool preempted)
 {
 	const struct urs_sampling *sampling = sampler->sampling;
 	struct urs_open_waits *waits = &off_cpu->waits;
-	struct urs_snapshot *snapshot;
-	u64 no_weight = 0;
-	u32 count;
 
 	/* The task may leave the CPU again before the interrupt has come. */
 	take_deferred_sample(this_cpu_ptr(off_cpu->deferred), false);
 
 	/* A visit to sleepers may have raced with the task's last switch-in. */
 	urs_wait_claim(waits->noted, current->pid);
-	urs_wait_claim(off_cpu->wakeups, current->pid);
 
 	if (!urs_sampling_wants(sampling, current, sampler->cpu) ||
 	    !current->mm || (current->flags & (PF_KTHREAD | PF_EXITING)) ||
-	    !urs_sampling_has_tid(sampling, current))
+	    !urs_sampling_has_tid(sampling, current)) {
+		forget_wakeup(waits, current->pid);
 		return;
+	}
+	/* A task that blocks keeps its last wake-up, which may be this wait's. */
+	if (preempted)
+		forget_wakeup(waits, current->pid);
+	else if (waits->blocked)
+		urs_wait_claim(waits->blocked, current->pid);
 	if ((sampling->info.min_block_ns ||
 	     urs_sample_thins_waits_by_length(sampler)) &&
 	    urs_wait_note(waits->noted, current->pid, ktime_get_mono_fast_ns(),
-			  preempted))
+			  preempted ? URS_WAIT_PREEMPTED : 0))
 		return;
-	count = urs_sample_admit(sampler, UREGSAMPLE_KIND_OFF_CPU, &no_weight);
-	if (!count)
-		return;
-	snapshot = urs_wait_snapshot(sampler, current, preempted);
-	snapshot->sample.count = count;
-	urs_snapshot_add_caller(snapshot, sampling);
-	if (urs_sample_take(sampler, snapshot))
-		set_bit(current->pid, waits->sampled);
+	sample_switch_out(waits, sampler, preempted);
 }
 
-static void switch_in(struct off_cpu *off_cpu, struct urs_sampler *sampler,
-		      struct task_struct *task)
+/* The weight of a wait of @length that ends @now, if its sample counts once. */
+static u64 weigh(u64 length, u64 now, struct urs_wakeup_info wakeup)
+{
+	u64 runnable = min(length, now - wakeup.time);
+
+	return (length - runnable) * wakeup.blocked_count + runnable;
+}
+
+static void end_wait(struct off_cpu *off_cpu, struct urs_sampler *sampler,
+		     struct task_struct *task)
 {
 	struct deferred_sample *deferred = this_cpu_ptr(off_cpu->deferred);
 	u64 wait = urs_wait_claim(off_cpu->waits.noted, task->pid);
-	u64 wakeup = urs_wait_claim(off_cpu->wakeups, task->pid);
 	bool is_sampled = test_bit(task->pid, off_cpu->waits.sampled);
-	u64 now, woken, length;
+	struct urs_wakeup_info wakeup;
+	u64 now, length;
 
 	if (!wait && !is_sampled)
 		return;
 	now = urs_channel_update_time(sampler->channel);
-	woken = wakeup ? now - urs_wait_length(wakeup, now) : 0;
+	wakeup = urs_wakeup_info_peek(&off_cpu->waits, task->pid, now);
 	if (is_sampled) {
 		clear_bit(task->pid, off_cpu->waits.sampled);
-		write_switch_in(sampler, task, woken);
+		urs_wait_write_switch_in(sampler, task, wakeup);
 	}
 	/* Both are set if the bit is left from a visit that raced with a wake-up. */
 	if (!wait)
@@ -147,12 +166,13 @@ static void switch_in(struct off_cpu *off_cpu, struct urs_sampler *sampler,
 	length = urs_wait_length(wait, now);
 	if (length < sampler->sampling->info.min_block_ns)
 		return;
-	deferred->count = urs_sample_admit_wait(sampler, length);
+	deferred->count =
+		urs_sample_admit_wait(sampler, weigh(length, now, wakeup));
 	if (!deferred->count)
 		return;
 	deferred->sampler = sampler;
 	deferred->length = length;
-	deferred->woken = woken;
+	deferred->wakeup = wakeup;
 	deferred->preempted = wait & URS_WAIT_PREEMPTED;
 	irq_work_queue(&deferred->work);
 }
@@ -169,19 +189,32 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev,
 		return;
 	urs_capture_begin();
 	switch_out(off_cpu, sampler, preempt || task_is_running(prev));
-	switch_in(off_cpu, sampler, next);
+	end_wait(off_cpu, sampler, next);
+	forget_wakeup(&off_cpu->waits, next->pid);
+	urs_wakers_on_switch(&off_cpu->wakers);
 	urs_capture_end();
 }
 
-/* Any context but NMI, under the lock of the run queue that @task joins. */
-static void on_wakeup(void *data, struct task_struct *task)
+/*
+ * In the waker, in any context, once for each wait. @task may not have left its
+ * CPU yet, so the time is noted whether or not a wait is open. If @task is
+ * current there is no wait, and no lock is held.
+ */
+static void on_waking(void *data, struct task_struct *task)
 {
 	struct off_cpu *off_cpu = data;
+	struct urs_open_waits *waits = &off_cpu->waits;
+	u64 now;
 
-	if (test_bit(task->pid, off_cpu->waits.sampled) ||
-	    urs_wait_peek(off_cpu->waits.noted, task->pid))
-		urs_wait_note(off_cpu->wakeups, task->pid,
-			      ktime_get_mono_fast_ns(), false);
+	if (task == current ||
+	    (!test_bit(task->pid, waits->sampled) &&
+	     !urs_wait_peek(waits->noted, task->pid) &&
+	     (!task->mm ||
+	      !urs_sampling_wants(waits->sampling, task, task_cpu(task)))))
+		return;
+	now = urs_wakers_on_waking(&off_cpu->wakers, task,
+				   ktime_get_mono_fast_ns());
+	urs_wait_note(waits->wakeups, task->pid, now, 0);
 }
 
 static int off_cpu_start(struct urs_trigger *trigger)
@@ -200,7 +233,8 @@ static void off_cpu_detach(struct urs_trigger *trigger)
 
 	urs_long_waits_cancel(&off_cpu->long_waits);
 	urs_hook_detach(&off_cpu->switch_hook);
-	urs_hook_detach(&off_cpu->wakeup_hook);
+	urs_hook_detach(&off_cpu->waking_hook);
+	urs_wakers_detach(&off_cpu->wakers);
 }
 
 static void off_cpu_destroy(struct urs_trigger *trigger)
@@ -214,7 +248,8 @@ static void off_cpu_destroy(struct urs_trigger *trigger)
 				&per_cpu_ptr(off_cpu->deferred, cpu)->work);
 	}
 	free_percpu(off_cpu->deferred);
-	kvfree(off_cpu->wakeups);
+	urs_wakers_free(&off_cpu->wakers);
+	kvfree(off_cpu->waits.wakeups);
 	kvfree(off_cpu->waits.noted);
 	kvfree(off_cpu->waits.sampled);
 	kfree(off_cpu);
@@ -243,6 +278,9 @@ int urs_off_cpu_create(struct urs_sampling *sampling,
 	off_cpu->trigger = (struct urs_trigger){ &off_cpu_ops, sampling };
 	*trigger = &off_cpu->trigger;
 
+	err = urs_wakers_init(&off_cpu->wakers, waits);
+	if (err)
+		return err;
 	off_cpu->deferred = alloc_percpu(struct deferred_sample);
 	if (!off_cpu->deferred)
 		return -ENOMEM;
@@ -251,12 +289,12 @@ int urs_off_cpu_create(struct urs_sampling *sampling,
 			IRQ_WORK_INIT_HARD(on_interrupt);
 	waits->sampled = urs_pid_bitmap_alloc();
 	waits->noted = kvzalloc(sizeof(*waits->noted), GFP_KERNEL);
-	off_cpu->wakeups = kvzalloc(sizeof(*off_cpu->wakeups), GFP_KERNEL);
-	if (!waits->sampled || !waits->noted || !off_cpu->wakeups)
+	waits->wakeups = kvzalloc(sizeof(*waits->wakeups), GFP_KERNEL);
+	if (!waits->sampled || !waits->noted || !waits->wakeups)
 		return -ENOMEM;
 	err = urs_hook_attach(&off_cpu->switch_hook, sched_switch, on_switch,
 			      off_cpu);
 	return err   ?:
-		       urs_hook_attach(&off_cpu->wakeup_hook, sched_wakeup,
-				       on_wakeup, off_cpu);
+		       urs_hook_attach(&off_cpu->waking_hook, sched_waking,
+				       on_waking, off_cpu);
 }

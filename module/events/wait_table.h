@@ -13,6 +13,8 @@
 #define URS_WAIT_ENTRIES 32768
 #define URS_WAIT_USED BIT_ULL(0)
 #define URS_WAIT_PREEMPTED BIT_ULL(1)
+/* In another table, the same bit says that the time is a count instead. */
+#define URS_WAIT_IS_COUNT URS_WAIT_PREEMPTED
 #define URS_WAIT_PID GENMASK_ULL(8, 2) /* its high bits */
 #define URS_WAIT_TIME GENMASK_ULL(63, 9) /* enough for a wait of 208 days */
 
@@ -42,10 +44,10 @@ static inline u64 urs_wait_peek(struct urs_wait_table *waits, pid_t pid)
 
 /* Returns false if another thread's wait is in the way. */
 static inline bool urs_wait_note(struct urs_wait_table *waits, pid_t pid,
-				 u64 now, bool preempted)
+				 u64 now, u64 flag)
 {
 	u64 old = urs_wait_peek(waits, pid);
-	u64 wait = URS_WAIT_USED | (preempted ? URS_WAIT_PREEMPTED : 0) |
+	u64 wait = URS_WAIT_USED | flag |
 		   FIELD_PREP(URS_WAIT_PID, pid / URS_WAIT_ENTRIES) |
 		   FIELD_PREP(URS_WAIT_TIME, now);
 

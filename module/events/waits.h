@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The open waits of one session, which off_cpu.c and long_waits.c share. */
+/* The open waits of one session, which off_cpu.c, long_waits.c and wakers.c share. */
 #ifndef URS_WAITS_H
 #define URS_WAITS_H
 
@@ -11,6 +11,16 @@ struct urs_open_waits {
 	struct urs_sampling *sampling;
 	unsigned long *sampled; /* by pid: the reader awaits a SWITCH_IN */
 	struct urs_wait_table *noted; /* when the others began */
+	/*
+	 * When each thread was last woken. That may be before its wait began,
+	 * or left from a wake-up that came in time to prevent a wait.
+	 */
+	struct urs_wait_table *wakeups;
+	/*
+	 * NULL without the flag WAKERS. Until the wake-up: when a sampled wait
+	 * began. Then, with URS_WAIT_IS_COUNT: how often its blocked part counts.
+	 */
+	struct urs_wait_table *blocked;
 };
 
 /* Starts the sample of a wait of @task in the sampler's scratch space. */
@@ -25,6 +35,45 @@ urs_wait_snapshot(struct urs_sampler *sampler, struct task_struct *task,
 	if (preempted)
 		snapshot->sample.flags |= UREGSAMPLE_SAMPLE_PREEMPTED;
 	return snapshot;
+}
+
+/* What a SWITCH_IN says of the wake-up. */
+struct urs_wakeup_info {
+	u64 time;
+	u32 blocked_count;
+};
+
+/* What the tables hold for @pid. Any context. */
+static inline struct urs_wakeup_info
+urs_wakeup_info_peek(const struct urs_open_waits *waits, pid_t pid, u64 now)
+{
+	u64 wakeup = urs_wait_peek(waits->wakeups, pid);
+	u64 blocked = waits->blocked ? urs_wait_peek(waits->blocked, pid) : 0;
+
+	return (struct urs_wakeup_info){
+		.time = wakeup ? now - urs_wait_length(wakeup, now) : 0,
+		.blocked_count = blocked & URS_WAIT_IS_COUNT ?
+					 FIELD_GET(URS_WAIT_TIME, blocked) :
+					 1,
+	};
+}
+
+/* As the writer of the sampler's channel. */
+static inline void urs_wait_write_switch_in(struct urs_sampler *sampler,
+					    struct task_struct *task,
+					    struct urs_wakeup_info wakeup)
+{
+	struct pid_namespace *pid_ns = sampler->sampling->pid_ns;
+	struct uregsample_switch_in record = {
+		.pid = task_tgid_nr_ns(task, pid_ns),
+		.tid = task_pid_nr_ns(task, pid_ns),
+		.woken = wakeup.time,
+		.blocked_count = wakeup.blocked_count,
+	};
+
+	if (!urs_channel_write(sampler->channel, UREGSAMPLE_RECORD_SWITCH_IN,
+			       &record, sizeof(record)))
+		urs_channel_lose_switch_in(sampler->channel);
 }
 
 #endif /* URS_WAITS_H */

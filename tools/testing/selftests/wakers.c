@@ -1,0 +1,314 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Who has ended a wait: the samples of wakers, and the WAKEUP records. */
+#include <arpa/inet.h>
+#include <sched.h>
+#include <sys/syscall.h>
+
+#include "lib/fixture.h"
+
+#define MARK 0x3a4e3a4e3a4e3a4eULL
+#define SLEEPERS 12
+#define WITH_WAKERS(more)                                                 \
+	.event = UREGSAMPLE_EVENT_NONE,                                   \
+	.flags = UREGSAMPLE_CONFIG_OFF_CPU | UREGSAMPLE_CONFIG_UNBIASED | \
+		 UREGSAMPLE_CONFIG_WAKERS | (more),                       \
+	.cpu_budget = 1000
+
+struct waker {
+	struct uregsample_sample record;
+	bool marked; /* its stack has the mark */
+};
+
+/* What the records say of one thread. */
+struct seen {
+	unsigned int waker_samples; /* of any thread */
+	unsigned int marked_samples;
+	unsigned int wakeups;
+	unsigned int marked_wakeups; /* of any thread */
+	unsigned int matched; /* switch-ins that have the last wake-up's time */
+	uint64_t woken; /* of the last switch-in */
+	struct waker last; /* of the thread's last wake-up */
+};
+
+static uint64_t *mark;
+static int ends[2];
+
+static struct seen read_all(struct session *session, pid_t tid)
+{
+	static struct waker last[SESSION_MAX_CPUS];
+	const struct uregsample_header *record;
+	struct seen seen = {};
+	uint64_t woken = 1;
+
+	MUST(!session_stop(session));
+	while ((record = session_next(session, 0))) {
+		const struct uregsample_wakeup *wakeup = (const void *)record;
+		const struct uregsample_switch_in *in = (const void *)record;
+		struct waker *waker = &last[record->cpu];
+
+		if (record->type == UREGSAMPLE_RECORD_SAMPLE &&
+		    session->sample.record.kind == UREGSAMPLE_KIND_WAKER) {
+			waker->record = session->sample.record;
+			waker->marked =
+				sample_holds(&session->sample, mark, MARK);
+			seen.waker_samples++;
+			seen.marked_samples += waker->marked;
+		} else if (record->type == UREGSAMPLE_RECORD_WAKEUP) {
+			MUST(wakeup->waker_time == waker->record.header.time);
+			seen.marked_wakeups += waker->marked;
+			if (wakeup->tid != (uint32_t)tid)
+				continue;
+			seen.wakeups++;
+			seen.last = *waker;
+			woken = record->time;
+		} else if (record->type == UREGSAMPLE_RECORD_SWITCH_IN &&
+			   in->tid == (uint32_t)tid) {
+			seen.matched += in->woken == woken &&
+					in->blocked_count == 1;
+			seen.woken = in->woken;
+		}
+	}
+	MUST(session_balances(session));
+	return seen;
+}
+
+static void read_to_the_end(void *unused)
+{
+	char byte;
+
+	close(ends[1]);
+	while (read(ends[0], &byte, 1) == 1)
+		;
+}
+
+/* The file names no system call until the task is off its CPU. */
+static void wait_until_reading(pid_t child)
+{
+	char path[64], text[16] = "";
+
+	snprintf(path, sizeof(path), "/proc/%d/syscall", child);
+	while (!strchr(text, ' ') || strtol(text, NULL, 10) != SYS_read) {
+		int fd = open(path, O_RDONLY);
+
+		sleep_ms(1);
+		MUST(read(fd, text, sizeof(text) - 1) > 0);
+		close(fd);
+	}
+}
+
+static pid_t start_reader(void)
+{
+	pid_t child = child_start(read_to_the_end, NULL);
+
+	wait_until_reading(child);
+	return child;
+}
+
+static void wake_reader(pid_t child)
+{
+	MUST(write(ends[1], "", 1) == 1);
+	wait_until_reading(child);
+}
+
+static void expect_writer(struct __test_metadata *_metadata,
+			  struct session *session, uint32_t flags)
+{
+	uint64_t local = MARK;
+	pid_t child = start_reader();
+	struct seen seen;
+
+	mark = &local;
+	ASSERT_EQ(0, session_begin(session,
+				   CONFIG(WITH_WAKERS(flags), ONE_PID(child))));
+	for (int i = 0; i < 5; i++)
+		wake_reader(child);
+	seen = read_all(session, child);
+	mark = NULL;
+	EXPECT_EQ(5, seen.wakeups);
+	EXPECT_EQ(5, seen.matched);
+	EXPECT_EQ(5, seen.marked_wakeups);
+	/* None for this thread's own sleeps, as it is no target. */
+	EXPECT_EQ(5, seen.waker_samples);
+	EXPECT_EQ(gettid(), seen.last.record.tid);
+	EXPECT_EQ(SYS_write, seen.last.record.syscall);
+	EXPECT_EQ(!flags,
+		  seen.last.record.chain[UREGSAMPLE_CONTEXT_KERNEL] > 2);
+}
+
+TEST_F(device, writer_outside_the_target_is_the_waker)
+{
+	MUST(!pipe(ends));
+	expect_writer(_metadata, &self->session, 0);
+}
+
+TEST_F(device, user_only_gives_the_waker_no_kernel_frames)
+{
+	MUST(!pipe(ends));
+	expect_writer(_metadata, &self->session, UREGSAMPLE_CONFIG_USER_ONLY);
+}
+
+/* The wake-up comes from a softirq, which the sender runs. */
+TEST_F(device, sender_on_the_loopback_is_the_waker)
+{
+	struct sockaddr_in address = { .sin_family = AF_INET };
+	socklen_t size = sizeof(address);
+
+	address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+	ends[0] = socket(AF_INET, SOCK_DGRAM, 0);
+	ends[1] = socket(AF_INET, SOCK_DGRAM, 0);
+	MUST(!bind(ends[0], (struct sockaddr *)&address, size));
+	MUST(!getsockname(ends[0], (struct sockaddr *)&address, &size));
+	MUST(!connect(ends[1], (struct sockaddr *)&address, size));
+	expect_writer(_metadata, &self->session, 0);
+}
+
+static void nap(void *unused)
+{
+	sleep_ms(300);
+}
+
+TEST_F(device, timer_shows_nothing_of_the_task_that_it_interrupts)
+{
+	const struct uregsample_sample *waker;
+	struct seen seen;
+	pid_t child;
+
+	pin_to_cpu(0);
+	spinner_start(0);
+	child = child_hold(nap, NULL);
+	BEGIN(WITH_WAKERS(0), ONE_PID(child), .min_block_ns = 200 * MS);
+	child_release(child);
+	child_wait(child);
+	seen = read_all(&self->session, child);
+	waker = &seen.last.record;
+	ASSERT_GE(seen.matched, 1);
+	EXPECT_EQ(UREGSAMPLE_USER_INTERRUPT, waker->user);
+	EXPECT_EQ(0, waker->pid | waker->tid | waker->cgroup | waker->comm[0]);
+	EXPECT_GT(waker->chain[UREGSAMPLE_CONTEXT_KERNEL], 2);
+}
+
+TEST_F(device, wake_up_all_shares_a_sample)
+{
+	pid_t children[SLEEPERS];
+	uint64_t local = MARK;
+	struct seen seen;
+
+	MUST(!pipe(ends));
+	for (int i = 0; i < SLEEPERS; i++)
+		children[i] = start_reader();
+	mark = &local;
+	BEGIN(WITH_WAKERS(0), .pids = (uintptr_t)children,
+	      .pid_count = SLEEPERS);
+	close(ends[1]);
+	for (int i = 0; i < SLEEPERS; i++)
+		child_wait(children[i]);
+	seen = read_all(&self->session, children[0]);
+	mark = NULL;
+	EXPECT_EQ(1, seen.matched);
+	EXPECT_EQ(SLEEPERS, seen.marked_wakeups);
+	/* On PREEMPT_RT interrupts are on between two wake-ups. */
+	if (access("/sys/kernel/realtime", F_OK))
+		EXPECT_EQ(2, seen.marked_samples);
+}
+
+TEST_F(device, min_block_takes_no_waker_of_a_short_wait)
+{
+	const uint64_t min_block = 400 * MS;
+	unsigned int long_ones = 1;
+	uint64_t before, last;
+	struct seen seen;
+	pid_t child;
+
+	MUST(!pipe(ends));
+	child = start_reader();
+	last = now_ns();
+	BEGIN(WITH_WAKERS(0), ONE_PID(child), .min_block_ns = min_block);
+	for (int i = 0; i < 10; i++) {
+		before = now_ns();
+		wake_reader(child);
+		long_ones += now_ns() - last >= min_block;
+		last = before;
+	}
+	sleep_ms(min_block / MS + 10);
+	wake_reader(child);
+	seen = read_all(&self->session, child);
+	EXPECT_GE(seen.matched, 1);
+	EXPECT_LE(seen.waker_samples, long_ones);
+}
+
+TEST_F(device, stop_tells_of_a_thread_that_is_woken_and_has_not_run)
+{
+	const struct sched_param priority = { .sched_priority = 50 };
+	uint64_t before, after;
+	pid_t child, hog;
+	struct seen seen;
+
+	MUST(!pipe(ends));
+	pin_to_cpu(1);
+	child = start_reader();
+	pin_to_cpu(0);
+	BEGIN(WITH_WAKERS(0), ONE_PID(child));
+	hog = spinner_start(1);
+	ASSERT_EQ(0, sched_setscheduler(hog, SCHED_FIFO, &priority));
+	sleep_ms(20);
+	before = now_ns();
+	MUST(write(ends[1], "", 1) == 1);
+	after = now_ns();
+	sleep_ms(20);
+	seen = read_all(&self->session, child);
+	child_kill(hog);
+	EXPECT_EQ(1, seen.matched);
+	EXPECT_GE(seen.woken, before);
+	EXPECT_LE(seen.woken, after);
+}
+
+static void echo(void *back)
+{
+	char byte;
+
+	while (read(ends[0], &byte, 1) == 1)
+		MUST(write(*(int *)back, &byte, 1) == 1);
+}
+
+/* Only the waker's CPU is asked for the waker, and it has a limit of its own. */
+TEST_F(device, wakers_keep_to_the_rate)
+{
+	struct session *session = &self->session;
+	uint64_t start = now_ns();
+	struct seen seen;
+	char byte = 0;
+	int back[2];
+	pid_t child;
+
+	MUST(!pipe(ends) && !pipe(back));
+	pin_to_cpu(1);
+	child = child_start(echo, &back[1]);
+	pin_to_cpu(0);
+	BEGIN(WITH_WAKERS(0), ONE_PID(child), .max_rate = 20);
+	for (int i = 0; i < 500; i++) {
+		MUST(write(ends[1], &byte, 1) == 1);
+		MUST(read(back[0], &byte, 1) == 1);
+		sleep_ms(1);
+	}
+	seen = read_all(session, child);
+	EXPECT_GE(seen.wakeups, 10);
+	EXPECT_LE(seen.waker_samples, 60 + (now_ns() - start) / (40 * MS));
+}
+
+TEST_F(device, wakers_need_waits_that_are_chosen_by_length)
+{
+	const uint32_t flags[] = { UREGSAMPLE_CONFIG_OFF_CPU,
+				   UREGSAMPLE_CONFIG_UNBIASED };
+
+	ASSERT_EQ(0, session_open(&self->session));
+	for (int i = 0; i < 2; i++) {
+		struct uregsample_config config = {
+			CPU_CLOCK, .flags = UREGSAMPLE_CONFIG_WAKERS | flags[i]
+		};
+
+		EXPECT_EQ(-EINVAL, session_configure(&self->session, config));
+		EXPECT_TRUE(strstr(self->session.error.message, "WAKERS"));
+	}
+}
+
+TEST_HARNESS_MAIN
