@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Waits in several ways, and prints how many microseconds each took. */
+/*
+ * Waits in several ways, and prints the least and the most microseconds that each
+ * can have been off the CPU. The wall time is only the most: if the host holds up
+ * a virtual CPU, the thread on it is running. The kernel's CPU time also has the
+ * time that an idle CPU takes to wake, so the rest is only the least.
+ */
 #include <pthread.h>
 #include <stdio.h>
 #include <time.h>
@@ -12,37 +17,53 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_barrier_t locked;
 static int channel[2];
-static volatile long work, stuck_since;
+static volatile long work, least, stuck_since;
 
-static long now_us(void)
+static long read_us(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	clock_gettime(clock, &now);
 	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
+static long now_us(void)
+{
+	return read_us(CLOCK_MONOTONIC);
+}
+
+/* Within the named function, so that a preemption at either end is in it too. */
+#define MEASURE(wait)                                            \
+	do {                                                     \
+		long ran = -read_us(CLOCK_THREAD_CPUTIME_ID);    \
+		long start = now_us();                           \
+                                                                 \
+		work += (wait);                                  \
+		least += now_us() - start;                       \
+		least -= ran + read_us(CLOCK_THREAD_CPUTIME_ID); \
+	} while (0)
+
 static DISTINCT void in_sleep(void)
 {
-	work += usleep(WAIT_US);
+	MEASURE(usleep(WAIT_US));
 }
 
 static DISTINCT void in_naps(void)
 {
 	for (int i = 0; i < NAPS; i++)
-		work += usleep(WAIT_US / NAPS / 4);
+		MEASURE(usleep(WAIT_US / NAPS / 4));
 }
 
 static DISTINCT void in_mutex(void)
 {
-	work += pthread_mutex_lock(&lock);
+	MEASURE(pthread_mutex_lock(&lock));
 }
 
 static DISTINCT void in_pipe(void)
 {
 	char byte;
 
-	work += read(channel[0], &byte, 1);
+	MEASURE(read(channel[0], &byte, 1));
 }
 
 static DISTINCT void *for_ever(void *unused)
@@ -67,24 +88,29 @@ static DISTINCT void timed(const char *name, void (*wait)(void))
 {
 	long start = now_us();
 
+	least = 0;
 	wait();
-	printf("%s %ld\n", name, now_us() - start);
+	printf("%s %ld %ld\n", name, least, now_us() - start);
 }
 
 int main(void)
 {
-	pthread_t thread;
+	pthread_t stuck, thread;
+	clockid_t clock;
+	long most;
 
 	if (pipe(channel))
 		return 1;
 	pthread_barrier_init(&locked, NULL, 2);
-	pthread_create(&thread, NULL, for_ever, NULL);
+	pthread_create(&stuck, NULL, for_ever, NULL);
 	timed("in_sleep", in_sleep);
 	timed("in_naps", in_naps);
 	pthread_create(&thread, NULL, hold_up, NULL);
 	pthread_barrier_wait(&locked);
 	timed("in_mutex", in_mutex);
 	timed("in_pipe", in_pipe);
-	printf("for_ever %ld\n", now_us() - stuck_since);
+	pthread_getcpuclockid(stuck, &clock);
+	most = now_us() - stuck_since;
+	printf("for_ever %ld %ld\n", most - read_us(clock), most);
 	return 0;
 }
