@@ -141,6 +141,11 @@ enum uregsample_event {
  * stay empty, and their data must not be touched. Such a session has no read().
  */
 #define UREGSAMPLE_CONFIG_SHARE_RINGS (1U << 14)
+/*
+ * Also sample whoever ends a wait, be it a target or not: see struct
+ * uregsample_wakeup. Needs the flags OFF_CPU and UNBIASED.
+ */
+#define UREGSAMPLE_CONFIG_WAKERS (1U << 15)
 
 /*
  * A program runs within each sample of 64-bit user code, on variables v[] that
@@ -344,6 +349,8 @@ struct uregsample_config {
 #define UREGSAMPLE_FEATURE_RECIPES (1ULL << 14)
 #define UREGSAMPLE_FEATURE_SHARE_RINGS (1ULL << 15)
 #define UREGSAMPLE_FEATURE_STACK_TOP (1ULL << 16)
+/* The flag WAKERS, and uregsample_switch_in.blocked_count. */
+#define UREGSAMPLE_FEATURE_WAKERS (1ULL << 17)
 
 /* Lockdown or kptr_restrict withholds kernel addresses from this session. */
 #define UREGSAMPLE_INFO_KERNEL_HIDDEN (1U << 0)
@@ -575,6 +582,7 @@ enum uregsample_record_type {
 	UREGSAMPLE_RECORD_RATE,
 	UREGSAMPLE_RECORD_STOP, /* bare: the last record of its ring */
 	UREGSAMPLE_RECORD_FREE, /* only from UREGSAMPLE_IOC_HEAP */
+	UREGSAMPLE_RECORD_WAKEUP,
 };
 
 struct uregsample_header {
@@ -592,6 +600,7 @@ struct uregsample_info_record {
 enum uregsample_kind {
 	UREGSAMPLE_KIND_EVENT, /* the session's event */
 	UREGSAMPLE_KIND_OFF_CPU, /* a wait */
+	UREGSAMPLE_KIND_WAKER, /* ends waits; it has no weight of its own */
 };
 
 /* How to unwind. The values are those of PERF_SAMPLE_REGS_ABI_*. */
@@ -611,6 +620,7 @@ enum uregsample_user {
 	UREGSAMPLE_USER_EXIT,
 	UREGSAMPLE_USER_SWITCHED, /* the CPU changed task after the overflow */
 	UREGSAMPLE_USER_FRAME_BUSY, /* the kernel was rewriting the registers */
+	UREGSAMPLE_USER_INTERRUPT, /* a WAKER that is no task: no pid or comm */
 };
 
 enum uregsample_context {
@@ -796,9 +806,10 @@ struct uregsample_return_probe {
  *
  *	(sample.period + header.time - sample.header.time) * sample.count
  *
- * nanoseconds. STOP ends the waits that are still open. Threads that were
- * waiting at START get their sample then, or as soon as the ring has room. A
- * SWITCH_IN for which there is no open wait means nothing.
+ * nanoseconds. STOP ends the waits that are still open, and first gives those
+ * that have been woken a SWITCH_IN. Threads that were waiting at START get their
+ * sample then, or as soon as the ring has room. A SWITCH_IN for which there is
+ * no open wait means nothing.
  *
  * With min_block_ns a wait costs almost nothing until it has proved long
  * enough: its sample is taken when it ends, after some seconds, or at STOP. A
@@ -811,8 +822,34 @@ struct uregsample_switch_in {
 	struct uregsample_header header;
 	__u32 pid;
 	__u32 tid;
-	/* When the thread became runnable; 0 if it never blocked, or unknown. */
+	/*
+	 * When the thread became runnable, which may be before it had left its
+	 * CPU. 0 if it never blocked, or unknown.
+	 */
 	__aligned_u64 woken;
+	/*
+	 * The part of the wait before woken weighs so many times more. It is 1
+	 * unless WAKERS are sampled at a lowered rate: then 0 if the waker was
+	 * passed over, or else the number of such wakers that it stands for.
+	 */
+	__u32 blocked_count;
+	__u32 reserved;
+};
+
+/*
+ * The thread is woken by the last WAKER sample of this CPU. One sample may serve
+ * many wake-ups. The record belongs to the thread's next SWITCH_IN, if woken
+ * there equals header.time here, and so may come before the wait's own sample.
+ *
+ * There is none for a thread that is woken before it has left its CPU, within
+ * min_block_ns, or by this module. A softirq is an interrupt, unless it receives
+ * a packet that the task which runs it has just sent.
+ */
+struct uregsample_wakeup {
+	struct uregsample_header header;
+	__u32 pid;
+	__u32 tid;
+	__aligned_u64 waker_time; /* header.time of that sample */
 };
 
 /* What this ring has lost since its last LOST record. */

@@ -235,11 +235,19 @@ PIN_SIZE(return_probe, 16);
 PIN_OFFSET(return_probe, sp, 0);
 PIN_OFFSET(return_probe, return_address, 8);
 
-PIN_SIZE(switch_in, 32);
+PIN_SIZE(switch_in, 40);
 PIN_OFFSET(switch_in, header, 0);
 PIN_OFFSET(switch_in, pid, 16);
 PIN_OFFSET(switch_in, tid, 20);
 PIN_OFFSET(switch_in, woken, 24);
+PIN_OFFSET(switch_in, blocked_count, 32);
+PIN_OFFSET(switch_in, reserved, 36);
+
+PIN_SIZE(wakeup, 32);
+PIN_OFFSET(wakeup, header, 0);
+PIN_OFFSET(wakeup, pid, 16);
+PIN_OFFSET(wakeup, tid, 20);
+PIN_OFFSET(wakeup, waker_time, 24);
 
 PIN_SIZE(lost, 72);
 PIN_OFFSET(lost, header, 0);

@@ -12,7 +12,7 @@
 #include "output/sizing.h"
 #include "recipe/walk.h"
 
-#define KNOWN_FLAGS (UREGSAMPLE_CONFIG_SHARE_RINGS * 2 - 1)
+#define KNOWN_FLAGS (UREGSAMPLE_CONFIG_WAKERS * 2 - 1)
 /* perf's timers cannot go faster, whatever max_frequency says. */
 #define HIGHEST_FREQUENCY 100000U
 #define MIN_BUFFER_SIZE max_t(u32, SZ_16K, PAGE_SIZE)
@@ -33,7 +33,7 @@ void urs_config_describe(struct uregsample_info *info)
 		UREGSAMPLE_FEATURE_RANDOM_GAPS | UREGSAMPLE_FEATURE_STACK_OPS |
 		UREGSAMPLE_FEATURE_WAIT_TIMES | UREGSAMPLE_FEATURE_UNBIASED |
 		UREGSAMPLE_FEATURE_RECIPES | UREGSAMPLE_FEATURE_SHARE_RINGS |
-		UREGSAMPLE_FEATURE_STACK_TOP;
+		UREGSAMPLE_FEATURE_STACK_TOP | UREGSAMPLE_FEATURE_WAKERS;
 	if (IS_ENABLED(CONFIG_EVENT_TRACING))
 		info->features |= UREGSAMPLE_FEATURE_TRACEPOINT;
 	if (IS_ENABLED(CONFIG_UPROBES))
@@ -69,6 +69,11 @@ static int resolve_flags(const struct urs_request *request)
 		return invalid(
 			request,
 			"flags: USER_ONLY and KERNEL_ONLY leave nothing");
+	if ((config->flags & UREGSAMPLE_CONFIG_WAKERS) &&
+	    (~config->flags &
+	     (UREGSAMPLE_CONFIG_OFF_CPU | UREGSAMPLE_CONFIG_UNBIASED)))
+		return invalid(request,
+			       "flags: WAKERS needs OFF_CPU and UNBIASED");
 	if (config->reserved)
 		return invalid(request, "reserved: not zero");
 	if (config->min_block_ns &&

@@ -11,6 +11,8 @@ void urs_batch_add(struct urs_batch *batch, struct urs_unwound_sample *sample)
 {
 	*urs_vec_push(&batch->samples) = sample;
 	batch->bytes += urs_unwound_sample_size(sample);
+	if (sample->waker)
+		batch->bytes += urs_unwound_sample_size(sample->waker);
 }
 
 void urs_batch_absorb(struct urs_batch *batch, struct urs_batch *part)

@@ -2,6 +2,7 @@
 #include "collect/builder.h"
 
 #include "base/text.h"
+#include "collect/syscall_names.h"
 #include "object/cache_scale.h"
 
 #define RECENT_THREADS 64
@@ -190,38 +191,82 @@ static struct recent *recent_of(struct urs_builder *builder,
 	return &builder->recent[sample->tid % RECENT_THREADS];
 }
 
+/*
+ * Fills in the thread, stack and end. @sample is taken over, and stays valid
+ * until the next call.
+ */
+static void intern_sample(struct urs_builder *builder,
+			  struct urs_profile *profile,
+			  struct urs_unwound_sample *sample,
+			  struct urs_profile_sample *stored)
+{
+	struct recent *recent = recent_of(builder, sample);
+
+	if (!recent->sample || !is_same_thread(recent->sample, sample))
+		recent->thread = intern_thread(builder, profile, sample);
+	stored->thread = recent->thread;
+	stored->stack = intern_stack(builder, profile, recent, sample);
+	stored->end = sample->end;
+	if (sample->nr_frames == sample->nr_kernel_frames)
+		stored->end = refine_end(profile, stored->stack, stored->end);
+	urs_unwound_sample_free(recent->sample);
+	recent->sample = sample;
+}
+
+/* Stores the blocked and the runnable part of a wait, one after the other. */
+static void add_wait(struct urs_builder *builder, struct urs_profile *profile,
+		     const struct urs_unwound_sample *sample,
+		     struct urs_profile_sample stored,
+		     const struct urs_profile_sample *waker)
+{
+	enum urs_machine machine = builder->info->machine;
+	struct urs_profile_sample blocked;
+
+	if (sample->syscall >= 0)
+		stored.syscall = urs_intern_syscall(
+			&profile->strings,
+			sample->compat_syscall ? urs_machine_compat(machine) :
+						 machine,
+			sample->syscall);
+	blocked = stored;
+	blocked.weight *= sample->blocked_count;
+	blocked.count *= sample->blocked_count;
+	blocked.waker_thread = waker->thread;
+	blocked.waker_stack = waker->stack;
+	blocked.waker_end = waker->end;
+	if (sample->blocked_count)
+		*urs_vec_push(&profile->samples) = blocked;
+	if (!sample->runnable)
+		return;
+	stored.time += stored.weight / sample->count;
+	stored.weight = sample->runnable;
+	stored.flags |= URS_SAMPLE_RUNNABLE | URS_SAMPLE_CONTINUED;
+	*urs_vec_push(&profile->samples) = stored;
+}
+
 void urs_builder_add(struct urs_builder *builder, struct urs_profile *profile,
 		     struct urs_unwound_sample *sample)
 {
-	struct recent *recent = recent_of(builder, sample);
-	struct urs_profile_sample stored = {
+	struct urs_profile_sample waker = {}, stored = {
 		.time = sample->time,
 		.weight = sample->period - sample->runnable,
 		.count = sample->count,
 		.cpu = sample->cpu,
 		.event = builder->events[sample->event],
-		.end = sample->end,
 		.flags = sample->flags,
 	};
 
-	if (!recent->sample || !is_same_thread(recent->sample, sample))
-		recent->thread = intern_thread(builder, profile, sample);
-	stored.thread = recent->thread;
-	stored.stack = intern_stack(builder, profile, recent, sample);
-	if (sample->nr_frames == sample->nr_kernel_frames)
-		stored.end = refine_end(profile, stored.stack, stored.end);
+	if (sample->waker)
+		intern_sample(builder, profile, sample->waker, &waker);
+	sample->waker = NULL;
+	intern_sample(builder, profile, sample, &stored);
 	if (sample->arguments)
 		stored.arguments = urs_table_intern(&profile->arguments,
 						    sample->arguments);
-	*urs_vec_push(&profile->samples) = stored;
-	if (sample->runnable) {
-		stored.time += stored.weight / sample->count;
-		stored.weight = sample->runnable;
-		stored.flags |= URS_SAMPLE_RUNNABLE;
+	if (builder->info->events[sample->event].kind == URS_EVENT_OFF_CPU)
+		add_wait(builder, profile, sample, stored, &waker);
+	else
 		*urs_vec_push(&profile->samples) = stored;
-	}
-	urs_unwound_sample_free(recent->sample);
-	recent->sample = sample;
 }
 
 void urs_builder_add_loss(struct urs_builder *builder,

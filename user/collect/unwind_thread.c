@@ -67,9 +67,7 @@ static void add_sample(struct urs_unwind_thread *thread, struct worker *worker,
 	if (sample->may_have_names)
 		urs_source_hurry(thread->source);
 	if (event->kind == URS_EVENT_OFF_CPU)
-		*urs_vec_push(&worker->switches.list) =
-			(struct urs_switch){ URS_SWITCH_OUT, record->tid,
-					     record->time, .sample = sample };
+		urs_switches_add(&worker->switches, record, sample);
 	else
 		urs_batch_add(worker->part, sample);
 }
@@ -86,9 +84,7 @@ static void add_loss(struct worker *worker, const struct urs_record *record)
 					record->lost_weights[i]
 				};
 	if (record->lost_switch_ins)
-		*urs_vec_push(&worker->switches.list) =
-			(struct urs_switch){ URS_SWITCH_LOST,
-					     .time = record->time };
+		urs_switches_add(&worker->switches, record, NULL);
 }
 
 static void add_record(struct urs_unwind_thread *thread, struct worker *worker,
@@ -102,10 +98,8 @@ static void add_record(struct urs_unwind_thread *thread, struct worker *worker,
 		add_sample(thread, worker, record);
 		break;
 	case URS_RECORD_SWITCH_IN:
-		*urs_vec_push(&worker->switches.list) =
-			(struct urs_switch){ URS_SWITCH_IN, record->tid,
-					     record->time,
-					     .woken = record->woken };
+	case URS_RECORD_WAKEUP:
+		urs_switches_add(&worker->switches, record, NULL);
 		break;
 	case URS_RECORD_FREE:
 		*urs_vec_push(&worker->part->frees) = record->freed;
@@ -249,6 +243,8 @@ static void *run(void *argument)
 		read_round(thread, batch);
 		time = urs_max(time, batch->time);
 		last = batch->last;
+		if (last && !batch->error && thread->source->stop_time)
+			time = thread->source->stop_time;
 		if (last)
 			urs_wait_tracker_finish(&thread->waits, time, batch);
 		urs_batch_queue_put(thread->queue, batch);

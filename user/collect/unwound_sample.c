@@ -20,6 +20,11 @@ static struct urs_unwound_sample *allocate(const struct urs_record *record,
 	*sample = (struct urs_unwound_sample){
 		.time = record->time,
 		.period = record->sample.period,
+		.blocked_count = 1,
+		.syscall = record->sample.user.in_syscall ?
+				   record->sample.syscall :
+				   -1,
+		.compat_syscall = record->sample.compat_syscall,
 		.cgroup = record->sample.cgroup,
 		.pid = record->pid,
 		.tid = record->tid,
@@ -132,6 +137,7 @@ urs_unwound_sample_copy(const struct urs_unwound_sample *sample)
 	struct urs_unwound_sample *copy =
 		urs_memdup(sample, urs_unwound_sample_size(sample));
 
+	copy->waker = NULL;
 	urs_space_ref(copy->space);
 	if (copy->executable)
 		urs_object_ref(copy->executable);
@@ -155,6 +161,7 @@ void urs_unwound_sample_free(struct urs_unwound_sample *sample)
 	for (u32 i = 0; sample->may_have_names && i < sample->nr_frames; i++)
 		if (sample->frames[i].kind == URS_FRAME_NAMED)
 			urs_frame_name_unref(sample->frames[i].name);
+	urs_unwound_sample_free(sample->waker);
 	free(sample->arguments);
 	free(sample->allocation);
 	free(sample);

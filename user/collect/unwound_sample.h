@@ -14,6 +14,10 @@ struct urs_unwound_sample {
 	u64 time;
 	u64 period;
 	u64 runnable; /* the part of a wait's @period that followed its wake-up */
+	u32 blocked_count; /* how often the other part counts */
+	s32 syscall; /* or -1 */
+	bool compat_syscall;
+	struct urs_unwound_sample *waker; /* of a wait, which owns it; or NULL */
 	u64 cgroup;
 	u32 pid;
 	u32 tid;
@@ -47,6 +51,7 @@ struct urs_unwind_context {
 struct urs_unwound_sample *
 urs_unwound_sample_new(struct urs_unwind_context *context,
 		       const struct urs_record *record);
+/* The copy has no waker. */
 struct urs_unwound_sample *
 urs_unwound_sample_copy(const struct urs_unwound_sample *sample);
 void urs_unwound_sample_free(struct urs_unwound_sample *sample);

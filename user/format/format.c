@@ -25,6 +25,7 @@ static const struct urs_format formats[] = {
 	  { ".tree" },
 	  .no_times = true,
 	  .omits = FUNCTIONS_ONLY,
+	  .wakers = URS_WAKERS_CLOSED,
 	  .min_percent = 0.5 },
 	{ "callers",
 	  urs_write_callers,
@@ -40,32 +41,45 @@ static const struct urs_format formats[] = {
 	{ "folded",
 	  urs_write_folded,
 	  { ".folded", ".collapsed" },
+	  .wakers = URS_WAKERS_JOINED,
 	  .no_times = true,
 	  .omits = FUNCTIONS_ONLY },
-	{ "script", urs_write_script, { ".script", ".perf" } },
+	{ "script",
+	  urs_write_script,
+	  { ".script", ".perf" },
+	  .wakers = URS_WAKERS_CLOSED },
 	{ "pprof",
 	  urs_write_pprof,
 	  { ".pb.gz", ".pprof", ".pprof.gz" },
+	  .wakers = URS_WAKERS_EVENT,
 	  .no_times = true,
 	  .omits = URS_MERGE_NO_CPUS,
 	  .binary = true },
 	{ "otlp",
 	  urs_write_otlp,
 	  { ".otlp", ".otlp.pb" },
+	  .wakers = URS_WAKERS_EVENT,
 	  .no_times = true,
 	  .omits = URS_MERGE_NO_CPUS,
 	  .binary = true },
 	{ "speedscope",
 	  urs_write_speedscope,
-	  { ".speedscope.json", ".speedscope" } },
-	{ "flamegraph", urs_write_flamegraph, { ".html", ".htm" } },
+	  { ".speedscope.json", ".speedscope" },
+	  .wakers = URS_WAKERS_JOINED },
+	{ "flamegraph",
+	  urs_write_flamegraph,
+	  { ".html", ".htm" },
+	  .wakers = URS_WAKERS_CLOSED },
 	{ "stats",
 	  urs_write_stats,
 	  { ".stats.json", ".stats" },
 	  .no_times = true,
 	  .omits = URS_MERGE_NO_CPUS,
 	  .no_markers = true },
-	{ "firefox", urs_write_firefox, { ".json", ".firefox" } },
+	{ "firefox",
+	  urs_write_firefox,
+	  { ".json", ".firefox" },
+	  .wakers = URS_WAKERS_JOINED },
 };
 
 const struct urs_format *urs_format_at(size_t index)
@@ -116,7 +130,9 @@ int urs_format_write(const struct urs_format *format,
 		.min_percent = format->min_percent
 	};
 	struct urs_profile *marked =
-		format->no_markers ? NULL : urs_profile_with_markers(profile);
+		format->no_markers ?
+			NULL :
+			urs_profile_with_markers(profile, format->wakers);
 	int error = format->write(marked ?: profile, options ?: &defaults, out);
 
 	urs_profile_free(marked);

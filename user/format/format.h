@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "format/model/sort.h"
-#include "profile/profile.h"
+#include "format/model/wakers.h"
 
 /* All zeroes gives the defaults. A format ignores what does not apply. */
 struct urs_format_options {
@@ -35,6 +35,7 @@ struct urs_format {
 	bool no_times;
 	unsigned int omits; /* enum urs_merge_flags */
 	bool no_markers; /* counts frames, so none may be added */
+	enum urs_waker_style wakers;
 	bool binary; /* not for a terminal */
 	double min_percent; /* the default for the option of that name */
 };

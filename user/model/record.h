@@ -43,6 +43,7 @@ struct urs_sample {
 	struct urs_regs precise;
 	bool exact;
 	bool preempted; /* off-CPU: the thread was still runnable */
+	bool is_waker; /* off-CPU: no wait, but whoever ends some */
 	bool guest; /* the thread was running a KVM guest */
 	bool kernel_chain_cut; /* outer kernel frames are missing */
 	bool scaled; /* @period allows for the time that the counter was off */
@@ -61,6 +62,7 @@ enum urs_record_type {
 	URS_RECORD_LOST,
 	URS_RECORD_THROTTLE,
 	URS_RECORD_FREE,
+	URS_RECORD_WAKEUP, /* the CPU's last waker has woken this thread */
 };
 
 struct urs_record {
@@ -73,7 +75,12 @@ struct urs_record {
 	union {
 		struct urs_sample sample;
 		struct urs_free freed;
-		u64 woken; /* of a switch-in: when it became runnable, or 0 */
+		struct {
+			u64 woken; /* of a switch-in: when it became runnable, or 0 */
+			/* With @woken: how often the time before it counts. */
+			u32 blocked_count;
+		};
+		u64 waker_time; /* of a wake-up: that of the waker's sample */
 		struct {
 			u64 lost[URS_LOSS_COUNT];
 			u64 lost_switch_ins;

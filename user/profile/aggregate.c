@@ -8,6 +8,7 @@ struct key {
 	u32 stack;
 	u32 thread;
 	u32 arguments;
+	u32 syscall;
 	u16 cpu;
 	u16 flags;
 	u16 event;
@@ -25,6 +26,7 @@ void urs_aggregator_free(struct urs_aggregator *aggregator)
 {
 	urs_table_free(&aggregator->keys);
 	urs_vec_free(&aggregator->sums);
+	urs_vec_free(&aggregator->longest);
 }
 
 /* Returns false, and changes nothing, if a field would overflow. */
@@ -46,6 +48,23 @@ static bool add_to(struct urs_profile_sample *sum,
 	return true;
 }
 
+static bool is_long_wait(struct urs_aggregator *aggregator, u32 key, u64 length)
+{
+	u64 *beaten = aggregator->runners_up;
+
+	while (aggregator->longest.count <= key)
+		*urs_vec_push(&aggregator->longest) = 0;
+	for (int i = 1; i < URS_LONGEST_WAITS; i++)
+		if (aggregator->runners_up[i] < *beaten)
+			beaten = &aggregator->runners_up[i];
+	if (length > aggregator->longest.items[key])
+		beaten = &aggregator->longest.items[key];
+	if (length <= *beaten)
+		return false;
+	*beaten = length;
+	return true;
+}
+
 void urs_aggregate(struct urs_aggregator *aggregator,
 		   struct urs_profile *profile)
 {
@@ -54,18 +73,32 @@ void urs_aggregate(struct urs_aggregator *aggregator,
 
 	if (profile->samples.count - kept < NEW_SAMPLES_MIN)
 		return;
+	for (size_t i = kept;
+	     i < profile->samples.count && !aggregator->has_wakers; i++)
+		aggregator->has_wakers = samples[i].waker_thread;
+	if (aggregator->has_wakers)
+		return;
 	for (size_t i = kept; i < profile->samples.count; i++) {
 		const struct urs_profile_sample *sample = &samples[i];
 		struct key key = {
-			sample->stack, sample->thread, sample->arguments,
-			sample->cpu,   sample->flags,  sample->event,
-			sample->end,
+			sample->stack,	 sample->thread, sample->arguments,
+			sample->syscall, sample->cpu,	 sample->flags,
+			sample->event,	 sample->end,
 		};
 		u32 id = urs_table_intern(&aggregator->keys, &key);
+		u64 length;
+		unsigned int parts = urs_wait_at(profile, i, &length);
 		size_t *sum;
 
 		if (id == aggregator->sums.count)
 			*urs_vec_push(&aggregator->sums) = SIZE_MAX;
+		if (parts && is_long_wait(aggregator, id, length)) {
+			memmove(&samples[kept], sample,
+				parts * sizeof(*sample));
+			kept += parts;
+			i += parts - 1;
+			continue;
+		}
 		sum = &aggregator->sums.items[id];
 		if (*sum != SIZE_MAX && add_to(&samples[*sum], sample))
 			continue;

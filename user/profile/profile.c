@@ -31,3 +31,20 @@ void urs_profile_free(struct urs_profile *profile)
 	urs_vec_free(&profile->samples);
 	free(profile);
 }
+
+u32 urs_profile_add_label(struct urs_profile *profile, const char *name,
+			  u32 flags)
+{
+	struct urs_file file = { .path = urs_strings_intern(&profile->strings,
+							    name) };
+	struct urs_function function = {
+		.name = file.path,
+		.file = urs_table_intern(&profile->files, &file),
+	};
+	struct urs_location location = {
+		.function = urs_table_intern(&profile->functions, &function),
+		.flags = flags,
+	};
+
+	return urs_table_intern(&profile->locations, &location);
+}

@@ -96,6 +96,10 @@ enum urs_sample_flags {
 	URS_SAMPLE_SCALED = 1 << 4,
 	/* A block so large that it was sure to be sampled: its weight is exact. */
 	URS_SAMPLE_CERTAIN = 1 << 5,
+	/* A later part of a wait, which does not count as another one. */
+	URS_SAMPLE_CONTINUED = 1 << 6,
+	/* The wait went on when the recording, or this part of it, ended. */
+	URS_SAMPLE_UNFINISHED = 1 << 7,
 };
 
 struct urs_profile_sample {
@@ -111,6 +115,11 @@ struct urs_profile_sample {
 	u16 flags; /* enum urs_sample_flags */
 	/* Equal samples that a report added to this one. Never stored. */
 	u16 repeats;
+	u32 syscall; /* of a wait: its name */
+	/* Who has ended a wait's blocked part, if that was recorded. */
+	u32 waker_thread;
+	u32 waker_stack;
+	u8 waker_end;
 };
 
 struct urs_profile {
@@ -136,6 +145,18 @@ struct urs_profile {
 
 struct urs_profile *urs_profile_new(void);
 void urs_profile_free(struct urs_profile *profile);
+
+/* Returns a location for a frame that stands for no code, such as "[lost]". */
+u32 urs_profile_add_label(struct urs_profile *profile, const char *name,
+			  u32 flags);
+
+/* Returns @stack with @location as its new leaf. */
+static inline u32 urs_profile_push_frame(struct urs_profile *profile, u32 stack,
+					 u32 location)
+{
+	return urs_table_intern(&profile->nodes,
+				&(struct urs_node){ stack, location });
+}
 
 static inline const char *urs_profile_text(const struct urs_profile *profile,
 					   u32 id)

@@ -31,6 +31,7 @@ struct urs_source_config {
 	u64 period;
 	bool user_only;
 	u64 min_block; /* ns: leave out shorter waits */
+	bool wakers; /* also sample whoever ends a wait */
 
 	/* With neither pids nor tids: every task. */
 	struct urs_ids pids; /* with their threads and all their descendants */

@@ -56,8 +56,11 @@ static void copy_rings(void *context, struct urs_ring_copy *copy)
 		copy->failure = urs_strdup(urs_error_text());
 		copy->last = true;
 	}
-	if (copy->last && live->enabled)
+	if (copy->last && live->enabled) {
+		/* Stopping takes grace periods, in which nothing is sampled. */
+		live->source.stop_time = urs_host_now();
 		live->ops->disable(live);
+	}
 	copy->time = urs_host_now();
 	if (live->source.queue_size && live->ops->time_of_size && !copy->last)
 		copy->time = urs_min(

@@ -42,6 +42,7 @@ struct urs_source {
 			      const struct uregsample_stack_top *stack);
 	u64 start_time; /* 0 for a recording */
 	u64 hurry_until; /* see urs_source_hurry() */
+	u64 stop_time; /* 0 for a recording; read it after the last round */
 	u64 max_wait; /* these two as in struct urs_source_config */
 	u64 queue_size;
 	bool stopping;

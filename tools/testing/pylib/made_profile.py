@@ -17,7 +17,8 @@ AnyPath = TypeVar("AnyPath", str, Path)
 KERNEL, JIT, INLINED, GUESSED = 1, 2, 4, 8
 PYTHON, JAVA, JAVASCRIPT = 16, 32, 64
 RUNNABLE, KERNEL_CHAIN_CUT, GUEST, LOST = 1, 2, 4, 8
-EXEC, EXIT, STACK_CUT, NO_UNWIND_INFO = 3, 4, 7, 11
+CONTINUED, UNFINISHED = 64, 128
+KERNEL_THREAD, EXEC, EXIT, STACK_CUT, NO_UNWIND_INFO = 1, 3, 4, 7, 11
 MS = 1_000_000
 CYCLES, CPU_CLOCK, OFF_CPU = ("cycles", 0), ("cpu-clock", 1), ("off-cpu", 2)
 CALLS = ("malloc", 3)
@@ -40,6 +41,13 @@ class Task(NamedTuple):
     cgroup: str = ""
     unit: str = ""
     container: str = ""
+
+
+class Waker(NamedTuple):
+    frames: Sequence[str | Frame] = ()
+    comm: str = ""
+    tid: int = 0
+    end: int = 0
 
 
 class MadeProfile:
@@ -65,15 +73,20 @@ class MadeProfile:
             tid: int | None = None, comm: str = "app", task: Task = Task(),
             cpu: int = 0, count: int = 1, time: int = 0,
             arguments: Sequence[int] = (), step: int = 1,
-            flags: int = 0) -> int:
+            flags: int = 0, syscall: str = "",
+            waker: Waker | None = None) -> int:
         """Adds `samples` of `weight` each, and returns the stack's id.
 
         They are `step` ns apart, from `time` or after those added before.
         """
         stack = self.stack(frames, under)
+        waker = waker or Waker()
+        wakers_stack = self.stack(waker.frames)
         self.words += ["samples", stack, weight, end, *event, pid, tid or pid,
                        comm, *task, cpu, count, time, flags, step,
-                       len(arguments), *arguments, samples]
+                       len(arguments), *arguments, syscall, wakers_stack,
+                       waker.end, waker.tid and pid, waker.tid, waker.comm,
+                       *Task(), samples]
         return stack
 
     def save(self, path: AnyPath) -> AnyPath:

@@ -89,6 +89,8 @@ void urs_sampling_options_finish(struct urs_session_options *session)
 			"--no-inherit needs -p, or a command as the target");
 	if (config->min_block && !has_waits)
 		urs_usage_error("--min-block needs --off-cpu or --wall");
+	if (config->wakers && !has_waits)
+		urs_usage_error("--wakers needs --off-cpu or --wall");
 	if (has_waits)
 		add_waits(session);
 	check_events(config);

@@ -23,6 +23,7 @@ enum {
 	OPTION_SOURCE,
 	OPTION_STACK_SIZE,
 	OPTION_USER_ONLY,
+	OPTION_WAKERS,
 	OPTION_WALL,
 };
 
@@ -56,6 +57,8 @@ static const struct argp_option options[] = {
 	{ "off-cpu", OPTION_OFF_CPU, NULL, 0,
 	  "Sample waits, weighted by their length" },
 	{ "wall", OPTION_WALL, NULL, 0, "Sample both CPU time and waits" },
+	{ "wakers", OPTION_WAKERS, NULL, 0,
+	  "Give each wait the stack of whoever ended it" },
 	{ "min-block", OPTION_MIN_BLOCK, "TIME", 0,
 	  "Leave out shorter waits, such as 1ms" },
 	{ "at", OPTION_AT, "FILE:SYMBOL", 0,
@@ -226,6 +229,9 @@ static bool parse_event(int key, char *value,
 		break;
 	case OPTION_WALL:
 		session->wall = true;
+		break;
+	case OPTION_WAKERS:
+		config->wakers = true;
 		break;
 	case OPTION_MIN_BLOCK:
 		urs_option_check("--min-block",

@@ -128,6 +128,7 @@ static void print_sample(struct urs_dump_printer *printer,
 	urs_json_u64(json, "count", sample->count);
 	if (event->kind == URS_EVENT_OFF_CPU)
 		urs_json_bool(json, "preempted", sample->preempted);
+	print_flag(json, "waker", sample->is_waker);
 	print_flag(json, "scaled", sample->scaled);
 	print_flag(json, "guest", sample->guest);
 	print_flag(json, "kernel_chain_cut", sample->kernel_chain_cut);
@@ -185,6 +186,7 @@ void urs_print_json(struct urs_dump_printer *printer,
 		[URS_RECORD_SWITCH_IN] = "switch-in",
 		[URS_RECORD_LOST] = "lost",
 		[URS_RECORD_THROTTLE] = "throttle",
+		[URS_RECORD_WAKEUP] = "wakeup",
 	};
 	struct urs_json *json = printer->json;
 
@@ -209,8 +211,14 @@ void urs_print_json(struct urs_dump_printer *printer,
 		urs_json_u64(json, "pid", record->pid);
 		urs_json_u64(json, "tid", record->tid);
 	}
-	if (record->type == URS_RECORD_SWITCH_IN && record->woken)
+	if (record->type == URS_RECORD_SWITCH_IN && record->woken) {
 		urs_json_u64(json, "woken", record->woken);
+		if (record->blocked_count != 1)
+			urs_json_u64(json, "blocked_count",
+				     record->blocked_count);
+	}
+	if (record->type == URS_RECORD_WAKEUP)
+		urs_json_u64(json, "waker_time", record->waker_time);
 	if (unwound)
 		print_sample(printer, &record->sample, unwound);
 	urs_json_close_object(json);

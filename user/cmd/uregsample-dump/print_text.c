@@ -62,7 +62,8 @@ static void print_heading(const struct urs_dump_printer *printer,
 		printf(", in %ssystem call %d",
 		       sample->compat_syscall ? "32-bit " : "",
 		       sample->syscall);
-	printf("%s%s%s\n", sample->preempted ? ", preempted" : "",
+	printf("%s%s%s%s\n", sample->is_waker ? ", waker" : "",
+	       sample->preempted ? ", preempted" : "",
 	       sample->guest ? ", running a guest" : "",
 	       sample->scaled ? ", scaled" : "");
 	if (!unwound->arguments)
@@ -117,6 +118,10 @@ void urs_print_text(struct urs_dump_printer *printer,
 			printf(", %llu ns after its wake-up",
 			       record->time - record->woken);
 		putchar('\n');
+		break;
+	case URS_RECORD_WAKEUP:
+		printf("%u/%u is woken by this CPU's last waker\n", record->pid,
+		       record->tid);
 		break;
 	case URS_RECORD_LOST:
 		fputs("lost:", stdout);

@@ -217,7 +217,7 @@ int urs_upload(struct urs_uploader *uploader, const struct urs_config *config,
 	*result = (struct urs_upload_result){ .try_others = error };
 	if (error)
 		return is_temporary(error) ? error : -EBADMSG;
-	marked = urs_profile_with_markers(profile);
+	marked = urs_profile_with_markers(profile, URS_WAKERS_APART);
 	/* A server makes a series of each set of labels, so pids stay out. */
 	urs_totals_init(&upload.totals, marked ?: profile, false);
 	error = send_parts(&upload);

@@ -51,7 +51,12 @@ static void put_call(struct folded *folded, const struct urs_walk *walk)
 	const struct urs_call_tree *tree = folded->tree;
 	const struct urs_call *call = &tree->calls.items[walk->call];
 	const struct name *name = &folded->names[call->frame];
-	u64 blocked = tree->measure.wall ? call->off_cpu - call->runnable : 0;
+	/* A waker's frames say by themselves that the thread was blocked. */
+	bool marks_blocked =
+		tree->measure.wall &&
+		!(urs_frame_get(&tree->frames, call->frame)->flags &
+		  URS_FRAME_WAKER);
+	u64 blocked = marks_blocked ? call->off_cpu - call->runnable : 0;
 
 	folded->lengths.count = walk->depth;
 	folded->stack.count = *urs_vec_last(&folded->lengths);

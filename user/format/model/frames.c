@@ -10,10 +10,10 @@
 
 #define PID_LIMIT (1 << 22)
 #define CALL_FLAGS (URS_LOCATION_INLINED | URS_LOCATION_GUESSED)
-/* The flag for a truncation is in the locations that markers.c adds. */
+/* The flags of enum urs_shown_flags are in the locations that markers.c adds. */
 #define KNOWN_FLAGS                                            \
 	(CALL_FLAGS | URS_LOCATION_KERNEL | URS_LOCATION_JIT | \
-	 URS_LANGUAGE_FLAGS | URS_FRAME_TRUNCATED)
+	 URS_LANGUAGE_FLAGS | URS_FRAME_TRUNCATED | URS_FRAME_WAKER)
 
 void urs_frames_init(struct urs_frames *frames,
 		     const struct urs_profile *profile, enum urs_naming naming)
@@ -127,7 +127,7 @@ static u32 add_folded(struct urs_frames *frames, const char *name,
 {
 	urs_autofree char *file = urs_file_suffix(flags, path);
 	urs_autofree char *marked = NULL;
-	struct urs_shown_frame frame = {};
+	struct urs_shown_frame frame = { .flags = flags & URS_FRAME_WAKER };
 	const char *kind = "";
 	const char *language = "";
 

@@ -11,6 +11,7 @@
 enum urs_shown_flags {
 	URS_FRAME_TASK = 1 << 16,
 	URS_FRAME_TRUNCATED = 1 << 17,
+	URS_FRAME_WAKER = 1 << 18, /* of whoever ended the wait; may be code */
 };
 
 #define URS_GUESSED_MARK " [guessed]"

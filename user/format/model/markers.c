@@ -3,6 +3,7 @@
 
 #include "format/model/frames.h"
 #include "profile/merge.h"
+#include "profile/waits/wait.h"
 
 #define MARKED_FLAGS (URS_SAMPLE_GUEST | URS_SAMPLE_KERNEL_CHAIN_CUT)
 
@@ -10,28 +11,6 @@ static u32 marked_flags(const struct urs_profile_sample *sample)
 {
 	return (sample->flags & MARKED_FLAGS) |
 	       (sample->end == URS_END_GUEST ? URS_SAMPLE_GUEST : 0);
-}
-
-static u32 add_marker(struct urs_profile *profile, const char *name, u32 flags)
-{
-	struct urs_file file = { .path = urs_strings_intern(&profile->strings,
-							    name) };
-	struct urs_function function = {
-		.name = file.path,
-		.file = urs_table_intern(&profile->files, &file),
-	};
-	struct urs_location location = {
-		.function = urs_table_intern(&profile->functions, &function),
-		.flags = flags,
-	};
-
-	return urs_table_intern(&profile->locations, &location);
-}
-
-static u32 push_frame(struct urs_profile *profile, u32 stack, u32 location)
-{
-	return urs_table_intern(&profile->nodes,
-				&(struct urs_node){ stack, location });
 }
 
 static u32 insert_before_kernel(struct urs_profile *profile, u32 stack,
@@ -48,10 +27,10 @@ static u32 insert_before_kernel(struct urs_profile *profile, u32 stack,
 		*urs_vec_push(&kernel) = node->location;
 		stack = node->parent;
 	}
-	stack = push_frame(profile, stack, marker);
+	stack = urs_profile_push_frame(profile, stack, marker);
 	while (kernel.count)
-		stack = push_frame(profile, stack,
-				   kernel.items[--kernel.count]);
+		stack = urs_profile_push_frame(profile, stack,
+					       kernel.items[--kernel.count]);
 	urs_vec_free(&kernel);
 	return stack;
 }
@@ -64,19 +43,22 @@ static bool needs_markers(const struct urs_profile *profile)
 	return false;
 }
 
-struct urs_profile *urs_profile_with_markers(const struct urs_profile *profile)
+struct urs_profile *urs_profile_with_markers(const struct urs_profile *profile,
+					     enum urs_waker_style wakers)
 {
+	bool joins = wakers != URS_WAKERS_APART &&
+		     urs_profile_has_wakers(profile);
 	struct urs_profile *copy;
 	u32 guest, cut;
 
-	if (!needs_markers(profile))
+	if (!joins && !needs_markers(profile))
 		return NULL;
 	copy = urs_profile_new();
 	/* This cannot fail: the copy has no more events than the original. */
 	urs_profile_merge(copy, profile, 0);
-	guest = add_marker(copy, "[guest]", 0);
-	cut = add_marker(copy, "[truncated: kernel call chain]",
-			 URS_FRAME_TRUNCATED);
+	guest = urs_profile_add_label(copy, "[guest]", 0);
+	cut = urs_profile_add_label(copy, "[truncated: kernel call chain]",
+				    URS_FRAME_TRUNCATED);
 	urs_vec_for_each(sample, &copy->samples) {
 		u32 flags = marked_flags(sample);
 
@@ -84,7 +66,10 @@ struct urs_profile *urs_profile_with_markers(const struct urs_profile *profile)
 			sample->stack =
 				insert_before_kernel(copy, sample->stack, cut);
 		if (flags & URS_SAMPLE_GUEST)
-			sample->stack = push_frame(copy, sample->stack, guest);
+			sample->stack = urs_profile_push_frame(
+				copy, sample->stack, guest);
 	}
+	if (joins)
+		urs_profile_join_wakers(copy, wakers);
 	return copy;
 }

@@ -153,7 +153,7 @@ const char *urs_measure_wait_frame(const struct urs_profile *profile,
 		return NULL;
 	if (sample->flags & URS_SAMPLE_RUNNABLE)
 		return URS_RUNNABLE_FRAME;
-	return measure->wall ? URS_OFF_CPU_FRAME : NULL;
+	return measure->wall || sample->waker_thread ? URS_OFF_CPU_FRAME : NULL;
 }
 
 u64 urs_measure_count(const struct urs_measure *measure, u64 sum)

@@ -68,7 +68,8 @@ static inline u64 urs_measure_weigh(const struct urs_measure *measure,
 
 /*
  * The frame that formats add below a wait, "[runnable]" or "[off-cpu]". NULL
- * for other samples, and for blocked time in a measure without time on the CPU.
+ * for other samples, and for blocked time with neither a waker nor time on the CPU
+ * to tell it from.
  */
 const char *urs_measure_wait_frame(const struct urs_profile *profile,
 				   const struct urs_measure *measure,

@@ -233,6 +233,15 @@ static bool is_below_minimum(const struct urs_printer *printer, u64 total)
 	       printer->options->min_percent;
 }
 
+void urs_print_more(const struct urs_printer *printer, size_t count)
+{
+	if (count)
+		fprintf(printer->out, "# %zu more%s\n", count,
+			printer->options->no_hints ?
+				"" :
+				": --limit 0 --min-percent 0 shows all");
+}
+
 void urs_print_sums(const struct urs_printer *printer,
 		    const struct urs_sums *sums, const char *heading)
 {
@@ -248,12 +257,7 @@ void urs_print_sums(const struct urs_printer *printer,
 		print_key_rows(printer, &shown);
 	else
 		print_function_rows(printer, &shown, heading);
-	if (shown.list.count < sums->list.count)
-		fprintf(printer->out, "# %zu more%s\n",
-			sums->list.count - shown.list.count,
-			printer->options->no_hints ?
-				"" :
-				": --limit 0 --min-percent 0 shows all");
+	urs_print_more(printer, sums->list.count - shown.list.count);
 	urs_vec_free(&shown.list);
 }
 

@@ -35,6 +35,8 @@ double urs_printer_percent(const struct urs_printer *printer, u64 sum);
 /* The title for a column of amounts, such as "time". */
 const char *urs_printer_amount_title(const struct urs_printer *printer);
 
+/* Says that @count rows of a table were left out, unless that is 0. */
+void urs_print_more(const struct urs_printer *printer, size_t count);
 /* Prints @sums as a table, cut to the limit and the minimum share. */
 void urs_print_sums(const struct urs_printer *printer,
 		    const struct urs_sums *sums, const char *heading);

@@ -2,7 +2,8 @@
 /* The formats top, lines and tree. */
 #include "base/error.h"
 #include "format/text/heap.h"
-#include "format/text/printer.h"
+#include "format/text/waits.h"
+#include "profile/waits/wait.h"
 
 static void print_functions(const struct urs_printer *printer,
 			    const char *heading)
@@ -14,15 +15,32 @@ static void print_functions(const struct urs_printer *printer,
 	urs_vec_free(&sums.list);
 }
 
+/* perf's off-CPU samples may be sums, and it does not say which are. */
+static bool has_single_waits(const struct urs_profile *profile)
+{
+	return strcmp(urs_profile_text(profile, profile->source), "perf.data");
+}
+
 static int print_top(const struct urs_printer *printer)
 {
-	if (printer->tree->measure.unit == URS_UNIT_CALLS &&
-	    !printer->tree->sort.count)
+	const struct urs_measure *measure = &printer->tree->measure;
+	bool is_default = !printer->tree->sort.count;
+
+	if (is_default && measure->unit == URS_UNIT_CALLS)
 		return urs_print_calls(printer);
-	if (urs_unit_is_heap(printer->tree->measure.unit) &&
-	    !printer->tree->sort.count)
+	if (is_default && urs_unit_is_heap(measure->unit))
 		return urs_print_heap_stacks(printer);
+	if (is_default && measure->unit == URS_UNIT_OFF_CPU_NS &&
+	    has_single_waits(printer->profile)) {
+		urs_print_waits(printer);
+		return 0;
+	}
 	print_functions(printer, "function");
+	if (is_default && measure->wall &&
+	    urs_profile_has_wakers(printer->profile)) {
+		fputs("\n# The waits alone\n", printer->out);
+		urs_print_waits(printer);
+	}
 	return 0;
 }
 

@@ -92,6 +92,10 @@ const struct urs_schema urs_schemas[URS_KIND_COUNT] = {
 		NUMBER(urs_profile_sample, end),
 		NUMBER(urs_profile_sample, count),
 		NUMBER(urs_profile_sample, flags),
+		TEXT(urs_profile_sample, syscall),
+		FIELD(urs_profile_sample, waker_thread, THREAD, PLAIN),
+		FIELD(urs_profile_sample, waker_stack, NODE, PLAIN),
+		NUMBER(urs_profile_sample, waker_end),
 	} },
 };
 

@@ -68,8 +68,9 @@ void urs_ring_parser_free(struct urs_ring_parser *parser)
 
 static u32 event_of(const struct urs_ring_parser *parser, u32 kind)
 {
-	return kind == UREGSAMPLE_KIND_OFF_CPU ? parser->off_cpu_event :
-						 parser->event;
+	if (kind == UREGSAMPLE_KIND_OFF_CPU || kind == UREGSAMPLE_KIND_WAKER)
+		return parser->off_cpu_event;
+	return parser->event;
 }
 
 static enum urs_end reason_for_no_user(const struct uregsample_sample *raw)
@@ -79,6 +80,7 @@ static enum urs_end reason_for_no_user(const struct uregsample_sample *raw)
 		return URS_END_ROOT;
 	case UREGSAMPLE_USER_IDLE:
 	case UREGSAMPLE_USER_KERNEL_THREAD:
+	case UREGSAMPLE_USER_INTERRUPT:
 		return URS_END_KERNEL_THREAD;
 	case UREGSAMPLE_USER_IO_WORKER:
 		return URS_END_IO_WORKER;
@@ -231,6 +233,9 @@ static void parse_sample(struct urs_ring_parser *parser,
 	sample->event = event_of(parser, raw->kind);
 	memcpy(sample->comm, raw->comm, URS_COMM_SIZE - 1);
 	sample->comm[URS_COMM_SIZE - 1] = '\0';
+	if (raw->user == UREGSAMPLE_USER_INTERRUPT)
+		strcpy(sample->comm, "interrupt");
+	sample->is_waker = raw->kind == UREGSAMPLE_KIND_WAKER;
 	sample->period = raw->period;
 	sample->count = raw->count;
 	sample->cgroup = raw->cgroup;
@@ -278,6 +283,18 @@ static void parse_switch_in(struct urs_cursor *body, struct urs_record *record)
 	record->pid = raw.pid;
 	record->tid = raw.tid;
 	record->woken = raw.woken;
+	record->blocked_count = record->size < sizeof(raw) ? 1 :
+							     raw.blocked_count;
+}
+
+static void parse_wakeup(struct urs_cursor *body, struct urs_record *record)
+{
+	struct uregsample_wakeup raw;
+
+	urs_cursor_read(body, &raw, sizeof(raw));
+	record->pid = raw.pid;
+	record->tid = raw.tid;
+	record->waker_time = raw.waker_time;
 }
 
 static void parse_lost(const struct urs_ring_parser *parser,
@@ -340,6 +357,10 @@ int urs_ring_parse(struct urs_ring_parser *parser,
 	case UREGSAMPLE_RECORD_SWITCH_IN:
 		record->type = URS_RECORD_SWITCH_IN;
 		parse_switch_in(&body, record);
+		break;
+	case UREGSAMPLE_RECORD_WAKEUP:
+		record->type = URS_RECORD_WAKEUP;
+		parse_wakeup(&body, record);
 		break;
 	case UREGSAMPLE_RECORD_LOST:
 		record->type = URS_RECORD_LOST;

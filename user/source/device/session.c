@@ -114,6 +114,8 @@ static void request_events(const struct urs_source_config *config,
 			break;
 		case URS_EVENT_OFF_CPU:
 			request->flags |= UREGSAMPLE_CONFIG_OFF_CPU;
+			if (config->wakers)
+				request->flags |= UREGSAMPLE_CONFIG_WAKERS;
 			request->min_block_ns = config->min_block;
 			break;
 		}
@@ -172,6 +174,8 @@ static int check_features(const struct uregsample_config *request, u64 features)
 		  UREGSAMPLE_FEATURE_PMU, "a PMU's named events" },
 		{ request->flags & UREGSAMPLE_CONFIG_OFF_CPU,
 		  UREGSAMPLE_FEATURE_OFF_CPU, "waits" },
+		{ request->flags & UREGSAMPLE_CONFIG_WAKERS,
+		  UREGSAMPLE_FEATURE_WAKERS, "wakers" },
 		{ request->flags & UREGSAMPLE_CONFIG_CGROUP,
 		  UREGSAMPLE_FEATURE_CGROUP, "by cgroup" },
 		{ request->flags & UREGSAMPLE_CONFIG_KERNEL_ONLY,

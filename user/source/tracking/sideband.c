@@ -144,10 +144,11 @@ int urs_sideband_open(const struct urs_source_config *config,
 		urs_sideband_free(sideband);
 		return error;
 	}
-	if (!scope)
+	/* A waker may be of any process. */
+	if (!scope && !config->wakers)
 		find_targets(sideband, config);
 	sideband->filtered = sideband->targets.count;
-	if (!config->from_exec)
+	if (!config->from_exec || config->wakers)
 		scan_processes(sideband);
 	*result = sideband;
 	return 0;

@@ -232,7 +232,7 @@ static void account(struct session *session,
 	unsigned int ring = session->mapped ? session->ring_cpu : record->cpu;
 	struct urs_stack_decoder **decoder;
 
-	require(record->type && record->type <= UREGSAMPLE_RECORD_STOP &&
+	require(record->type && record->type <= UREGSAMPLE_RECORD_WAKEUP &&
 			record->cpu < SESSION_MAX_CPUS,
 		"a record has a bad type or CPU");
 	session->seen.records[record->type]++;

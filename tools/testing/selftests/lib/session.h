@@ -36,7 +36,7 @@ struct session_ring {
 
 /* What the records so far have added up to. */
 struct session_totals {
-	uint64_t records[UREGSAMPLE_RECORD_STOP + 1]; /* by type */
+	uint64_t records[UREGSAMPLE_RECORD_WAKEUP + 1]; /* by type */
 	uint64_t lost[UREGSAMPLE_LOSS_CAUSES];
 	uint64_t lost_period;
 	uint64_t lost_wait_ns;

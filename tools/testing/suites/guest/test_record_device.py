@@ -76,8 +76,13 @@ def waited(stacks, function):
 
 
 def measured_waits(result):
-    return {name: int(microseconds) for name, microseconds in
+    """The least and the most microseconds that each can have taken."""
+    return {name: (int(least), int(most)) for name, least, most in
             map(str.split, result.stdout.splitlines())}
+
+
+def is_within(bounds, seen):
+    return bounds[0] * 0.95 <= seen <= bounds[1] * 1.1
 
 
 def test_off_cpu_time_of_a_sleep_a_mutex_and_a_pipe():
@@ -86,7 +91,7 @@ def test_off_cpu_time_of_a_sleep_a_mutex_and_a_pipe():
     assert set(waits) == {"in_sleep", "in_mutex", "in_pipe", "in_naps",
                           "for_ever"}
     for name in "in_sleep", "in_mutex", "in_pipe", "for_ever":
-        assert waited(stacks, name) == pytest.approx(waits[name], rel=0.1)
+        assert is_within(waits[name], waited(stacks, name)), name
     for name, call in [("in_sleep", "do_nanosleep_[k]"),
                        ("in_mutex", "pthread_mutex_lock"),
                        ("in_pipe", "pipe_read_[k]")]:
@@ -101,9 +106,8 @@ def test_wall_time_and_short_waits():
                     "--no-inline",
                     *in_shell([program("waiter")], spinning(ms=300)))
     stacks, waits = folded(), measured_waits(result)
-    assert waited(stacks, "in_sleep") == pytest.approx(waits["in_sleep"],
-                                                       rel=0.1)
-    assert waited(stacks, "in_naps") < waits["in_naps"] / 2
+    assert is_within(waits["in_sleep"], waited(stacks, "in_sleep"))
+    assert waited(stacks, "in_naps") < waits["in_naps"][1] / 2
     assert waited(stacks, "spin") > 30_000
     assert [event["unit"] for event in stats()["events"]] == [
         "cpu-ns", "off-cpu-ns"]

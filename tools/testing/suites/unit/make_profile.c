@@ -99,6 +99,10 @@ static void add_samples(void)
 	sample.flags = number();
 	step = number();
 	sample.arguments = add_arguments();
+	sample.syscall = text();
+	sample.waker_stack = number();
+	sample.waker_end = number();
+	sample.waker_thread = add_thread();
 	for (u64 count = number(); count; count--) {
 		*urs_vec_push(&profile->samples) = sample;
 		sample.time += step;

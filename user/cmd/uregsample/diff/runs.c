@@ -44,7 +44,8 @@ static const char *path_of_run(const struct side *side, size_t index)
 
 static void add_markers(struct urs_profile **run)
 {
-	struct urs_profile *marked = urs_profile_with_markers(*run);
+	struct urs_profile *marked =
+		urs_profile_with_markers(*run, URS_WAKERS_APART);
 
 	if (marked) {
 		urs_profile_free(*run);

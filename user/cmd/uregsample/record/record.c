@@ -13,6 +13,7 @@
 #include "format/format.h"
 #include "profile/file/output.h"
 #include "profile/file/writer.h"
+#include "profile/waits/gil.h"
 
 #define DEFAULT_PATH "uregsample.urs"
 #define EXIT_INCOMPLETE 3
@@ -214,6 +215,7 @@ static int finish_output(struct recorder *recorder)
 
 	if (!recorder->format)
 		return urs_writer_finish(recorder->writer, recorder->profile);
+	urs_profile_blame_gil_holders(recorder->profile);
 	error = urs_format_write(recorder->format, recorder->profile, NULL,
 				 output->file, output->name);
 	return error ?: urs_output_commit(output);

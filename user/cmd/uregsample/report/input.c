@@ -13,6 +13,7 @@
 #include "cmd/uregsample/report/merge_folder.h"
 #include "profile/aggregate.h"
 #include "profile/file/reader.h"
+#include "profile/waits/gil.h"
 #include "profile/merge.h"
 #include "runtimes/advice.h"
 
@@ -146,7 +147,10 @@ static int load_file(int fd, const char *name,
 {
 	int error = load_by_content(fd, name, options, profile);
 
-	return error ?: urs_filter_apply(&options->filter, *profile);
+	if (error)
+		return error;
+	urs_profile_blame_gil_holders(*profile);
+	return urs_filter_apply(&options->filter, *profile);
 }
 
 /* The folder of "perf record --threads" is read through its file "data". */

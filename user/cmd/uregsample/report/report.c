@@ -8,6 +8,7 @@
 #include "cmd/uregsample/commands.h"
 #include "cmd/uregsample/report/input.h"
 #include "format/format.h"
+#include "profile/waits/critical_path.h"
 #include "profile/file/output.h"
 #include "profile/file/writer.h"
 #include "profile/merge.h"
@@ -16,6 +17,7 @@
 
 enum {
 	OPTION_CALLERS = 0x100,
+	OPTION_CRITICAL_PATH,
 	OPTION_DEPTH,
 	OPTION_EMBED_SOURCE,
 	OPTION_MIN_PERCENT,
@@ -28,6 +30,7 @@ enum {
 struct report {
 	const char *input;
 	const char *output;
+	const char *critical_thread; /* or NULL */
 	const struct urs_format *format;
 	struct urs_format_options options;
 	struct urs_input_options load;
@@ -48,6 +51,8 @@ static const struct argp_option options[] = {
 	{ "callers", OPTION_CALLERS, "FUNCTION", 0,
 	  "Show who calls this function" },
 	{ "function", 0, NULL, OPTION_ALIAS | OPTION_HIDDEN },
+	{ "critical-path", OPTION_CRITICAL_PATH, "THREAD", 0,
+	  "Charge the wall time of this tid or thread name to whoever it waited for" },
 	{ "limit", 'n', "ROWS", 0,
 	  "Rows of a table; 0 for all (40 on a terminal)" },
 	{ "min-percent", OPTION_MIN_PERCENT, "PERCENT", 0,
@@ -131,6 +136,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 		break;
 	case OPTION_CALLERS:
 		chosen->function = text;
+		break;
+	case OPTION_CRITICAL_PATH:
+		report->critical_thread = text;
 		break;
 	case OPTION_OFFSETS:
 		chosen->offsets = true;
@@ -283,10 +291,42 @@ static u64 time_offset(const struct urs_filter *filter,
 	return filter->from;
 }
 
+/* The path leads through other threads, so only times are filtered before. */
+static int load_critical_path(const struct report *report,
+			      struct urs_profile **profile)
+{
+	struct urs_filter rest = report->load.filter;
+	const struct urs_input_options whole = {
+		.filter = { .from = rest.from,
+			    .to = rest.to,
+			    .may_be_timestamps = rest.may_be_timestamps,
+			    .since = rest.since,
+			    .until = rest.until },
+		.collect = report->load.collect,
+	};
+	int error = urs_input_load(report->input, &whole, profile);
+
+	if (error)
+		return error;
+	rest.from = 0;
+	rest.to = 0;
+	rest.since = 0;
+	rest.until = 0;
+	error = urs_profile_keep_critical_path(*profile,
+					       report->critical_thread);
+	error = error ?: urs_filter_apply(&rest, *profile);
+	if (error)
+		urs_profile_free(*profile);
+	return error;
+}
+
 static int run(struct report *report, struct urs_output *output)
 {
 	struct urs_profile *profile;
-	int error = urs_input_load(report->input, &report->load, &profile);
+	int error =
+		report->critical_thread ?
+			load_critical_path(report, &profile) :
+			urs_input_load(report->input, &report->load, &profile);
 
 	if (error)
 		return error;

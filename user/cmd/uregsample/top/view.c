@@ -153,7 +153,8 @@ static void show_measure(struct urs_view *view, size_t step)
 
 void urs_view_show(struct urs_view *view, struct urs_profile *profile)
 {
-	struct urs_profile *marked = urs_profile_with_markers(profile);
+	struct urs_profile *marked =
+		urs_profile_with_markers(profile, URS_WAKERS_APART);
 
 	view->summary = (struct urs_summary){};
 	urs_summary_add(&view->summary, profile, 0);

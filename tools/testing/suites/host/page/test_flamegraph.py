@@ -7,7 +7,7 @@ import pytest
 
 from made_profile import (CYCLES, EXEC, EXIT, GUESSED, INLINED, JAVA,
                           JAVASCRIPT, JIT, KERNEL, LOST, MS, NO_UNWIND_INFO,
-                          OFF_CPU, PYTHON, STACK_CUT, Frame, MadeProfile)
+                          OFF_CPU, PYTHON, STACK_CUT, Frame, MadeProfile, Waker)
 from profile_page import CUT, ROW, is_match_colour, small
 
 SCALED = 16
@@ -246,6 +246,19 @@ def test_theme_follows_the_system(chromium):
     chromium.prefer("light")
     chromium.settle()
     assert is_white(chromium)
+
+
+def test_waker_is_drawn_apart_and_has_no_self_time(page):
+    profile = MadeProfile()
+    profile.add("main", weight=9 * MS, event=OFF_CPU,
+                waker=Waker("main", "holder", 101))
+    page.show(profile)
+    assert [page.name(row, 0.5) for row in range(2, 6)] == [
+        "main", "[woken by holder]", "main", "[off-cpu]"]
+    assert 195 < page.hue(2, 0.5) < 215 and 290 < page.hue(4, 0.5) < 315
+    assert page.tip(4, 0.5)[1] == "waker · /opt/app"
+    assert "waker" in page.each("#legend li")
+    assert "[off-cpu]" in page.listed("Hottest functions, by self")[0]
 
 
 def test_off_cpu_time_and_choice_of_event(page):

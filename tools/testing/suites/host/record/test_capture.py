@@ -158,6 +158,37 @@ def test_run_queue_is_not_blocked_time():
                 int(shown.get("runnable", 0))) == (blocked, runnable), tree
 
 
+def test_waits_get_their_wakers_and_the_counts_of_those():
+    def waker(time, comm):
+        return made_sample(time, comm, period=0, waits=2)
+
+    def wakeup(time, tid, waker_time):
+        return made(9, time, struct.pack("<IIQ", tid, tid, waker_time))
+
+    def switch_in(time, tid, woken, count=1):
+        return made_switch_in(time, tid, woken, count)
+
+    def at(ms):
+        return START + ms * MS
+
+    found = microseconds(
+        *(made_wait(START, comm, tid) for tid, comm in
+          enumerate(["one", "shares", "passed", "unpaired", "early"], 1)),
+        waker(at(2), "a"), wakeup(at(2), 1, at(2)), wakeup(at(3), 2, at(2)),
+        waker(at(3), "b"), wakeup(at(3), 6, at(3)), wakeup(at(4), 4, at(1)),
+        switch_in(at(5), 1, at(2)), switch_in(at(5), 2, at(3), count=4),
+        switch_in(at(5), 3, at(4), count=0), switch_in(at(5), 4, at(4)),
+        switch_in(at(5), 5, START - 1),
+        made_wait(at(5), "sampled-late", 6, period=4 * MS),
+        switch_in(at(5), 6, at(3)))
+    assert {stack: weight // 1000 for stack, weight in found.items()} == {
+        "one;[woken by a]": 2, "one;[runnable]": 3,
+        "shares;[woken by a]": 12, "shares;[runnable]": 2,
+        "passed;[runnable]": 1, "unpaired;[off-cpu]": 4,
+        "unpaired;[runnable]": 1, "early;[runnable]": 5,
+        "sampled-late;[woken by b]": 2, "sampled-late;[runnable]": 2}
+
+
 def test_lost_switch_in_stretches_no_wait():
     found = microseconds(
         made_wait(START, "ends", 1),

@@ -14,7 +14,8 @@ import pytest
 
 import browser
 from conda_forge import install
-from made_profile import CYCLES, MS, OFF_CPU, RUNNABLE, Frame, MadeProfile, Task
+from made_profile import (CYCLES, MS, OFF_CPU, RUNNABLE, Frame, MadeProfile,
+                          Task, Waker)
 from protobuf_wire import read_pprof
 from reports import (HOSTILE_SHOWN, SECOND, folded, make_hostile, make_shop,
                      make_wall, report)
@@ -48,6 +49,17 @@ def test_pprof_sums_and_labels():
     assert top["run [guessed]"] == (0, 5)
     assert pprof_top("-lines")["parse shop.c:25"] == (0, 20)
     assert pprof_top("-tagfocus=unit=docker.scope")["main"] == (0, 20)
+
+
+def test_pprof_has_wakers_in_a_value_of_their_own():
+    made = MadeProfile()
+    made.add("main;take", weight=9 * MS, event=OFF_CPU,
+             waker=Waker("work;give", "holder", 101))
+    made.save("uregsample.urs")
+    assert pprof_top() == {"take": (9, 9), "main": (0, 9)}
+    blamed = pprof_top("-sample_index=wakers")
+    assert (blamed["give"], blamed["take"]) == ((9, 9), (0, 9))
+    assert blamed["[woken by holder]"] == (0, 9)
 
 
 def test_pprof_types_and_mappings():

@@ -17,6 +17,7 @@ export const FLAG = {
 	JAVASCRIPT: 1 << 6,
 	TASK: 1 << 16,
 	CUT: 1 << 17,
+	WAKER: 1 << 18,
 };
 
 /** @type {[number, string][]} */

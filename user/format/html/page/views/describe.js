@@ -23,6 +23,7 @@ import { SEPARATOR, amount, grouped, percent, shortName, signedAmount } from "..
 
 /** @type {[number, string][]} */
 export const KINDS = [
+	[FLAG.WAKER, "waker"],
 	...LANGUAGES,
 	[FLAG.KERNEL, "kernel"],
 	[FLAG.INLINED, "inlined"],

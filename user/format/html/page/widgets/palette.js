@@ -24,6 +24,8 @@ const TONES = {
 	waitingUser: [200, 12, 82, 81],
 	waitingKernel: [222, 10, 76, 78],
 	waitingInlined: [192, 6, 60, 88],
+	waker: [296, 14, 58, 80],
+	wakerKernel: [290, 10, 30, 72],
 	task: [215, 0, 12, 86],
 };
 const BOX_INK = "#1a1410";
@@ -104,6 +106,8 @@ export class Palette {
 
 		if (flags & FLAG.CUT) return { fill: this.cut, ink: "#fff" };
 		if (flags & FLAG.TASK) tone = TONES.task;
+		else if (flags & FLAG.WAKER)
+			tone = flags & FLAG.KERNEL ? TONES.wakerKernel : TONES.waker;
 		else if (flags & FLAG.KERNEL) tone = isWaiting ? TONES.waitingKernel : TONES.kernel;
 		else if (flags & FLAG.INLINED)
 			tone = isWaiting ? TONES.waitingInlined : TONES.inlined;
