@@ -40,7 +40,7 @@ int urs_sampler_open(struct urs_sampler *sampler,
 	struct urs_source_config sampling = config->sampling;
 	int error = config->off_cpu ? add_waits(config, &sampling) : 0;
 
-	sampling.stack_ops = urs_runtimes_stack_ops(&sampling.stack_op_count);
+	urs_runtimes_configure(&sampling, NULL);
 	sampling.queue_size = URS_DAEMON_QUEUE_SIZE;
 	sampling.max_wait = urs_config_max_wait(config);
 	return error ?: urs_source_open_live(&sampling, &sampler->source);

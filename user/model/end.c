@@ -44,6 +44,9 @@ static const struct urs_end_info ends[URS_END_COUNT + 1] = {
 				     "virtual thread's callers in the heap" },
 	[URS_END_DEOPTIMIZATION] = { "deoptimization",
 				     "Java frame being deoptimized" },
+	[URS_END_WALK_CUT] = { "walk-cut", "Python frames not readable" },
+	[URS_END_NO_RECIPE] = { "no-recipe", "Python not yet recognised",
+				"this Python was found only by its first sample; record for longer, or start it as the command" },
 	[URS_END_COUNT] = { "unknown", "unknown reason" },
 };
 

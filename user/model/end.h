@@ -45,6 +45,10 @@ enum urs_end {
 	URS_END_VIRTUAL_THREAD,
 	URS_END_DEOPTIMIZATION,
 
+	/* The native frames are all there, but an interpreter's are not. */
+	URS_END_WALK_CUT,
+	URS_END_NO_RECIPE,
+
 	URS_END_COUNT
 };
 

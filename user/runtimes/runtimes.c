@@ -4,8 +4,11 @@
 #include "runtimes/go/go.h"
 #include "runtimes/hotspot/hotspot.h"
 #include "runtimes/ocaml/ocaml.h"
+#include "runtimes/python/prepare.h"
+#include "runtimes/python/python.h"
 #include "runtimes/stack_program.h"
 #include "runtimes/v8/v8.h"
+#include "source/config.h"
 #include "unwind/binary.h"
 
 const struct urs_runtime *const urs_runtimes[] = {
@@ -16,6 +19,7 @@ const struct urs_runtime *const urs_runtimes[] = {
 
 const struct urs_process_runtime *const urs_process_runtimes[] = {
 	&urs_hotspot_runtime,
+	&urs_python_runtime,
 	&urs_v8_runtime,
 	NULL,
 };
@@ -28,13 +32,15 @@ static void build_stack_program(void)
 		urs_runtimes[i]->add_stack_ops(&stack_program);
 }
 
-const struct uregsample_stack_op *urs_runtimes_stack_ops(u32 *count)
+void urs_runtimes_configure(struct urs_source_config *config, char **command)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
 	pthread_once(&once, build_stack_program);
-	*count = stack_program.count;
-	return stack_program.ops;
+	config->stack_ops = stack_program.ops;
+	config->stack_op_count = stack_program.count;
+	config->prepare = urs_python_prepare;
+	config->prepare_data = command;
 }
 
 static const struct urs_runtime_file *file_of(struct urs_object *object)

@@ -5,16 +5,19 @@
 #include "object/object.h"
 #include "unwind/runtime.h"
 
-struct uregsample_stack_op;
 struct urs_process_runtime;
+struct urs_source_config;
 
 /* Every runtime, and then NULL: the argument for urs_unwinder_new(). */
 extern const struct urs_runtime *const urs_runtimes[];
 /* The same for those that keep state for each process: at most 8. */
 extern const struct urs_process_runtime *const urs_process_runtimes[];
 
-/* For uregsample_config.stack_ops. They last as long as the program. */
-const struct uregsample_stack_op *urs_runtimes_stack_ops(u32 *count);
+/*
+ * Makes a live source give the module the runtimes' programs. @command is the
+ * one to be sampled, and ends with NULL; or it is NULL.
+ */
+void urs_runtimes_configure(struct urs_source_config *config, char **command);
 
 /*
  * The name of the function around an ELF address in a runtime's own table,

@@ -61,7 +61,7 @@ struct urs_source_config {
 
 	/*
 	 * The module's program that finds a runtime's other stacks, from
-	 * urs_runtimes_stack_ops(). It is left out where we may not use it.
+	 * urs_runtimes_configure(). It is left out where we may not use it.
 	 */
 	const struct uregsample_stack_op *stack_ops;
 	u32 stack_op_count;

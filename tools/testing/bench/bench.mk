@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # make bench [T='report unwind ...']
 
-BENCHMARKS := $(call outputs_of,bench/*.c)
+BENCHMARKS := $(subst bench/programs/,bench/,$(call outputs_of,bench/programs/*.c))
 
-$(O)/bench/%: $(TESTING)/bench/%.c $(O)/suites/unit/helpers.a $(USER_LIB)
+$(O)/bench/%: $(TESTING)/bench/programs/%.c $(O)/suites/unit/helpers.a $(USER_LIB)
 	$(say) CC $@
 	$(Q)mkdir -p $(@D)
 	$(Q)$(TEST_LINK) $(USER_LIBS)

@@ -7,11 +7,13 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import (daemon, emulated, folders, gate, go_compiler, inner_loops, java,
-               page, reading, replay, survey)
+from . import (daemon, emulated, folders, gate, go_compiler, inner_loops,
+               jit_stacks, page, python_frames, reading, recipe, replay, survey)
 from .figure import Figure
 
-PARTS: dict[str, Callable[[Path], Iterator[Figure]]] = {
+Parts = dict[str, Callable[[Path], Iterator[Figure]]]
+
+NATIVE: Parts = {
     "report": reading.figures,
     "replay": replay.programs,
     "server": replay.server,
@@ -21,12 +23,18 @@ PARTS: dict[str, Callable[[Path], Iterator[Figure]]] = {
     "daemon": daemon.figures,
     "gate": gate.figures,
     "page": page.figures,
+}
+IN_VM: Parts = {
     "survey": survey.figures,
     "go": go_compiler.figures,
-    "java": java.figures,
+    "java": jit_stacks.java,
+    "node": jit_stacks.node,
+    "python": python_frames.figures,
+    "recipe": recipe.figures,
     **{part: functools.partial(emulated.figures, part)
        for part in emulated.PARTS},
 }
+PARTS = NATIVE | IN_VM
 
 
 def main() -> None:
@@ -38,8 +46,7 @@ def main() -> None:
         parser.error(f"'{part}' is not one of {', '.join(PARTS)}")
     os.environ.pop("DEBUGINFOD_URLS", None)
     for part in options.parts or PARTS:
-        in_vm = part in emulated.PARTS or part in ("survey", "go", "java")
-        where = "in the VM" if in_vm else "natively"
+        where = "in the VM" if part in IN_VM else "natively"
         print(f"\n== {part}, {where}", flush=True)
         for figure in PARTS[part](options.build.resolve()):
             print(figure, flush=True)

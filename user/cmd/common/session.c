@@ -132,7 +132,7 @@ static int open_source(struct urs_session *session,
 	u32 child = session->child.pid;
 	int error;
 
-	config.stack_ops = urs_runtimes_stack_ops(&config.stack_op_count);
+	urs_runtimes_configure(&config, options->command);
 	to_processes(&config.pids);
 	urs_swapped_stack_read_sleepers(&config);
 	if (child && !has_target_option(options)) {

@@ -10,7 +10,7 @@
  * checkpoints, from which it runs the line program again for each address.
  * libdw expands and sorts every row: for the lookups of a profile it takes
  * three to four times the CPU time and 8 to 35 times the memory (see
- * bench/line_table.c). It also mixes the rows of code that the linker has
+ * bench/programs/line_table.c). It also mixes the rows of code that the linker has
  * dropped with those of real code.
  */
 

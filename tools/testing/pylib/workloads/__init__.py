@@ -5,6 +5,9 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 NAMES = ("g++", "python3", "sqlite3", "git")
+# The Pythons that are tested beside Debian's, as conda-forge names them.
+PYTHON_PACKAGES = (*(f"python=3.{minor}" for minor in range(9, 16)),
+                   "python-freethreading=3.13", "python-freethreading=3.14")
 
 
 def command(name: str, small: bool = False) -> list[str]:

@@ -83,7 +83,7 @@ int main(int argc, char **argv)
 	config.pids.list.items = &pid;
 	config.pids.list.count = 1;
 	config.frequency = strtoul(argv[2], NULL, 10);
-	config.stack_ops = urs_runtimes_stack_ops(&config.stack_op_count);
+	urs_runtimes_configure(&config, NULL);
 	for (int turn = 0; turn < TURNS; turn++) {
 		config.prepare = turn % 2 ? urs_python_prepare : NULL;
 		take_turn(&config);

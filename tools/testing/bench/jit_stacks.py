@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""How many stacks of javac are complete and named, through the module."""
+"""How many stacks of javac and tsc are complete and named, through the module."""
 
 import tempfile
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from .figure import Figure
 from .measure import cost, output
 
 TESTING = Path(__file__).resolve().parents[1]
+GAPS = "[truncated", "[java]", "[javascript]", "[jit"
 CLASSES = 4
 METHOD = """
     Map<String, List<T>> group{0}(List<T> all) {{
@@ -28,8 +29,8 @@ def write_sources(folder: Path) -> list[str]:
     return [path.name for path in folder.glob("*.java")]
 
 
-def read(build: Path, profile: Path) -> Iterator[Figure]:
-    """Of the samples with JVM code or a cut: the compilers' would flatter."""
+def read(what: str, build: Path, profile: Path) -> Figure:
+    """Of the samples with such code or a cut: the JIT's own would flatter."""
     total = named = proved = 0
     for line in output([build / "uregsample", "report", "-i", profile,
                         "--format", "folded"]).splitlines():
@@ -37,18 +38,29 @@ def read(build: Path, profile: Path) -> Iterator[Figure]:
         if "_[j]" not in stack and "[truncated" not in stack:
             continue
         total += int(count)
-        if not any(gap in stack for gap in ("[truncated", "[java]", "[jit")):
+        if not any(gap in stack for gap in GAPS):
             named += int(count)
             proved += int(count) * ("_[g]" not in stack)
-    yield Figure("complete, named Java stacks, javac from start to exit",
-                 100 * named / total, "%", at_least=98,
-                 beside=f"of {total:,}; {100 * proved / total:.1f}% without "
-                 "a guess")
+    return Figure(f"complete, named stacks, {what} from start to exit",
+                  100 * named / total, "%", at_least=98,
+                  beside=f"of {total:,}; {100 * proved / total:.1f}% without "
+                  "a guess")
 
 
-def figures(build: Path) -> Iterator[Figure]:
-    with tempfile.TemporaryDirectory() as folder:
-        cost([TESTING / "vm/run", "--build", build, "--share", folder, "--",
-              "uregsample", "record", "--source", "device", "-F", 199, "--",
-              "javac", *write_sources(Path(folder))])
-        yield from read(build, Path(folder) / "uregsample.urs")
+def record(build: Path, folder: Path, command: list[str]) -> Figure:
+    cost([TESTING / "vm/run", "--build", build, "--share", folder, "--",
+          "uregsample", "record", "--source", "device", "-F", 199, "--",
+          *command])
+    return read(command[0], build, folder / "uregsample.urs")
+
+
+def java(build: Path) -> Iterator[Figure]:
+    with tempfile.TemporaryDirectory() as name:
+        yield record(build, Path(name), ["javac", *write_sources(Path(name))])
+
+
+def node(build: Path) -> Iterator[Figure]:
+    """Most of the work is to check the standard library's declarations."""
+    with tempfile.TemporaryDirectory() as name:
+        Path(name, "main.ts").write_text("[1, 2].map(each => `${each}`);\n")
+        yield record(build, Path(name), ["tsc", "--lib", "es2020", "main.ts"])

@@ -1,2 +1,0 @@
-# SPDX-License-Identifier: GPL-2.0
-TEST_TOOLS += $(O)/suites/unit/make_profile
