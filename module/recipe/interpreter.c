@@ -80,7 +80,8 @@ static __always_inline bool load(struct urs_run *run, u64 address,
 static __always_inline bool read_words(struct urs_run *run, u64 address,
 				       u64 size, u64 *copy, u64 *hash)
 {
-	u64 sum = hash ? *hash : 0;
+	/* Unmixed, a change in *@hash could cancel one in the first word. */
+	u64 sum = hash ? urs_hash_word(*hash, 0) : 0;
 
 	if (unlikely(address % WORD || run->steps <= 0))
 		return false;

@@ -183,6 +183,31 @@ TEST_F(device, name_in_a_lost_sample_is_sent_again)
 	EXPECT_EQ(large[0], toy_name(&reader, 0));
 }
 
+/* As with a key that is made of a function's address and its first line. */
+TEST_F(device, hash_keeps_its_start_and_its_first_word_apart)
+{
+	enum {
+		KEY = URS_VAR_ZERO + 1,
+		SIZE
+	};
+
+	urs_op_add(&program, SIZE, URS_VAR_ZERO, sizeof(*texts));
+	for (u32 i = 0; i < 2; i++) {
+		texts[i] = i;
+		urs_op_add(&program, KEY, URS_VAR_ZERO, i);
+		urs_op_hash(&program, KEY, URS_VAR_ZERO, (intptr_t)&texts[i],
+			    SIZE, NULL);
+		urs_op_emit(&program, KEY, 0);
+	}
+	BEGIN(ON_TRIGGER, SMALL_BUFFERS);
+	ASSERT_EQ(0, toy_install(&self->session, &program));
+	walk_now(&self->session);
+	ASSERT_EQ(2, reader.walk.count);
+	/* Where HASH fails, the key is still its start. */
+	EXPECT_NE(1, reader.walk.words[1]);
+	EXPECT_NE(reader.walk.words[0], reader.walk.words[1]);
+}
+
 static void sleep_with_frames(void *pipe_fds)
 {
 	push_frames(50, 50, 1);
