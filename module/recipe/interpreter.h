@@ -49,10 +49,14 @@ enum uregsample_walk_end urs_run_program(struct urs_run *run,
 					 const struct uregsample_stack_op *ops,
 					 unsigned int count, u32 steps);
 
-/* Afterwards the run uses none of the pages that were mapped for it. */
+/*
+ * Afterwards the run uses none of the pages that were mapped for it. That holds
+ * under speculation too: they may be another process's, or free.
+ */
 static inline void urs_run_forget_pages(struct urs_run *run)
 {
 	memset(run->page_addresses, 0xff, sizeof(run->page_addresses));
+	memset(run->pages, 0, sizeof(run->pages));
 }
 
 #endif /* URS_INTERPRETER_H */
