@@ -32,18 +32,18 @@ struct hit {
 	struct urs_call *call; /* the thread's open call, if it has one */
 };
 
-static unsigned int first_way(pid_t pid)
+static unsigned int first_way(void)
 {
-	return hash_32(pid, URS_CALL_SET_BITS) * URS_CALL_WAYS;
+	return hash_ptr(current, URS_CALL_SET_BITS) * URS_CALL_WAYS;
 }
 
 /* These two return an index into heap->calls, or URS_CALLS if there is none. */
-static unsigned int find_call(struct urs_heap *heap, pid_t pid)
+static unsigned int find_call(struct urs_heap *heap)
 {
-	unsigned int way, first = first_way(pid);
+	unsigned int way, first = first_way();
 
 	for (way = first; way < first + URS_CALL_WAYS; way++) {
-		if (READ_ONCE(heap->callers[way]) == pid)
+		if (READ_ONCE(heap->callers[way]) == current)
 			return way;
 	}
 	return URS_CALLS;
@@ -51,10 +51,10 @@ static unsigned int find_call(struct urs_heap *heap, pid_t pid)
 
 static unsigned int open_call(struct urs_heap *heap)
 {
-	unsigned int way, first = first_way(current->pid);
+	unsigned int way, first = first_way();
 
 	for (way = first; way < first + URS_CALL_WAYS; way++) {
-		if (!cmpxchg(&heap->callers[way], 0, current->pid))
+		if (!cmpxchg(&heap->callers[way], NULL, current))
 			return way;
 	}
 	return URS_CALLS;
@@ -63,7 +63,7 @@ static unsigned int open_call(struct urs_heap *heap)
 static void close_call(struct urs_heap *heap, struct urs_call *call)
 {
 	/* Pairs with open_call(): the next owner writes after our last read. */
-	smp_store_release(&heap->callers[call - heap->calls], 0);
+	smp_store_release(&heap->callers[call - heap->calls], NULL);
 }
 
 /* The child of a vfork() allocates from its parent's heap. */
@@ -118,9 +118,9 @@ static void abandon(struct urs_heap *heap, struct urs_call *call)
 	close_call(heap, call);
 }
 
-void urs_heap_drop_call(struct urs_heap *heap, pid_t pid)
+void urs_heap_drop_call(struct urs_heap *heap)
 {
-	unsigned int way = find_call(heap, pid);
+	unsigned int way = find_call(heap);
 
 	if (way < URS_CALLS)
 		abandon(heap, &heap->calls[way]);
@@ -286,7 +286,7 @@ static void follow_inside(const struct hit *hit)
 
 static void follow(struct hit *hit)
 {
-	unsigned int way = find_call(hit->heap, current->pid);
+	unsigned int way = find_call(hit->heap);
 	u8 role = hit->probe->spec.role;
 
 	if (way < URS_CALLS) {

@@ -62,7 +62,7 @@ static void on_exit(void *data, struct task_struct *task URS_AND_GROUP_DEAD)
 	if (!is_followed(heap, task))
 		return;
 	atomic64_add(task->se.sum_exec_runtime, &heap->target_ns);
-	urs_heap_drop_call(heap, task->pid);
+	urs_heap_drop_call(heap);
 	if (!atomic_read(&task->signal->live))
 		release_process(heap, task, UREGSAMPLE_FREE_EXIT);
 }
@@ -75,7 +75,7 @@ static void on_exec(void *data, struct task_struct *task, pid_t old_pid,
 
 	if (!is_followed(heap, task))
 		return;
-	urs_heap_drop_call(heap, old_pid);
+	urs_heap_drop_call(heap);
 	release_process(heap, task, UREGSAMPLE_FREE_EXEC);
 }
 

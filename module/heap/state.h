@@ -10,7 +10,7 @@
 #include "events/uprobe.h"
 #include "heap/blocks.h"
 
-/* A thread's call is kept in one of the ways of the set that its pid picks. */
+/* A thread's call is kept in one of the ways of the set that its task picks. */
 #define URS_CALL_SET_BITS 8
 #define URS_CALL_WAYS 16
 #define URS_CALLS (URS_CALL_WAYS << URS_CALL_SET_BITS)
@@ -54,8 +54,11 @@ struct urs_heap {
 	atomic64_t missed_calls;
 	atomic64_t target_ns;
 
-	/* calls[N] belongs to the thread whose pid is in callers[N], alone. */
-	pid_t callers[URS_CALLS] ____cacheline_aligned;
+	/*
+	 * calls[N] belongs to the thread in callers[N], alone. That is only ever
+	 * compared. A pid would not do: an exec frees one before our hook runs.
+	 */
+	struct task_struct *callers[URS_CALLS] ____cacheline_aligned;
 	struct urs_call calls[URS_CALLS];
 };
 
@@ -68,8 +71,8 @@ static inline bool urs_role_allocates(u8 role)
 int urs_heap_on_probe(struct uprobe_consumer *consumer,
 		      struct pt_regs *frame URS_AND_HANDLER_DATA);
 
-/* Forgets the call that current, known as @pid, will never return from. */
-void urs_heap_drop_call(struct urs_heap *heap, pid_t pid);
+/* Forgets the call that current will never return from. */
+void urs_heap_drop_call(struct urs_heap *heap);
 
 /* Queues the frees of the blocks in @span. Runs in a task; never sleeps. */
 void urs_heap_release(struct urs_heap *heap, const struct urs_span *span,
