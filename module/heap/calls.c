@@ -66,15 +66,18 @@ static void close_call(struct urs_heap *heap, struct urs_call *call)
 	smp_store_release(&heap->callers[call - heap->calls], NULL);
 }
 
-/* The child of a vfork() allocates from its parent's heap. */
+/* The child of a vfork() allocates from its parent's heap, if they share it. */
 static u32 current_process(void)
 {
-	u32 process;
+	struct task_struct *parent;
+	u32 process = current->tgid;
 
 	if (!current->vfork_done)
-		return current->tgid;
+		return process;
 	rcu_read_lock();
-	process = rcu_dereference(current->real_parent)->tgid;
+	parent = rcu_dereference(current->real_parent);
+	if (READ_ONCE(parent->mm) == current->mm)
+		process = parent->tgid;
 	rcu_read_unlock();
 	return process;
 }

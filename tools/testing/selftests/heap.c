@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The event HEAP: what each role does, and that no free is ever missed. */
+#include <sched.h>
 #include <setjmp.h>
+#include <signal.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include "lib/fake_heap.h"
 #include "lib/fixture.h"
@@ -198,6 +201,22 @@ TEST_F(device, each_process_has_its_own_blocks)
 	EXPECT_STORY(" +2:2 x2:2");
 	EXPECT_EQ(0, child_wait(child_start(leak_and_end, "exec")));
 	EXPECT_STORY(" +3:2 e3:2");
+}
+
+TEST_F(device, a_vfork_child_with_its_own_memory_has_its_own_blocks)
+{
+	pid_t child;
+
+	BEGIN_EXACT();
+	fake_malloc(1, 0x10);
+	EXPECT_STORY(" +1:1");
+	child = (pid_t)syscall(SYS_clone, CLONE_VFORK | SIGCHLD, 0, 0, 0, 0);
+	if (!child) {
+		leak_and_end(NULL);
+		_exit(0);
+	}
+	EXPECT_EQ(0, child_wait(child));
+	EXPECT_STORY(" +2:2 x2:2");
 }
 
 TEST_F(device, a_full_table_is_counted)
