@@ -310,6 +310,17 @@ TEST_F(device, bad_requests_are_refused)
 	EXPECT_EQ(-EBADFD, probes_add(session, fd, &good, 1));
 }
 
+TEST_F(device, a_configured_session_takes_no_probes_without_privilege)
+{
+	struct uregsample_probe probe = fake_free_probe();
+	int fd = open("/proc/self/exe", O_RDONLY);
+
+	BEGIN(ON_HEAP, SMALL_BUFFERS);
+	MUST(!seteuid(65534));
+	EXPECT_EQ(-EPERM, probes_add(&self->session, fd, &probe, 1));
+	MUST(!seteuid(0));
+}
+
 static bool is_mapped_with(int fd, const uint32_t *code)
 {
 	void *mapped = mmap(NULL, sizeof(*code), PROT_READ | PROT_EXEC,
