@@ -12,40 +12,48 @@ struct removal {
 	struct list_head *list;
 };
 
-static bool has_listed_thread(const struct urs_target *target,
-			      struct task_struct *process, struct mm_struct *mm)
+/* It has never been on a run queue, so the fork hook may have yet to list it. */
+static bool is_being_forked(const struct task_struct *task)
 {
-	struct task_struct *thread;
+	return !READ_ONCE(task->on_rq) && !READ_ONCE(task->nvcsw);
+}
 
+/*
+ * A new uprobe asks this of every process that maps its file, while no one on
+ * the machine can fork. So search all tasks only where an mm has no owner.
+ *
+ * A child whose memory has just been copied inherits no breakpoint, and does not
+ * show yet whose it is. So it gets one, which its first hit removes if need be.
+ */
+static bool has_listed_user(const struct urs_target *target,
+			    struct mm_struct *mm)
+{
+	bool lists_children = target->processes && target->inherit;
+	struct task_struct *process, *thread;
+
+#ifdef CONFIG_MEMCG
+	process = rcu_dereference(mm->owner);
+	if (process && lists_children && is_being_forked(process))
+		return true;
+	/* A fork that fails frees the list of the child's threads at once. */
+	if (!process || pid_task(task_pid(process), PIDTYPE_PID) != process)
+		return false;
 	for_each_thread(process, thread) {
 		if (READ_ONCE(thread->mm) == mm &&
 		    urs_target_lists(target, thread))
 			return true;
 	}
 	return false;
-}
-
-/*
- * A new uprobe asks this of every process that maps its file, while no one on
- * the machine can fork. So search all tasks only where an mm has no owner.
- */
-static bool has_listed_user(const struct urs_target *target,
-			    struct mm_struct *mm)
-{
-	struct task_struct *process;
-
-#ifdef CONFIG_MEMCG
-	process = rcu_dereference(mm->owner);
-	/* A fork that fails frees the list of the child's threads at once. */
-	if (!process || pid_task(task_pid(process), PIDTYPE_PID) != process)
-		return false;
-	return has_listed_thread(target, process, mm);
 #else
-	for_each_process(process) {
-		if (has_listed_thread(target, process, mm))
+	for_each_process_thread(process, thread) {
+		if (READ_ONCE(thread->mm) != mm)
+			continue;
+		if (!is_being_forked(thread))
+			lists_children = false;
+		if (urs_target_lists(target, thread))
 			return true;
 	}
-	return false;
+	return lists_children;
 #endif
 }
 
