@@ -30,10 +30,13 @@ static bool is_first_time(struct urs_map *seen, u64 key)
 	return is_new;
 }
 
-/* An object may hold a copy of its file, but the kernel needs the file itself. */
-static int open_original(const struct urs_file_ref *file)
+/*
+ * An object may hold a copy of its file, but the kernel needs the file itself.
+ * Nothing is opened yet, as the target can make its path lead to any device.
+ */
+static int find_original(const struct urs_file_ref *file)
 {
-	const int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
+	const int flags = O_PATH | O_CLOEXEC;
 	urs_autofree char *mapped = urs_format("/proc/%u/map_files/%llx-%llx",
 					       file->pid, file->start,
 					       file->end);
@@ -69,13 +72,20 @@ static int insert(struct urs_allocators *allocators,
 		  const struct urs_image *image,
 		  const struct urs_heap_probes *probes)
 {
-	urs_autoclose int fd = open_original(file);
+	urs_autoclose int path_fd = find_original(file);
+	urs_autoclose int fd = -1;
+	urs_autofree char *link = NULL;
 	struct stat status;
 
-	if (fd < 0 || fstat(fd, &status))
+	if (path_fd < 0 || fstat(path_fd, &status))
 		return urs_fail_errno("open");
-	if ((size_t)status.st_size != image->size ||
-	    !has_same_code(fd, image, probes))
+	if (!S_ISREG(status.st_mode) || (size_t)status.st_size != image->size)
+		return urs_fail(-ESTALE, "the file has changed");
+	link = urs_format("/proc/self/fd/%d", path_fd);
+	fd = open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (fd < 0)
+		return urs_fail_errno("open");
+	if (!has_same_code(fd, image, probes))
 		return urs_fail(-ESTALE, "the file has changed");
 	if (!is_first_time(&allocators->probed,
 			   urs_hash_u64(status.st_dev) + status.st_ino))
