@@ -121,7 +121,9 @@ static void add_load(struct urs_channel *channel, u64 load)
 		return;
 	host->load = 0;
 	host->load_since = channel->time;
-	if (is_recent && host != channel) {
+	/* Once is enough: a ring that is refused now will never be granted. */
+	if (is_recent && host != channel && !channel->has_asked) {
+		channel->has_asked = true;
 		WRITE_ONCE(channel->wants_ring, true);
 		irq_work_queue(&channel->wakeup_work);
 	}

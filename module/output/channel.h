@@ -31,6 +31,7 @@ struct urs_channel {
 	struct uregsample_lost unreported;
 	bool has_unreported;
 	bool wants_ring; /* its host's is too busy */
+	bool has_asked; /* wants_ring has been set before */
 	bool has_ring; /* its own has data pages */
 	u32 wakeup_bytes;
 	struct irq_work wakeup_work;
