@@ -8,6 +8,7 @@
  * a lowered rate that part is chosen here by its length, and the SWITCH_IN says
  * how often it counts: not at all if the waker was passed over.
  */
+#include <linux/err.h>
 #include <linux/interrupt.h>
 #include <linux/percpu.h>
 #include <linux/slab.h>
@@ -18,6 +19,8 @@
 
 /* Shorter blocked parts get the chance of this one, which bounds their counts. */
 #define LEAST_LENGTH_NS (10ULL * NSEC_PER_USEC)
+/* NET_RX has been raised by an interrupt, or by more than one task. */
+#define NO_SINGLE_SENDER ERR_PTR(-ESRCH)
 
 struct urs_waker_cpu {
 	/* The last waker's sample. Tasks are only compared. */
@@ -30,7 +33,7 @@ struct urs_waker_cpu {
 	bool is_current;
 	struct irq_work interrupt;
 
-	/* The task that alone has raised NET_RX, and the one that it runs for now. */
+	/* Who has raised NET_RX since it last began, and whom it runs for now. */
 	struct task_struct *next_sender;
 	struct task_struct *sender;
 };
@@ -49,10 +52,13 @@ static void on_softirq_raise(void *data, unsigned int number)
 {
 	struct urs_wakers *wakers = data;
 	struct urs_waker_cpu *cpu = raw_cpu_ptr(wakers->cpus);
+	bool is_alone;
 
-	if (number == NET_RX_SOFTIRQ)
-		WRITE_ONCE(cpu->next_sender,
-			   current_is_waker(cpu) ? current : NULL);
+	if (number != NET_RX_SOFTIRQ)
+		return;
+	is_alone = current_is_waker(cpu) &&
+		   (!cpu->next_sender || cpu->next_sender == current);
+	WRITE_ONCE(cpu->next_sender, is_alone ? current : NO_SINGLE_SENDER);
 }
 
 /* In a softirq, before its handler. */
