@@ -106,22 +106,46 @@ static void make_anonymous(struct urs_snapshot *snapshot)
 	}
 }
 
-static bool is_like_last(const struct urs_waker_cpu *cpu,
-			 const struct urs_snapshot *snapshot)
+/* How many of the outer kernel frames are those of the last sample. */
+static u16 count_common_frames(const struct urs_waker_cpu *cpu,
+			       const struct urs_snapshot *snapshot)
 {
 	u16 depth = snapshot->sample.chain[UREGSAMPLE_CONTEXT_KERNEL];
+	u16 common = 0;
 
-	return cpu->task == current && cpu->user == snapshot->sample.user &&
-	       cpu->depth == depth &&
-	       (!depth || !memcmp(cpu->chain, snapshot->chain,
-				  depth * sizeof(*cpu->chain)));
+	while (common < min(depth, cpu->depth) &&
+	       snapshot->chain[depth - 1 - common] ==
+		       cpu->chain[cpu->depth - 1 - common])
+		common++;
+	return common;
+}
+
+/*
+ * Returns whether the last sample serves this wake-up too. A wait queue calls a
+ * different function for each kind of waiter. If a task's wake-ups differ so, the
+ * next sample gets only the frames that they have in common, and serves them all.
+ * An interrupt's sample copies no stack, and keeps its frames.
+ */
+static bool share_last_sample(const struct urs_waker_cpu *cpu,
+			      struct urs_snapshot *snapshot)
+{
+	u16 *depth = &snapshot->sample.chain[UREGSAMPLE_CONTEXT_KERNEL];
+	u16 common = count_common_frames(cpu, snapshot);
+
+	if (!snapshot->task)
+		return common == cpu->depth && common == *depth;
+	if (common == cpu->depth)
+		return true;
+	snapshot->chain += *depth - common;
+	*depth = common;
+	return false;
 }
 
 /*
  * wake_up_all() wakes any number of threads with interrupts off. The user's stack
  * cannot change meanwhile, so they share a sample. An irq_work tells when that
- * time is over. It is queued only for a second wake-up from the same place, which
- * spares a single one the interrupt.
+ * time is over. It is queued only for a waker's second wake-up, which spares a
+ * single one the interrupt.
  *
  * Returns whether the CPU's last waker's sample now describes this waker.
  */
@@ -134,13 +158,13 @@ static bool sample_waker(struct urs_waker_cpu *cpu, struct urs_sampler *sampler)
 	urs_snapshot_add_caller(snapshot, sampler->sampling);
 	if (!current_is_waker(cpu))
 		make_anonymous(snapshot);
-	if (!is_like_last(cpu, snapshot)) {
+	if (cpu->task != current || cpu->user != snapshot->sample.user) {
 		cpu->is_current = false;
-	} else if (cpu->is_current) {
-		return true;
-	} else {
+	} else if (!cpu->is_current) {
 		cpu->is_current = true;
 		irq_work_queue(&cpu->interrupt);
+	} else if (share_last_sample(cpu, snapshot)) {
+		return true;
 	}
 	cpu->task = urs_sample_write(sampler, snapshot) ? current : NULL;
 	cpu->time = sampler->channel->time;

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Who has ended a wait: the samples of wakers, and the WAKEUP records. */
 #include <arpa/inet.h>
+#include <poll.h>
 #include <sched.h>
+#include <sys/epoll.h>
 #include <sys/syscall.h>
 
 #include "lib/fixture.h"
@@ -82,12 +84,12 @@ static void read_to_the_end(void *unused)
 }
 
 /* The file names no system call until the task is off its CPU. */
-static void wait_until_reading(pid_t child)
+static void wait_until_blocked(pid_t child, int syscall)
 {
 	char path[64], text[16] = "";
 
 	snprintf(path, sizeof(path), "/proc/%d/syscall", child);
-	while (!strchr(text, ' ') || strtol(text, NULL, 10) != SYS_read) {
+	while (!strchr(text, ' ') || strtol(text, NULL, 10) != syscall) {
 		int fd = open(path, O_RDONLY);
 
 		sleep_ms(1);
@@ -100,14 +102,14 @@ static pid_t start_reader(void)
 {
 	pid_t child = child_start(read_to_the_end, NULL);
 
-	wait_until_reading(child);
+	wait_until_blocked(child, SYS_read);
 	return child;
 }
 
 static void wake_reader(pid_t child)
 {
 	MUST(write(ends[1], "", 1) == 1);
-	wait_until_reading(child);
+	wait_until_blocked(child, SYS_read);
 }
 
 static void expect_writer(struct __test_metadata *_metadata,
@@ -209,6 +211,52 @@ TEST_F(device, wake_up_all_shares_a_sample)
 	/* On PREEMPT_RT interrupts are on between two wake-ups. */
 	if (access("/sys/kernel/realtime", F_OK))
 		EXPECT_EQ(2, seen.marked_samples);
+}
+
+static void poll_for_the_end(void *unused)
+{
+	struct pollfd end = { .fd = ends[0], .events = POLLIN };
+
+	close(ends[1]);
+	MUST(ppoll(&end, 1, NULL, NULL) == 1);
+}
+
+static void epoll_for_the_end(void *unused)
+{
+	struct epoll_event event = { .events = EPOLLIN };
+	int set = epoll_create1(0);
+
+	close(ends[1]);
+	MUST(!epoll_ctl(set, EPOLL_CTL_ADD, ends[0], &event));
+	MUST(epoll_pwait(set, &event, 1, -1, NULL) == 1);
+}
+
+/* Each wake-up has other kernel frames than the one before. */
+TEST_F(device, unlike_waiters_share_a_sample)
+{
+	pid_t children[SLEEPERS];
+	uint64_t local = MARK;
+	struct seen seen;
+
+	MUST(!pipe(ends));
+	for (int i = 0; i < SLEEPERS; i++) {
+		children[i] = child_start(
+			i % 2 ? poll_for_the_end : epoll_for_the_end, NULL);
+		wait_until_blocked(children[i],
+				   i % 2 ? SYS_ppoll : SYS_epoll_pwait);
+	}
+	mark = &local;
+	BEGIN(WITH_WAKERS(0), .pids = (uintptr_t)children,
+	      .pid_count = SLEEPERS);
+	close(ends[1]);
+	for (int i = 0; i < SLEEPERS; i++)
+		child_wait(children[i]);
+	seen = read_all(&self->session, children[0]);
+	mark = NULL;
+	EXPECT_EQ(SLEEPERS, seen.marked_wakeups);
+	EXPECT_GT(seen.last.record.chain[UREGSAMPLE_CONTEXT_KERNEL], 2);
+	if (access("/sys/kernel/realtime", F_OK))
+		EXPECT_LE(seen.marked_samples, 3);
 }
 
 TEST_F(device, min_block_takes_no_waker_of_a_short_wait)
