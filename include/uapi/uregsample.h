@@ -250,9 +250,9 @@ struct uregsample_stack_op {
  *
  * A recipe may loop. After UREGSAMPLE_MAX_STEPS steps, or stack_size if that is
  * less, it finds no more pages and ends at its next jump. An operation is a step,
- * 16 bytes of HASH or COPY another, and finding a page or a name up to 16 more.
- * The walk and the new names have up to a quarter of stack_size each, which the
- * stacks then lack.
+ * 16 bytes of HASH or COPY another, finding a name up to 16 more, and finding a
+ * page 64. The walk and the new names have up to a quarter of stack_size each,
+ * which the stacks then lack.
  */
 struct uregsample_recipe {
 	__u32 size;
@@ -833,7 +833,12 @@ struct uregsample_switch_in {
 	 * passed over, or else the number of such wakers that it stands for.
 	 */
 	__u32 blocked_count;
-	__u32 reserved;
+	/*
+	 * Not 0 if the wait was sampled at its end, and another CPU moved a shared
+	 * ring's time on meanwhile. The wait then ended so many nanoseconds before
+	 * header.time, and its length is sample.period.
+	 */
+	__u32 delay;
 };
 
 /*

@@ -6,6 +6,8 @@
 #define SECOND_NS 1000000000LL
 /* With full buckets the rate doubles this often. */
 #define RECOVERY_NS 50000000U
+/* The divisor of waits doubles at most this often. */
+#define MIN_STEP_NS 1000000U
 /* A longer sample means that a hypervisor or the firmware took the CPU away. */
 #define MAX_COST_NS 20000000U
 
@@ -25,28 +27,30 @@ static bool bucket_is_full(struct urs_bucket *bucket, u64 now)
 	return !bucket->spent;
 }
 
-/* Returns whether the bucket is overdrawn. */
-static bool bucket_spend(struct urs_bucket *bucket, u64 now, s64 cost)
+/* Returns by how many nanoseconds of refill the bucket is overdrawn, or 0. */
+static s64 bucket_spend(struct urs_bucket *bucket, u64 now, s64 cost)
 {
 	if (!bucket->refill)
-		return false;
+		return 0;
 	bucket_refill(bucket, now);
 	bucket->spent += cost;
-	return bucket->spent > URS_BURST_NS * bucket->refill;
+	if (bucket->spent <= URS_BURST_NS * bucket->refill)
+		return 0;
+	return bucket->spent / bucket->refill - URS_BURST_NS;
 }
 
 /* Includes the refill during the sample, so a capped cost cannot be a net gain. */
-static bool bucket_spend_time(struct urs_bucket *bucket, u64 start, u64 end)
+static s64 bucket_spend_time(struct urs_bucket *bucket, u64 start, u64 end)
 {
 	s64 cost = min_t(u64, end - start, MAX_COST_NS);
-	bool overdrawn;
+	s64 overdraft;
 
 	if (!bucket)
-		return false;
-	overdrawn = bucket_spend(bucket, start,
+		return 0;
+	overdraft = bucket_spend(bucket, start,
 				 cost * (URS_WHOLE_BUDGET - bucket->refill));
 	bucket->time = end;
-	return overdrawn;
+	return overdraft;
 }
 
 void urs_governor_init(struct urs_governor *governor, u32 max_rate,
@@ -83,8 +87,9 @@ static void draw_gap(struct urs_governor *governor)
 }
 
 static void set_divisor(struct urs_governor *governor, u32 divisor, u64 now,
-			enum uregsample_rate_reason reason)
+			s64 overdraft, enum uregsample_rate_reason reason)
 {
+	governor->overdraft = overdraft;
 	governor->divisor = divisor;
 	governor->changed = now;
 	governor->reason = reason;
@@ -100,7 +105,7 @@ static void try_to_recover(struct urs_governor *governor, u64 now)
 	    !bucket_is_full(governor->session_time, now) ||
 	    !bucket_is_full(governor->machine_time, now))
 		return;
-	set_divisor(governor, max_t(u32, governor->divisor >> steps, 1), now,
+	set_divisor(governor, max_t(u32, governor->divisor >> steps, 1), now, 0,
 		    UREGSAMPLE_RATE_RECOVERED);
 	governor->gap =
 		min_t(u32, governor->gap, urs_governor_divisor(governor));
@@ -160,15 +165,32 @@ u32 urs_governor_admit_wait(struct urs_governor *governor, u64 now,
 	return random_below(governor, count) ? 0 : count;
 }
 
+/*
+ * For waits, the divisor is also the length from which all are kept, so it must
+ * not rise further than needed. An overdraft that shrinks needs no lower rate. And
+ * each thread ends about one such wait in that time, so a burst of them can pass.
+ */
+static bool must_double(const struct urs_governor *governor, u64 now,
+			s64 overdraft)
+{
+	u64 step = max_t(u64, governor->divisor * MICROSECOND_NS, MIN_STEP_NS);
+
+	if (!overdraft || governor->divisor >= MAX_DIVISOR)
+		return false;
+	return !governor->is_for_waits || (overdraft > governor->overdraft &&
+					   now - governor->changed >= step);
+}
+
 void urs_governor_charge(struct urs_governor *governor, u64 start, u64 end)
 {
-	bool too_many = bucket_spend(&governor->rate, start, SECOND_NS);
-	bool too_slow = bucket_spend_time(governor->session_time, start, end);
+	s64 too_many = bucket_spend(&governor->rate, start, SECOND_NS);
+	s64 session = bucket_spend_time(governor->session_time, start, end);
+	s64 machine = bucket_spend_time(governor->machine_time, start, end);
+	s64 too_slow = max_t(s64, session, machine);
+	s64 overdraft = max_t(s64, too_many, too_slow);
 
-	too_slow |= bucket_spend_time(governor->machine_time, start, end);
-	if ((too_many || too_slow) && governor->divisor < MAX_DIVISOR &&
-	    end - governor->changed >= governor->step_ns)
-		set_divisor(governor, governor->divisor * 2, end,
+	if (must_double(governor, end, overdraft))
+		set_divisor(governor, governor->divisor * 2, end, overdraft,
 			    too_slow ? UREGSAMPLE_RATE_CPU_BUDGET :
 				       UREGSAMPLE_RATE_MAX_RATE);
 	draw_gap(governor);

@@ -25,12 +25,13 @@ struct urs_governor {
 	struct urs_bucket *session_time;
 	struct urs_bucket *machine_time; /* of all sessions, or NULL */
 	u64 changed; /* when the divisor last changed */
+	s64 overdraft; /* that made it double then; 0 if it recovered */
 	u64 period; /* the weight of the events since the last sample */
 	u32 count; /* the number of those events */
 	u32 gap; /* the count at which the next sample is due */
 	u32 divisor; /* that the buckets call for */
 	u32 ring_divisor; /* that the ring calls for */
-	u32 step_ns; /* the least time between two doublings of the divisor */
+	bool is_for_waits;
 	u32 random;
 	enum uregsample_rate_reason reason; /* why the divisor last changed */
 };

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/percpu.h>
+#include <linux/random.h>
 #include <linux/slab.h>
 
 #include "capture/sampler.h"
@@ -20,10 +21,11 @@ static void init_governors(struct urs_sampler *sampler, u32 machine_budget)
 		urs_governor_init(&sampler->governors[kind], info->max_rate,
 				  &sampler->time_bucket,
 				  info->max_rate ? shared : NULL);
+		/* A wait is thinned on two CPUs, whose draws must be unrelated. */
+		sampler->governors[kind].random = get_random_u32();
 		sampler->reported_divisors[kind] = 1;
 	}
-	/* Long waits that end together must not drive the threshold far up. */
-	sampler->governors[UREGSAMPLE_KIND_OFF_CPU].step_ns = NSEC_PER_MSEC;
+	sampler->governors[UREGSAMPLE_KIND_OFF_CPU].is_for_waits = true;
 }
 
 struct urs_sampler *urs_sampler_create(const struct urs_sampling *sampling,

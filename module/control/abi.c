@@ -241,7 +241,7 @@ PIN_OFFSET(switch_in, pid, 16);
 PIN_OFFSET(switch_in, tid, 20);
 PIN_OFFSET(switch_in, woken, 24);
 PIN_OFFSET(switch_in, blocked_count, 32);
-PIN_OFFSET(switch_in, reserved, 36);
+PIN_OFFSET(switch_in, delay, 36);
 
 PIN_SIZE(wakeup, 32);
 PIN_OFFSET(wakeup, header, 0);

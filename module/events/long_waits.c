@@ -100,7 +100,7 @@ static void end_wait_at_stop(void *data, struct urs_sampler *sampler,
 	wakeup = urs_wakeup_info_peek(
 		waits, task->pid, urs_channel_update_time(sampler->channel));
 	if (wakeup.time && test_and_clear_bit(task->pid, waits->sampled))
-		urs_wait_write_switch_in(sampler, task, wakeup);
+		urs_wait_write_switch_in(sampler, task, wakeup, 0);
 }
 
 static bool was_open_at_start(const struct urs_long_waits *long_waits, u64 wait)

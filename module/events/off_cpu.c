@@ -23,6 +23,7 @@
 struct deferred_sample {
 	struct irq_work work;
 	struct urs_sampler *sampler;
+	u64 end;
 	u64 length;
 	struct urs_wakeup_info wakeup;
 	u32 count; /* 0 unless a sample is pending */
@@ -63,7 +64,8 @@ static void take_deferred_sample(struct deferred_sample *deferred,
 	else
 		urs_snapshot_add_caller(snapshot, sampler->sampling);
 	if (urs_sample_take(sampler, snapshot))
-		urs_wait_write_switch_in(sampler, current, deferred->wakeup);
+		urs_wait_write_switch_in(sampler, current, deferred->wakeup,
+					 deferred->end);
 }
 
 /* Hard interrupt, as soon as the scheduler allows one. */
@@ -158,7 +160,7 @@ static void end_wait(struct off_cpu *off_cpu, struct urs_sampler *sampler,
 	wakeup = urs_wakeup_info_peek(&off_cpu->waits, task->pid, now);
 	if (is_sampled) {
 		clear_bit(task->pid, off_cpu->waits.sampled);
-		urs_wait_write_switch_in(sampler, task, wakeup);
+		urs_wait_write_switch_in(sampler, task, wakeup, 0);
 	}
 	/* Both are set if the bit is left from a visit that raced with a wake-up. */
 	if (!wait)
@@ -171,6 +173,7 @@ static void end_wait(struct off_cpu *off_cpu, struct urs_sampler *sampler,
 	if (!deferred->count)
 		return;
 	deferred->sampler = sampler;
+	deferred->end = now;
 	deferred->length = length;
 	deferred->wakeup = wakeup;
 	deferred->preempted = wait & URS_WAIT_PREEMPTED;

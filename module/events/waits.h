@@ -58,22 +58,38 @@ urs_wakeup_info_peek(const struct urs_open_waits *waits, pid_t pid, u64 now)
 	};
 }
 
-/* As the writer of the sampler's channel. */
+/*
+ * As the writer of the sampler's channel. @end is when the wait ended if it was
+ * sampled then, and otherwise 0.
+ */
 static inline void urs_wait_write_switch_in(struct urs_sampler *sampler,
 					    struct task_struct *task,
-					    struct urs_wakeup_info wakeup)
+					    struct urs_wakeup_info wakeup,
+					    u64 end)
 {
 	struct pid_namespace *pid_ns = sampler->sampling->pid_ns;
-	struct uregsample_switch_in record = {
-		.pid = task_tgid_nr_ns(task, pid_ns),
-		.tid = task_pid_nr_ns(task, pid_ns),
-		.woken = wakeup.time,
-		.blocked_count = wakeup.blocked_count,
-	};
+	struct urs_channel *channel = sampler->channel;
+	struct uregsample_switch_in *record;
+	struct urs_room rest;
 
-	if (!urs_channel_write(sampler->channel, UREGSAMPLE_RECORD_SWITCH_IN,
-			       &record, sizeof(record)))
-		urs_channel_lose_switch_in(sampler->channel);
+	urs_channel_lock(channel);
+	record = urs_channel_reserve(channel, sizeof(*record), &rest);
+	if (record) {
+		*record = (struct uregsample_switch_in){
+			.pid = task_tgid_nr_ns(task, pid_ns),
+			.tid = task_pid_nr_ns(task, pid_ns),
+			.woken = wakeup.time,
+			.blocked_count = wakeup.blocked_count,
+			.delay =
+				end ? min_t(u64, channel->time - end, U32_MAX) :
+				      0,
+		};
+		urs_channel_commit(channel, UREGSAMPLE_RECORD_SWITCH_IN,
+				   sizeof(*record));
+	} else {
+		urs_channel_lose_switch_in(channel);
+	}
+	urs_channel_unlock(channel);
 }
 
 #endif /* URS_WAITS_H */

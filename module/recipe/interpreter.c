@@ -6,7 +6,8 @@
 #include "interpreter.h"
 
 #define WORD sizeof(u64)
-#define PAGE_STEPS 16
+/* This bounds the time with interrupts off, when a target forges its frames. */
+#define PAGE_STEPS 64
 #define BYTES_PER_STEP 16
 
 /* In page_addresses[]: the page is absent, or has some of the arguments. */

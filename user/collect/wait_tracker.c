@@ -32,6 +32,7 @@ void urs_switches_add(struct urs_switches *switches,
 		next.kind = URS_SWITCH_IN;
 		next.woken = record->woken;
 		next.blocked_count = record->blocked_count;
+		next.delay = record->delay;
 	}
 	*urs_vec_push(&switches->list) = next;
 }
@@ -162,6 +163,14 @@ static struct wait *begin_wait(struct urs_unwound_sample *sample)
 	return wait;
 }
 
+/* A shared ring can give a wait's records a later time than that of its end. */
+static void move_back(struct wait *wait, u64 end)
+{
+	wait->start = end - urs_min(wait->sample->period, end);
+	wait->reported = wait->start;
+	wait->certain = end;
+}
+
 static void add_switch(struct urs_wait_tracker *tracker,
 		       const struct urs_switch *next,
 		       struct urs_batch *finished)
@@ -182,7 +191,9 @@ static void add_switch(struct urs_wait_tracker *tracker,
 		if (!wait)
 			break;
 		wait->sample->waker = take_waker(tracker, next);
-		finish(tracker, wait, next->time, next, finished);
+		if (next->delay && wait->reported == wait->start)
+			move_back(wait, next->time - next->delay);
+		finish(tracker, wait, next->time - next->delay, next, finished);
 		urs_map_remove(&tracker->open, next->tid);
 		break;
 	case URS_SWITCH_LOST:

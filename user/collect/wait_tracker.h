@@ -25,6 +25,7 @@ struct urs_switch {
 	u64 waker_time;
 	u64 woken;
 	u32 blocked_count;
+	u32 delay;
 };
 
 struct urs_switches {

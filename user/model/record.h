@@ -79,6 +79,8 @@ struct urs_record {
 			u64 woken; /* of a switch-in: when it became runnable, or 0 */
 			/* With @woken: how often the time before it counts. */
 			u32 blocked_count;
+			/* If not 0: the wait's sample and end are this much older. */
+			u32 delay;
 		};
 		u64 waker_time; /* of a wake-up: that of the waker's sample */
 		struct {

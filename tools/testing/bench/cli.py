@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from . import (daemon, emulated, folders, gate, go_compiler, inner_loops,
-               jit_stacks, page, python_frames, reading, recipe, replay, survey)
+               jit_stacks, page, python_frames, reading, recipe, replay, survey,
+               wakers)
 from .figure import Figure
 
 Parts = dict[str, Callable[[Path], Iterator[Figure]]]
@@ -31,6 +32,7 @@ IN_VM: Parts = {
     "node": jit_stacks.node,
     "python": python_frames.figures,
     "recipe": recipe.figures,
+    "wakers": wakers.figures,
     **{part: functools.partial(emulated.figures, part)
        for part in emulated.PARTS},
 }

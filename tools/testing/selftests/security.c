@@ -128,6 +128,9 @@ static void sample_with_perfmon(void *unused)
 	MUST(!session_open(&session));
 	MUST(session_configure(&session, CONFIG(ON_PROBED, SMALL_BUFFERS)) ==
 	     -EPERM);
+	MUST(session_configure(&session, CONFIG(.event = UREGSAMPLE_EVENT_HEAP,
+						ONE_PID(getpid()),
+						SMALL_BUFFERS)) == -EPERM);
 	MUST(!session_begin(&session, CONFIG(ON_TRIGGER, SMALL_BUFFERS)));
 	trigger();
 	MUST(next_triggered(&session));

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sched.h>
 #include <sys/epoll.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 
 #include "lib/fixture.h"
@@ -106,9 +107,14 @@ static pid_t start_reader(void)
 	return child;
 }
 
+/* A task that is being woken still looks blocked, so the byte has to be gone. */
 static void wake_reader(pid_t child)
 {
+	int unread;
+
 	MUST(write(ends[1], "", 1) == 1);
+	while (!ioctl(ends[0], FIONREAD, &unread) && unread)
+		sleep_ms(1);
 	wait_until_blocked(child, SYS_read);
 }
 

@@ -217,6 +217,8 @@ void urs_print_json(struct urs_dump_printer *printer,
 			urs_json_u64(json, "blocked_count",
 				     record->blocked_count);
 	}
+	if (record->type == URS_RECORD_SWITCH_IN && record->delay)
+		urs_json_u64(json, "delay", record->delay);
 	if (record->type == URS_RECORD_WAKEUP)
 		urs_json_u64(json, "waker_time", record->waker_time);
 	if (unwound)

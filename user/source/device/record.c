@@ -283,6 +283,7 @@ static void parse_switch_in(struct urs_cursor *body, struct urs_record *record)
 	record->pid = raw.pid;
 	record->tid = raw.tid;
 	record->woken = raw.woken;
+	record->delay = urs_min(raw.delay, record->time);
 	record->blocked_count = record->size < sizeof(raw) ? 1 :
 							     raw.blocked_count;
 }

@@ -115,8 +115,16 @@ STRESS_TEST(function_and_waits)
 	fail_each(_metadata, &self->session,
 		  CONFIG(ON_PROBED,
 			 .flags = UREGSAMPLE_CONFIG_OFF_CPU |
+				  UREGSAMPLE_CONFIG_WAKERS |
 				  UREGSAMPLE_CONFIG_SHARE_RINGS,
 			 .min_block_ns = 1, TINY_BUFFERS));
+}
+
+STRESS_TEST(heap)
+{
+	fail_each(_metadata, &self->session,
+		  CONFIG(.event = UREGSAMPLE_EVENT_HEAP, ONE_PID(getpid()),
+			 TINY_BUFFERS));
 }
 
 struct load {

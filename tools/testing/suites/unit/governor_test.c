@@ -120,6 +120,56 @@ TEST(waits_are_kept_by_their_length)
 	}
 }
 
+static void end_wait(struct run *run, u64 length, u64 cost)
+{
+	u32 count = urs_governor_admit_wait(&run->governor, run->now, length);
+
+	if (!count)
+		return;
+	urs_governor_charge(&run->governor, run->now, run->now + cost);
+	run->now += cost;
+	run->samples++;
+	run->weight += count * length;
+}
+
+/* Two threads take turns, and twenty others wake together every second. */
+TEST(short_waits_never_thin_those_of_a_second)
+{
+	const u64 turn = 20 * NSEC_PER_USEC, cost = 100 * NSEC_PER_USEC;
+	const u64 seconds = 60, rate = 100;
+	struct run run;
+
+	begin(&run, rate, 250);
+	run.governor.is_for_waits = true;
+	for (u64 second = 2; second < 2 + seconds; second++) {
+		for (; run.now < second * NSEC_PER_SEC; run.now += turn)
+			end_wait(&run, turn, cost);
+		for (int i = 0; i < 20; i++) {
+			ASSERT_TRUE(urs_governor_keeps_wait(&run.governor,
+							    NSEC_PER_SEC));
+			end_wait(&run, NSEC_PER_SEC, cost);
+		}
+	}
+	EXPECT_LE(run.samples, (seconds + 3) * rate);
+	EXPECT_GT(run.samples, seconds * rate / 4);
+}
+
+TEST(long_waits_of_very_many_threads_keep_to_the_rate)
+{
+	const u64 length = 100 * NSEC_PER_MSEC, threads = 10000;
+	const u64 seconds = 60, rate = 20000;
+	struct run run;
+
+	begin(&run, rate, 1000);
+	run.governor.is_for_waits = true;
+	for (; run.now < (1 + seconds) * NSEC_PER_SEC;
+	     run.now += length / threads)
+		end_wait(&run, length, 0);
+	EXPECT_LE(run.samples, (seconds + 3) * rate);
+	EXPECT_GT(run.weight, seconds * threads * NSEC_PER_SEC / 100 * 98);
+	EXPECT_LT(run.weight, seconds * threads * NSEC_PER_SEC / 100 * 102);
+}
+
 TEST(ring_divisor_thins_until_it_is_lifted)
 {
 	struct run run;

@@ -189,6 +189,15 @@ def test_waits_get_their_wakers_and_the_counts_of_those():
         "sampled-late;[woken by b]": 2, "sampled-late;[runnable]": 2}
 
 
+def test_a_shared_rings_later_time_stretches_no_wait():
+    delay = 3 * MS
+    assert microseconds(
+        made_wait(START + 11 * MS, "late", 1, period=4 * MS, count=10),
+        made_switch_in(START + 10 * MS + delay, 1, START + 9 * MS,
+                       delay << 32 | 1)
+    ) == {"late;[off-cpu]": 30000, "late;[runnable]": 10000}
+
+
 def test_lost_switch_in_stretches_no_wait():
     found = microseconds(
         made_wait(START, "ends", 1),

@@ -100,6 +100,11 @@ static void add_sample(struct urs_profile *profile, unsigned int *seed)
 	sample->event = below(seed, profile->events.count);
 	sample->end = below(seed, URS_END_COUNT + 2);
 	sample->flags = below(seed, 32);
+	sample->repeats = 0;
+	sample->syscall = text(profile, seed);
+	sample->waker_thread = below(seed, profile->threads.count);
+	sample->waker_stack = below(seed, profile->nodes.count);
+	sample->waker_end = below(seed, URS_END_COUNT + 2);
 }
 
 void random_profile_grow(struct urs_profile *profile, unsigned int *seed,
@@ -190,6 +195,10 @@ char *describe_sample(const struct urs_profile *profile, size_t index)
 		fprintf(out, "%llx|", arguments->value[i]);
 	describe_thread(profile, sample->thread, out);
 	describe_stack(profile, sample->stack, out);
+	fprintf(out, "%s|%u|", urs_profile_text(profile, sample->syscall),
+		sample->waker_end);
+	describe_thread(profile, sample->waker_thread, out);
+	describe_stack(profile, sample->waker_stack, out);
 	fclose(out);
 	return description;
 }
