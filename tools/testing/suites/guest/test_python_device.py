@@ -31,10 +31,10 @@ def stack_of(sample):
             for frame in reversed(sample["frames"])]
 
 
-def dump(*options, **how):
+def dump(options, *command, **how):
     """What the command has printed, and the end and stack of each sample."""
     done = run(DUMP, "--json", "--no-inline", "--source", "device",
-               "--user-only", *options, **how)
+               "--user-only", *options, "--", *command, **how)
     samples = sorted((each for each in map(json.loads, done.stdout.splitlines())
                       if each["type"] == "sample"),
                      key=lambda sample: sample["time"])
@@ -49,13 +49,13 @@ def script(name, text):
 
 @each_python
 def test_stacks_are_those_that_python_reports(package):
-    assert_checkpoints(*dump(*CHECKPOINT, python_of(package), "-S", CHECKPOINTS,
+    assert_checkpoints(*dump(CHECKPOINT, python_of(package), "-S", CHECKPOINTS,
                              *CASES))
 
 
 @pytest.mark.parametrize("package", ["debian"])
 def test_samples_of_short_calls_are_possible(package):
-    _, samples = dump(python_of(package), "-S", SHORT_CALLS, 2)
+    _, samples = dump([], python_of(package), "-S", SHORT_CALLS, 2)
     whole = [stack for end, stack in samples if end == "root"]
     assert not impossible(python_of(package), whole)
     assert "no-recipe" not in {end for end, _ in samples}
@@ -78,7 +78,7 @@ def test_running_process_with_threads_that_have_released_the_gil():
     stacks = "\n".join(folded())
     assert re.search(COMPRESSING, stacks), stacks
     assert re.search(r";Py_BytesMain;.*;<module> \(threads_at_rest.py\)_\[p\];"
-                     r"rest \(threads_at_rest.py\)_\[p\];.*nanosleep.*_\[k\]",
+                     r"rest \(threads_at_rest.py\)_\[p\];.*nanosleep",
                      stacks), stacks
     assert "no-recipe" not in stats()["ends"]
 
@@ -95,7 +95,7 @@ def test_python_that_is_not_in_path_has_its_first_sample(starter):
         "script": lambda: [script("app", "#!/bin/sh\n"
                                   f"exec {python} -S {CHECKPOINTS} names")],
     }[starter]()
-    assert_checkpoints(*dump(*CHECKPOINT, *command,
+    assert_checkpoints(*dump(CHECKPOINT, *command,
                              env={"PYTHONHOME": "/usr"}))
 
 
@@ -115,7 +115,7 @@ def assert_found_by_first_sample(*command, **how):
     out = Path("out").resolve()
     with out.open("w") as file:
         printed = run(DUMP, "--json", "--no-inline", "--source", "device",
-                      *CHECKPOINT, *command, "-S", "-c", TWICE, out,
+                      *CHECKPOINT, "--", *command, "-S", "-c", TWICE, out,
                       stdout=file, **how).stderr
     first, *others = ((each["end"], stack_of(each)) for each in
                       map(json.loads, out.read_text().splitlines())

@@ -26,8 +26,10 @@ from .job import Job
 PR_SET_PDEATHSIG = 1
 CONSOLE_LINES_SHOWN = 80
 BOOT_SECONDS = 300
+# With numa=fake, the workqueues warn of the nodes' CPUs as the kernel boots.
 KERNEL_COMPLAINT = re.compile(
-    r"^\[[ \d.]+\] (WARNING:|BUG:|Oops|Internal error|Kernel panic|UBSAN:|"
+    r"^\[[ \d.]+\] (WARNING:(?! workqueue cpumask)|BUG:|Oops|Internal error|"
+    r"Kernel panic|UBSAN:|"
     r"kernel BUG|general protection|Unable to handle|INFO: task .* blocked|"
     r"rcu: INFO:|-+\[ cut here)", re.MULTILINE)
 

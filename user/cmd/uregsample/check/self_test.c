@@ -159,7 +159,8 @@ static int sample_workload(struct run *run, const struct urs_event_list *events)
 	run->processes = urs_processes_new();
 	run->context = (struct urs_unwind_context){
 		&run->source->info, run->processes,
-		urs_unwinder_new(URS_ENGINE_FAST, urs_runtimes)
+		urs_unwinder_new(URS_ENGINE_FAST, urs_runtimes),
+		.runtimes = { urs_process_runtimes }
 	};
 	error = read_samples(run) ?: print_row(run);
 	urs_runtime_unwinder_free(&run->context.runtimes);
