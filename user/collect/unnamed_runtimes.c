@@ -34,8 +34,9 @@ static const struct {
 	  "Lua functions have no names: use luajit -jp, or build LuaJIT with -DLUAJIT_USE_PERFTOOLS to name its traces" },
 	{ "@(lua|lua5*|liblua5*|liblua[-.]*)", ALWAYS,
 	  "Lua functions cannot be named, only the interpreter's C functions: use a profiler built on debug.sethook for those" },
+	/* .NET 10 gives up its jitdump at the first block of stubs that it logs. */
 	{ "@(dotnet|libcoreclr.so)", FOR_UNNAMED_CODE,
-	  ".NET methods have no names: run the program with DOTNET_PerfMapEnabled=1" },
+	  ".NET methods have no names: run the program with DOTNET_PerfMapEnabled=1 DOTNET_PerfMapStubGranularity=2" },
 	{ "beam.smp", FOR_UNNAMED_CODE,
 	  "Erlang and Elixir functions have no names: run the program with ERL_FLAGS='+JPperf true'" },
 	{ "@(julia|libjulia*)", FOR_UNNAMED_CODE,

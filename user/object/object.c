@@ -5,6 +5,7 @@
 #include <zlib.h>
 
 #include "base/clock.h"
+#include "base/cursor.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "object/elf/elf.h"
@@ -14,6 +15,13 @@
 
 #define IDLE_MAX 128
 #define COPY_CHECK_INTERVAL (100 * NSEC_PER_MSEC)
+
+/* In a PE file: where its header's offset is, and offsets from that header. */
+#define PE_HEADER_OFFSET 0x3c
+#define PE_MAGIC 24
+#define PE32_MAGIC 0x10b
+#define PE32_CLR_DIRECTORY 232
+#define PE64_CLR_DIRECTORY 248
 
 struct urs_objects {
 	pthread_mutex_t lock;
@@ -37,9 +45,33 @@ bool urs_path_is_shared_memory(const char *path)
 	       strstr(path, "/libhugetlbfs.tmp.");
 }
 
-/* JITs map their code from shared memory, but programs can run from it too. */
+static u32 word_at(const struct urs_image *image, u64 offset)
+{
+	struct urs_cursor file = urs_cursor_over(image->bytes, image->size);
+
+	urs_cursor_take(&file, offset);
+	return urs_cursor_u32(&file);
+}
+
+static bool is_dotnet_image(const struct urs_image *image)
+{
+	u64 header = word_at(image, PE_HEADER_OFFSET);
+	bool is_pe32 = (u16)word_at(image, header + PE_MAGIC) == PE32_MAGIC;
+
+	return word_at(image, header) == ('P' | 'E' << 8) &&
+	       word_at(image, header + (is_pe32 ? PE32_CLR_DIRECTORY :
+						  PE64_CLR_DIRECTORY));
+}
+
+/*
+ * JITs map their code from shared memory, but programs can run from it too. .NET
+ * announces the methods of its precompiled images like those that it compiles.
+ */
 static bool holds_jit_code(const char *path, const struct urs_image *image)
 {
+	if (urs_text_ends_with(path, ".dll") ||
+	    urs_text_ends_with(path, ".dll" URS_DELETED))
+		return !image || is_dotnet_image(image);
 	if (!urs_path_is_shared_memory(path))
 		return false;
 	/* On huge pages, an ELF header is part of a copy of one segment. */

@@ -45,7 +45,7 @@ void urs_object_unref(struct urs_object *object);
 u32 urs_object_id(const struct urs_object *object);
 const char *urs_object_path(const struct urs_object *object);
 
-/* Whether the object is memory that a JIT has filled, such as a memfd. */
+/* Whether only a runtime can name its code: a JIT's memfd, or a .NET image. */
 bool urs_object_is_jit(const struct urs_object *object);
 /* Whether the search for its file has failed. */
 bool urs_object_is_missing(const struct urs_object *object);

@@ -14,11 +14,12 @@
 #define MAGIC 0x4a695444
 #define FLAG_ARCH_TIMESTAMP 1 /* times are the CPU's counter, not a clock's */
 /*
- * V8 signs the padding of the file's header. Some versions add the size of an
- * ELF header to the addresses of lines, for the sake of old perf inject.
+ * LLVM and some versions of V8 add the size of an ELF header to the addresses of
+ * lines, for the sake of old perf inject. LLVM's first line is at the start of
+ * the code. V8's may be later, but V8 signs the padding of the file's header.
  */
+#define LINE_BIAS 64
 #define V8_PADDING 0xdeadbeef
-#define V8_LINE_BIAS 64
 #define LINES_SIZE_MAX MIB
 #define CANDIDATES_MAX 64
 
@@ -234,8 +235,9 @@ static void find_line(struct urs_jit_dump *dump, u64 lines_offset,
 
 		urs_cursor_u32(&entries); /* column */
 		name = urs_cursor_string(&entries);
-		if (!i && dump->is_v8 && offset >= V8_LINE_BIAS)
-			bias = V8_LINE_BIAS;
+		if (!i && (dump->is_v8 ? offset >= LINE_BIAS :
+					 offset == LINE_BIAS))
+			bias = LINE_BIAS;
 		offset -= bias;
 		/* Node.js writes some tables with garbage for a file's name. */
 		if (entries.failed || offset > code_size)

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A JIT: it runs one function that its map tells of, prints the path of the
- * map and waits for its input. With an argument the code is in a memfd.
+ * map and waits for its input. The code is in anonymous memory, or with an
+ * argument in a "memfd" or over the second page of that file.
  */
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -30,16 +32,26 @@ static void run(FILE *map, char *code, const char *name)
 		((void (*)(long))code)(1000000);
 }
 
+static char *map_code(const char *where)
+{
+	int all = PROT_READ | PROT_WRITE | PROT_EXEC, fd;
+
+	if (!where)
+		return mmap(NULL, SIZE, all, MAP_PRIVATE | MAP_ANONYMOUS, -1,
+			    0);
+	if (strcmp(where, "memfd") != 0)
+		return mmap(NULL, SIZE, all, MAP_PRIVATE, open(where, O_RDONLY),
+			    SIZE);
+	fd = memfd_create("jit", 0);
+	return ftruncate(fd, SIZE) ? MAP_FAILED :
+				     mmap(NULL, SIZE, all, MAP_SHARED, fd, 0);
+}
+
 int main(int argc, char **argv)
 {
-	int fd = argc > 1 ? memfd_create("jit", 0) : -1;
-	char path[64], *code;
+	char path[64], *code = map_code(argv[1]);
 	FILE *map;
 
-	if (fd >= 0 && ftruncate(fd, SIZE))
-		return 1;
-	code = mmap(NULL, SIZE, PROT_READ | PROT_WRITE | PROT_EXEC,
-		    fd >= 0 ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS, fd, 0);
 	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
 	map = fopen(path, "w");
 	if (code == MAP_FAILED || !map)

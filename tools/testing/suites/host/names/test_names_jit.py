@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Names from perf-PID.map."""
+"""Names from perf maps and jitdumps."""
 
 import os
 import random
@@ -127,8 +127,8 @@ def dump_load(moment, start, name):
                        + bytes(17))
 
 
-@pytest.mark.parametrize("padding, bias", [(0, 0), (0xdeadbeef, 64)],
-                         ids=["plain", "v8"])
+@pytest.mark.parametrize("padding, bias", [(0, 0), (0xdeadbeef, 64), (0, 64)],
+                         ids=["plain", "v8", "llvm"])
 def test_jitdump(padding, bias):
     def found(address, moment):
         answer = asked.ask("jit", PID, address, moment, dump)
@@ -184,3 +184,21 @@ def test_recorded_jit(words):
     os.remove(done.stdout.strip())
     assert ";count down (hot)_[j] " in Path("p.folded").read_text()
     assert "memfd" not in done.stderr
+
+
+@pytest.mark.parametrize("magic, directories", [(0x10b, 96), (0x20b, 112)])
+@pytest.mark.perf
+def test_only_a_dotnet_image_is_named_like_jit_code(magic, directories):
+    def record(runtime_header):
+        image = bytearray(b"MZ".ljust(8192, b"\0"))
+        struct.pack_into("<I64x4s20xH", image, 0x3c, 0x80, b"PE", magic)
+        struct.pack_into("<I", image, 0x98 + directories + 14 * 8, runtime_header)
+        Path("made.dll").write_bytes(image)
+        done = run(UREGSAMPLE, "record", "--source", "perf", "-o", "p.folded",
+                   "--", program("names-jit"), "./made.dll")
+        os.remove(done.stdout.strip())
+        return ("count down (hot)" in Path("p.folded").read_text(),
+                "made.dll" in done.stderr)
+
+    assert record(runtime_header=0x2000) == (True, False)
+    assert record(runtime_header=0) == (False, True)
