@@ -18,6 +18,8 @@
 #define SEARCH_SIZE (256 * KIB)
 #define BARREN_SIZE (4 * KIB)
 #define CODE_SIZE_MAX (4 * MIB)
+#define MEMORY_MAX (32 * MIB)
+#define MAP_ENTRY_SIZE 32
 
 /* V8's InliningPosition. */
 struct raw_inlining {
@@ -54,6 +56,23 @@ void urs_v8_codes_free(struct urs_v8_codes *codes)
 	urs_vec_free(&codes->machine_code);
 	urs_v8_functions_free(&codes->functions);
 	codes->memory = 0;
+}
+
+static size_t total_memory(const struct urs_v8_codes *codes)
+{
+	return codes->memory + codes->functions.memory +
+	       codes->barren.count * MAP_ENTRY_SIZE;
+}
+
+void urs_v8_codes_trim(struct urs_v8_codes *codes)
+{
+	if (total_memory(codes) > MEMORY_MAX)
+		urs_v8_codes_free(codes);
+}
+
+bool urs_v8_codes_are_full(const struct urs_v8_codes *codes)
+{
+	return total_memory(codes) > 2 * MEMORY_MAX;
 }
 
 /* The index of the first machine code that ends above @address. */
@@ -234,7 +253,9 @@ static void read_inlinings(struct urs_v8_codes *codes, u64 deopt_data,
 			code->function, urs_v8_position_of(raw[i].position)
 		};
 
-		if (raw[i].literal >= 0)
+		if (urs_v8_codes_are_full(codes))
+			inlining.function = NULL;
+		else if (raw[i].literal >= 0)
 			inlining.function = urs_v8_function_of(
 				&codes->functions, heap,
 				item_of(heap, literals, raw[i].literal) &
@@ -347,6 +368,7 @@ struct urs_v8_code *urs_v8_read_code(struct urs_v8_codes *codes, u64 ip,
 	code = new_code(heap, start - is->stream_start + 1);
 	code->instructions = (struct urs_range){ start, start + size };
 	describe_code(codes, object, code);
+	code->is_incomplete |= !heap->budget;
 	insert(codes, code);
 	return code;
 }
@@ -358,6 +380,8 @@ const struct urs_v8_code *urs_v8_copy_code(struct urs_v8_codes *codes, u64 ip,
 	struct urs_v8_heap *heap = codes->heap;
 	size_t size;
 
+	if (urs_v8_codes_are_full(codes))
+		return NULL;
 	if (!code || (heap->time > code->until &&
 		      !urs_v8_code_is_current(codes, code) && !heap->error))
 		code = urs_v8_read_code(codes, ip, mapping_start);

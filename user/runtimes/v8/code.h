@@ -21,7 +21,7 @@ struct urs_v8_code {
 	u8 *copy; /* of those, once a sample was taken in them */
 	u32 prologue_size; /* of baseline code, or 0 */
 	bool is_regexp; /* only known where frames do not tell */
-	bool is_incomplete; /* one of its functions could not be read */
+	bool is_incomplete; /* some of it could not be read */
 
 	struct urs_v8_function *function; /* NULL unless it is JavaScript */
 	u64 shared; /* its SharedFunctionInfo, which may have moved since */
@@ -48,6 +48,10 @@ struct urs_v8_codes {
 
 /* Forgets all code, and every function. */
 void urs_v8_codes_free(struct urs_v8_codes *codes);
+/* Does so if they take too much memory. Nothing may be in use. */
+void urs_v8_codes_trim(struct urs_v8_codes *codes);
+/* Whether one sample has added so much that it must add no more. */
+bool urs_v8_codes_are_full(const struct urs_v8_codes *codes);
 
 /* These two give what was last read there, or NULL. */
 struct urs_v8_code *urs_v8_known_code(const struct urs_v8_codes *codes, u64 ip);

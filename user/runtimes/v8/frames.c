@@ -15,7 +15,6 @@
 
 /* For so long, a closure and its code are taken to belong together unread. */
 #define PAIR_LIFETIME NSEC_PER_SEC
-#define MEMORY_MAX (32 * MIB)
 #define FEEDBACK_WORDS 4 /* one of which is the function */
 #define CALLERS_SEARCHED 8
 #define CONSTANTS_SEARCHED 256
@@ -385,8 +384,7 @@ void urs_v8_name_frames(struct urs_v8_namer *namer,
 	const struct urs_v8_frame *frame = frames->list.items;
 	struct urs_frame_list natives = *sample->frames;
 
-	if (namer->codes.memory + namer->codes.functions.memory > MEMORY_MAX)
-		urs_v8_codes_free(&namer->codes);
+	urs_v8_codes_trim(&namer->codes);
 	namer->result.list.count = 0;
 	for (u32 i = 0; i < natives.list.count; i++) {
 		struct naming naming = {
@@ -399,7 +397,8 @@ void urs_v8_name_frames(struct urs_v8_namer *namer,
 		};
 
 		if (frame < naming.end && frame->index == i &&
-		    frame++->ip == naming.native->ip)
+		    frame++->ip == naming.native->ip &&
+		    !urs_v8_codes_are_full(&namer->codes))
 			name_frame(&naming);
 		else
 			*urs_vec_push(&namer->result.list) = *naming.native;

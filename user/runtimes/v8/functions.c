@@ -146,7 +146,8 @@ static const struct script *script_of(struct urs_v8_functions *all,
 		urs_v8_url_to_path(read.file);
 	script = urs_memdup(&read, sizeof(read));
 	urs_map_set_pointer(&all->scripts, key, script);
-	all->memory += ENTRY_SIZE + script->lines.count * sizeof(u32);
+	all->memory += ENTRY_SIZE + strlen(script->file ?: "") +
+		       script->lines.count * sizeof(u32);
 	return script;
 }
 

@@ -12,6 +12,11 @@
 #define CHARACTERS_MAX 1024
 #define PIECES_MAX 64
 
+/* The budget grows with the samples' time, up to a limit. */
+#define NS_FOR_A_BYTE 2
+#define BUDGET_MAX (256 * MIB)
+#define CACHED_READ_COST 64
+
 /* A string's instance type is a set of bits. */
 #define NOT_A_STRING 0xff80
 #define STRING_UNCACHED 0x10
@@ -51,13 +56,36 @@ void urs_v8_heap_free(struct urs_v8_heap *heap)
 	urs_map_free(&heap->types);
 }
 
+void urs_v8_heap_begin_sample(struct urs_v8_heap *heap, u64 time)
+{
+	u64 passed = time - urs_min(time, heap->refilled_at);
+
+	heap->time = time;
+	heap->refilled_at += passed;
+	heap->budget +=
+		urs_min(passed / NS_FOR_A_BYTE, BUDGET_MAX - heap->budget);
+	if (heap->error == -EBUSY)
+		heap->error = 0;
+}
+
+bool urs_v8_charge(struct urs_v8_heap *heap, u64 bytes)
+{
+	heap->budget -= urs_min(bytes, heap->budget);
+	if (!heap->budget && !heap->error)
+		heap->error = -EBUSY;
+	return heap->budget;
+}
+
 static int read_live(struct urs_v8_heap *heap, u64 address, void *bytes,
 		     size_t size)
 {
 	int error = heap->error;
 
 	heap->read_at = urs_host_now();
-	error = error ?: heap->memory->read(heap->memory, address, bytes, size);
+	if (error)
+		return error;
+	error = heap->memory->read(heap->memory, address, bytes, size);
+	urs_v8_charge(heap, BLOCK_SIZE);
 	if (error == -ESRCH || error == -EACCES || error == -ENODATA)
 		heap->error = error;
 	return error;
@@ -88,7 +116,8 @@ bool urs_v8_read(struct urs_v8_heap *heap, u64 address, void *bytes,
 	u64 offset = address % BLOCK_SIZE;
 	const struct urs_v8_block *block;
 
-	if (address < BLOCK_SIZE || address >= BIT_ULL(56))
+	if (address < BLOCK_SIZE || address >= BIT_ULL(56) ||
+	    !urs_v8_charge(heap, CACHED_READ_COST + size))
 		return false;
 	if (size > BLOCK_SIZE - offset)
 		return !read_live(heap, address, bytes, size);

@@ -22,7 +22,11 @@ struct urs_v8_heap {
 	struct urs_live_memory *memory;
 	u64 time; /* of the sample: every byte given was read after it */
 	u64 read_at; /* when the bytes that were last given were read */
-	int error; /* why no read will succeed any more; or 0 */
+	/* Why no read will succeed any more, or with -EBUSY in this sample; or 0. */
+	int error;
+	/* So that no memory can keep us busy. In bytes; without it reads fail. */
+	u64 budget;
+	u64 refilled_at; /* the latest sample's time */
 	struct urs_map types; /* by map, plus 1 */
 	struct urs_v8_block *blocks[URS_V8_BLOCKS];
 };
@@ -46,6 +50,9 @@ static inline s32 urs_v8_integer(u64 word)
 }
 
 void urs_v8_heap_free(struct urs_v8_heap *heap);
+void urs_v8_heap_begin_sample(struct urs_v8_heap *heap, u64 time);
+/* Takes the cost of some work from the budget. False once that is used up. */
+bool urs_v8_charge(struct urs_v8_heap *heap, u64 bytes);
 
 bool urs_v8_read(struct urs_v8_heap *heap, u64 address, void *bytes,
 		 size_t size);

@@ -19,11 +19,9 @@ char *urs_v8_function_name(const char *name, u32 line)
 
 void urs_v8_url_to_path(char *url)
 {
-	const char *from = url + strlen(FILE_SCHEME);
-
 	if (!urs_text_starts_with(url, FILE_SCHEME "/"))
 		return;
-	for (; *from; from++) {
+	for (const char *from = url + strlen(FILE_SCHEME); *from; from++) {
 		if (*from == '%' && isxdigit((u8)from[1]) &&
 		    isxdigit((u8)from[2])) {
 			*url++ = (char)strtoul((char[]){ from[1], from[2], 0 },

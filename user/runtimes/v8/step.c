@@ -16,6 +16,8 @@
 #define INSTRUCTION_SIZE_MAX 16
 /* Stands for a stack pointer that is not known, so that pushes still work. */
 #define UNKNOWN_SP BIT_ULL(62)
+/* In the heap's budget. */
+#define INSTRUCTION_COST 128
 #define PENDING_MAX 48
 #define SCANNED_WORDS_MAX 256
 
@@ -288,6 +290,7 @@ static enum outcome run_instruction(struct search *search, struct path *path)
 	bool is_builtin =
 		decode(search, path->regs.value[arch->ip], &instruction);
 
+	urs_v8_charge(search->stepper->heap, INSTRUCTION_COST);
 	for (int i = 0; i < instruction.nr_effects; i++) {
 		enum outcome outcome =
 			apply(search, path, &instruction.effects[i]);
@@ -353,6 +356,8 @@ static enum urs_v8_frame_state find_state(struct search *search)
 	if (is_builtin ? urs_map_get(&search->stepper->framed, frame->ip) :
 			 !step->is_interrupted)
 		return URS_V8_FRAMED;
+	if (!search->stepper->heap->budget)
+		return URS_V8_UNKNOWN;
 	outcome = explore(search);
 	if (outcome == HAS_CALLER)
 		return URS_V8_FRAMELESS;
@@ -383,7 +388,8 @@ static enum urs_v8_frame_state follow_frame_pointer(struct search *search)
 	if (search->arch->link != URS_NO_REG &&
 	    !urs_v8_owns(search->stepper, step->space, ip - 1)) {
 		search->to_return = true;
-		return explore(search) == HAS_CALLER &&
+		return search->stepper->heap->budget &&
+				       explore(search) == HAS_CALLER &&
 				       step->caller.value[search->arch->ip] ==
 					       ip ?
 			       URS_V8_FRAMED :

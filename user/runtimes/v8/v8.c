@@ -49,7 +49,7 @@ static void begin(void *state, const struct urs_record *record)
 {
 	struct v8 *v8 = state;
 
-	v8->heap.time = record->time;
+	urs_v8_heap_begin_sample(&v8->heap, record->time);
 	v8->frames.list.count = 0;
 }
 

@@ -4,6 +4,7 @@
 
 #include "runtimes/process.h"
 
+/* JavaScript, in Node.js. Documentation/internals/v8.md has the design. */
 extern const struct urs_process_runtime urs_v8_runtime;
 
 #endif

@@ -235,8 +235,8 @@ static void find_line(struct urs_jit_dump *dump, u64 lines_offset,
 
 		urs_cursor_u32(&entries); /* column */
 		name = urs_cursor_string(&entries);
-		if (!i && (dump->is_v8 ? offset >= LINE_BIAS :
-					 offset == LINE_BIAS))
+		if (!i &&
+		    (dump->is_v8 ? offset >= LINE_BIAS : offset == LINE_BIAS))
 			bias = LINE_BIAS;
 		offset -= bias;
 		/* Node.js writes some tables with garbage for a file's name. */
