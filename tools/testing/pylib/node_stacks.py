@@ -67,11 +67,19 @@ def reachable(caller):
 
 def assert_possible(found, with_inlined=True):
     """Without the inlined functions, a stack may skip callers."""
-    callees = (lambda caller: CALLS.get(caller, ())) if with_inlined else reachable
+    def callees(caller):
+        return CALLS.get(caller, ()) if with_inlined else reachable(caller)
+
     assert {chain: count for chain, count in found.items()
-            if chain[0] != TOP or any(callee not in callees(caller)
-                                      for caller, callee in zip(chain, chain[1:]))
+            if chain[0] != TOP or any(
+                callee not in callees(caller)
+                for caller, callee in zip(chain, chain[1:]))
             } == {}
+
+
+def has_enough_for_lines(found):
+    """A few samples could all be on a function's first line."""
+    return sum(found[chain] for chain in found if "thrower" in chain) >= 20
 
 
 def assert_lines():
@@ -86,12 +94,12 @@ def assert_lines():
     assert max(totals["thrower"])[1] - line_of(SHAPES, "leaf(2000)") in (0, 1)
 
 
-def record_shapes(*target, samples, expected=EXPECTED, **how):
+def record_shapes(*target, samples, expected=EXPECTED, until=bool, **how):
     """Records until there are enough proved stacks, and returns those."""
     def is_enough():
         found = chains() if Path("uregsample.urs").exists() else {}
         return (sum(found.values()) >= samples and
-                expected <= set().union(*found))
+                expected <= set().union(*found) and until(found))
 
     with spawn(*RECORD, *target, stderr=subprocess.PIPE, **how) as recorder:
         wait_for(lambda: recorder.poll() is not None or is_enough())

@@ -11,7 +11,7 @@
 #include "runtimes/v8/frames.h"
 
 #include "base/clock.h"
-#include "object/content.h"
+#include "unwind/code_address.h"
 
 /* For so long, a closure and its code are taken to belong together unread. */
 #define PAIR_LIFETIME NSEC_PER_SEC
@@ -300,16 +300,23 @@ static bool is_in_interpreter(const struct naming *naming)
 {
 	const struct urs_range *range = &naming->heap->layout->interpreter;
 	const struct urs_frame *native = naming->native;
-	const struct urs_mapping *mapping =
-		&naming->sample->space->mappings[native->mapping];
-	u64 address;
+	const struct urs_code_address code = {
+		urs_arch_of(naming->sample->record->sample.user.regs.machine),
+		&naming->sample->space->mappings[native->mapping], native->ip,
+		native->flags & URS_FRAME_RETURN
+	};
+	struct urs_file_address file;
 
-	if (native->kind == URS_FRAME_FILE && range->start &&
-	    urs_object_to_address(mapping->object,
-				  urs_mapping_offset(mapping, native->ip),
-				  &address))
-		return address >= range->start && address < range->end;
-	return urs_map_get(&naming->namer->interpreter, native->ip);
+	if (native->kind != URS_FRAME_FILE ||
+	    !urs_code_address_in_file(&code, &file))
+		return false;
+	/* A deoptimized caller is resumed by a builtin that has made no call. */
+	if (code.is_return && has_bytecode_offset(naming->frame->slots) &&
+	    urs_file_preceding(&file) < URS_AFTER_DIRECT_CALL)
+		return true;
+	return range->start ?
+		       file.ip >= range->start && file.ip < range->end :
+		       urs_map_get(&naming->namer->interpreter, native->ip);
 }
 
 /* Other builtins' frames may have stale bytecode in the same slot. */

@@ -4,8 +4,8 @@
 import pytest
 
 from conda_forge import install
-from node_stacks import (SHAPES, assert_lines, assert_possible, installed_node,
-                         record_shapes)
+from node_stacks import (SHAPES, assert_lines, assert_possible,
+                         has_enough_for_lines, installed_node, record_shapes)
 
 
 def test_the_installed_node():
@@ -19,5 +19,5 @@ def test_the_installed_node():
 def test_the_newest_node():
     assert_possible(record_shapes(
         "-F", 499, install("nodejs=26") / "bin/node", "--expose-gc", SHAPES,
-        samples=1000))
+        samples=1000, until=has_enough_for_lines))
     assert_lines()

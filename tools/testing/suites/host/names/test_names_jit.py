@@ -192,7 +192,8 @@ def test_only_a_dotnet_image_is_named_like_jit_code(magic, directories):
     def record(runtime_header):
         image = bytearray(b"MZ".ljust(8192, b"\0"))
         struct.pack_into("<I64x4s20xH", image, 0x3c, 0x80, b"PE", magic)
-        struct.pack_into("<I", image, 0x98 + directories + 14 * 8, runtime_header)
+        struct.pack_into("<I", image, 0x98 + directories + 14 * 8,
+                         runtime_header)
         Path("made.dll").write_bytes(image)
         done = run(UREGSAMPLE, "record", "--source", "perf", "-o", "p.folded",
                    "--", program("names-jit"), "./made.dll")

@@ -37,8 +37,9 @@ def build_for_dotnet(root, source):
 def test_dotnet_compiled_and_precompiled_methods():
     root = install("dotnet-sdk=10") / "lib/dotnet"
     build_for_dotnet(root, """class Shop { static void Main() {
-        for (long i = 0; System.Environment.CpuUsage.UserTime.TotalSeconds < 0.4; )
-            while (++i % 10000 > 0) System.Guid.Empty.ToString().Split('-');
+        while (System.Environment.CpuUsage.UserTime.TotalSeconds < 0.4)
+            for (int i = 0; i < 10000; i++)
+                System.Guid.Empty.ToString().Split('-');
         } }""")
     command = root / "dotnet", "Shop.dll"
     # Without tiers, precompiled code is never replaced.
@@ -64,7 +65,8 @@ def test_julia_functions_and_lines():
             total
         end
         print(outer(1))""")
-    command = install("julia=1.12") / "bin/julia", "--startup-file=no", "spin.jl"
+    julia = install("julia=1.12") / "bin/julia"
+    command = julia, "--startup-file=no", "spin.jl"
     record(*command, env=advised_environment(*command, env={
         "JITDUMPDIR": str(Path.cwd()), "JULIA_DEPOT_PATH": "depot:"}))
     assert any(re.search(r";julia_outer_[^;]*;julia_spin_", stack)
