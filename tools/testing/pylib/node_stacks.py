@@ -53,6 +53,7 @@ def chains(*options):
                           map(OURS.fullmatch, stack.split(";")) if match)
             found[chain] = found.get(chain, 0) + count
     found.pop((), None)
+    found.pop(("[regexp]",), None)  # Node.js's own, as it starts
     return found
 
 

@@ -108,10 +108,30 @@ struct urs_v8_code *urs_v8_known_bytecode(const struct urs_v8_codes *codes,
 	return urs_map_get_pointer(&codes->bytecode, object);
 }
 
+static u64 item_of(struct urs_v8_heap *heap, u64 array, u64 index)
+{
+	if (index >= urs_v8_field(heap, array, URS_V8_ARRAY_LENGTH) >> 32)
+		return 0;
+	return urs_v8_field(heap, array, URS_V8_ARRAY_ITEMS + 8 * index);
+}
+
+static u64 serial_of(struct urs_v8_heap *heap, const struct urs_v8_code *code)
+{
+	const struct urs_v8_numbers *is = &heap->layout->is;
+	u64 object = code->object;
+
+	if (code->bytecode || !code->shared)
+		return urs_v8_script_id(heap, code->shared);
+	if (is->stream_type)
+		object = urs_v8_field(heap, object, STREAM_CODE);
+	return item_of(heap, urs_v8_field(heap, object, is->code_deopt_data),
+		       is->deopt_inlinings - 2);
+}
+
 bool urs_v8_code_is_current(struct urs_v8_codes *codes,
 			    struct urs_v8_code *code)
 {
-	u64 header[URS_V8_HEADER_WORDS];
+	u64 header[URS_V8_HEADER_WORDS], read_at;
 	size_t size = sizeof(header);
 
 	/* Instructions are patched, so they are not compared. */
@@ -120,7 +140,11 @@ bool urs_v8_code_is_current(struct urs_v8_codes *codes,
 	if (!urs_v8_read(codes->heap, code->object - 1, header, size) ||
 	    memcmp(header, code->header, size) != 0)
 		return false;
-	code->until = urs_max(code->until, codes->heap->read_at);
+	read_at = codes->heap->read_at;
+	if (serial_of(codes->heap, code) != code->serial)
+		return false;
+	code->until =
+		urs_max(code->until, urs_min(read_at, codes->heap->read_at));
 	return true;
 }
 
@@ -194,6 +218,7 @@ struct urs_v8_code *urs_v8_read_bytecode(struct urs_v8_codes *codes, u64 object,
 	code->function = function;
 	code->shared = shared;
 	code->bytecode = object;
+	code->serial = serial_of(heap, code);
 	read_positions(heap,
 		       urs_v8_field(heap, object,
 				    heap->layout->is.bytecode_positions),
@@ -228,13 +253,6 @@ static void read_baseline(struct urs_v8_heap *heap, u64 object,
 	code->prologue_size = urs_v8_positions_to_baseline(
 		heap->layout, urs_cursor_over(bytecode, size),
 		urs_cursor_over(table, table_size), &code->positions);
-}
-
-static u64 item_of(struct urs_v8_heap *heap, u64 array, u64 index)
-{
-	if (index >= urs_v8_field(heap, array, URS_V8_ARRAY_LENGTH) >> 32)
-		return 0;
-	return urs_v8_field(heap, array, URS_V8_ARRAY_ITEMS + 8 * index);
 }
 
 /* If an inlined function cannot be read, it stays NULL. */
@@ -328,6 +346,7 @@ static void insert(struct urs_v8_codes *codes, struct urs_v8_code *code)
 	for (; end < codes->machine_code.count &&
 	       all[end]->instructions.start < code->instructions.end;
 	     end++) {
+		code->replaces_other = true;
 		codes->memory -= memory_of(all[end]);
 		free_code(all[end]);
 	}
@@ -368,6 +387,7 @@ struct urs_v8_code *urs_v8_read_code(struct urs_v8_codes *codes, u64 ip,
 	code = new_code(heap, start - is->stream_start + 1);
 	code->instructions = (struct urs_range){ start, start + size };
 	describe_code(codes, object, code);
+	code->serial = serial_of(heap, code);
 	code->is_incomplete |= !heap->budget;
 	insert(codes, code);
 	return code;

@@ -15,8 +15,12 @@ struct urs_v8_inlining {
 /* A copy of what names a piece of bytecode or machine code. */
 struct urs_v8_code {
 	u64 object; /* tagged */
-	/* While the object starts with these words, it has not been replaced. */
+	/*
+	 * While these stay the same, it has not been replaced. Code of the same
+	 * shape often gets the same addresses, and so the same first words.
+	 */
 	u64 header[URS_V8_HEADER_WORDS];
+	u64 serial; /* the id of its optimization, or else of its script */
 	struct urs_range instructions; /* of machine code */
 	u8 *copy; /* of those, once a sample was taken in them */
 	u32 prologue_size; /* of baseline code, or 0 */
@@ -32,7 +36,7 @@ struct urs_v8_code {
 	/* It is known to have been at its address between these times. */
 	u64 since;
 	u64 until;
-	u64 closure; /* the last JSFunction that was found to be its function */
+	bool replaces_other; /* that was seen at its address */
 };
 
 /* The code that has been read. Set @heap, and zero the rest. */

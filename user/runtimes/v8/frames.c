@@ -6,15 +6,13 @@
  * - the same code was at that address both before and after the sample; or
  * - a second word of the frame leads to the same function. That is its closure,
  *   which is soon overwritten if it is short-lived, its feedback vector, or for
- *   baseline code its bytecode.
+ *   baseline code its bytecode. This does not do for optimized code that has
+ *   replaced other code, which may have been the same function's.
  */
 #include "runtimes/v8/frames.h"
 
-#include "base/clock.h"
 #include "unwind/code_address.h"
 
-/* For so long, a closure and its code are taken to belong together unread. */
-#define PAIR_LIFETIME NSEC_PER_SEC
 #define FEEDBACK_WORDS 4 /* one of which is the function */
 #define CALLERS_SEARCHED 8
 #define CONSTANTS_SEARCHED 256
@@ -119,31 +117,20 @@ static u64 shared_by_callers(const struct naming *naming, u64 bytecode)
 static void prove_by_frame(struct naming *naming, struct urs_v8_code *code)
 {
 	naming->is_proved = true;
-	code->closure = naming->frame->slots[URS_V8_CLOSURE];
 	code->since = urs_min(code->since, naming->heap->time);
 }
 
 /* Whether @code may be what the frame ran. Sets @naming->is_proved. */
 static bool is_usable(struct naming *naming, struct urs_v8_code *code)
 {
-	u64 closure = naming->frame->slots[URS_V8_CLOSURE];
 	u64 time = naming->heap->time;
 
 	if (!code)
 		return false;
-	if (closure && closure == code->closure &&
-	    time + PAIR_LIFETIME > code->since &&
-	    time < code->until + PAIR_LIFETIME) {
-		naming->is_proved = true;
-		return true;
-	}
 	if (time > code->until &&
 	    !urs_v8_code_is_current(&naming->namer->codes, code))
 		return naming->heap->error;
 	naming->is_proved = code->since <= time;
-	/* This saves reading the code again while the same closure runs it. */
-	if (naming->is_proved)
-		code->closure = closure;
 	return true;
 }
 
@@ -186,8 +173,11 @@ static void complete_baseline(struct naming *naming, struct urs_v8_code *code)
 	of_bytecode.is_proved = false;
 	bytecode = find_bytecode(&of_bytecode, code->bytecode, true);
 	/* Both are there now, so they belong together whatever the frame says. */
-	if (bytecode && (of_bytecode.is_proved || !naming->heap->error))
+	if (bytecode && (of_bytecode.is_proved || !naming->heap->error)) {
 		code->function = bytecode->function;
+		code->shared = bytecode->shared;
+		code->serial = bytecode->serial;
+	}
 }
 
 static struct urs_v8_code *find_machine_code(struct naming *naming)
@@ -208,6 +198,7 @@ static struct urs_v8_code *find_machine_code(struct naming *naming)
 	if (code && code->bytecode)
 		complete_baseline(naming, code);
 	else if (code && code->function && !naming->is_proved &&
+		 !code->replaces_other &&
 		 shared_of_closure(naming->heap, closure) == code->shared)
 		prove_by_frame(naming, code);
 	return code;

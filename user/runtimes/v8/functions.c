@@ -203,6 +203,16 @@ static char *read_scope(struct urs_v8_heap *heap, u64 scope, u32 *start)
 	return heap->error ? NULL : urs_strdup("");
 }
 
+u64 urs_v8_script_id(struct urs_v8_heap *heap, u64 shared)
+{
+	const struct urs_v8_numbers *is = &heap->layout->is;
+
+	if (urs_v8_type(heap, shared) != is->shared_type)
+		return 0;
+	return urs_v8_field(heap, urs_v8_field(heap, shared, is->shared_script),
+			    SCRIPT_ID);
+}
+
 struct urs_v8_function *urs_v8_function_of(struct urs_v8_functions *all,
 					   struct urs_v8_heap *heap, u64 shared)
 {

@@ -23,6 +23,9 @@ struct urs_v8_function *urs_v8_function_of(struct urs_v8_functions *all,
 					   struct urs_v8_heap *heap,
 					   u64 shared);
 
+/* The id of the script of a SharedFunctionInfo, or 0 if @shared is none. */
+u64 urs_v8_script_id(struct urs_v8_heap *heap, u64 shared);
+
 /* The line of a character in the function's script, or 0. */
 u32 urs_v8_function_line(const struct urs_v8_function *function, u32 character);
 

@@ -42,7 +42,7 @@ struct urs_v8_numbers {
 	u32 code_deopt_data; /* baseline code has its bytecode there */
 	u32 code_positions; /* and there the table of its bytecodes' addresses */
 
-	/* Indexes in the deoptimization data. The function precedes the last. */
+	/* Indexes in the deoptimization data. Before the last are an id and the function. */
 	u32 deopt_literals;
 	u32 deopt_inlinings;
 };

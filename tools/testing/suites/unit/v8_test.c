@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A heap that is made to keep its reader busy: each function has a new script. */
+/* V8 heaps that sampling a real process seldom meets. */
 #include "base/clock.h"
 #include "kselftest_harness.h"
 #include "lib/made_v8.h"
@@ -7,6 +7,7 @@
 
 static struct made_v8 v8;
 
+/* Each inlined function seems to have a new one. */
 static void make_huge_scripts(u8 filler)
 {
 	made_v8_init(&v8, URS_MACHINE_X86_64);
@@ -39,6 +40,23 @@ TEST(one_sample_cannot_fill_the_memory)
 		  urs_v8_read_code(&v8.namer.codes, v8.frame.ip, MADE_V8_BASE));
 	EXPECT_GT(v8.namer.codes.functions.memory, 32 * MIB);
 	EXPECT_LT(v8.namer.codes.functions.memory, 72 * MIB);
+	made_v8_free(&v8);
+}
+
+static bool is_guessed_at(u64 time)
+{
+	made_v8_sample(&v8, time);
+	return urs_vec_last(&v8.named.list)->flags & URS_FRAME_GUESSED;
+}
+
+TEST(a_closure_does_not_prove_which_of_its_compilations_ran)
+{
+	made_v8_init(&v8, URS_MACHINE_X86_64);
+	EXPECT_FALSE(is_guessed_at(urs_host_now()));
+	/* Only the id of the optimization tells the new code from the old. */
+	v8.objects[V8_DEOPT_DATA][7] = 1ULL << 32;
+	EXPECT_TRUE(is_guessed_at(urs_host_now()));
+	EXPECT_FALSE(is_guessed_at(urs_host_now()));
 	made_v8_free(&v8);
 }
 
