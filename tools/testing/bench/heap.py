@@ -12,16 +12,20 @@ from .measure import Command, words
 
 SQLITE = ["sqlite3", ":memory:", f".read '{workloads.HERE / 'strings.sql'}'"]
 RECORD = ["uregsample", "record", "--source", "device", "--no-inline"]
-# The target's own CPU time, without the profiler's or that of its start.
-TIMED = ["bash", "-c", 'TIMEFORMAT="cpu %U %S"; time "$@"', "bash"]
+# The CPU time of the shell and of its children, without the profiler's.
+TIMED = ["bash", "-c", 'for _ in 1 2 3 4 5; do "$@"; done; times >&2', "bash"]
+
+
+def seconds(text: str) -> float:
+    return sum(60 * int(minutes) + float(rest) for minutes, rest in
+               re.findall(r"\b(\d+)m(\d+\.\d+)s\b", text))
 
 
 def run(profiler: Command) -> tuple[float, str]:
     text = subprocess.run(words([*profiler, *TIMED, *SQLITE]), check=True,
                           stdout=subprocess.DEVNULL, stderr=subprocess.PIPE,
                           errors="replace").stderr
-    [times] = re.findall(r"(?m)^cpu (\S+) (\S+)", text)
-    return sum(map(float, times)), text
+    return seconds(text), text
 
 
 def heaptrack_cpu() -> float:
@@ -29,7 +33,7 @@ def heaptrack_cpu() -> float:
     text = subprocess.run([*TIMED, "heaptrack", "--raw", *SQLITE], check=True,
                           stdout=subprocess.DEVNULL, stderr=subprocess.PIPE,
                           errors="replace").stderr
-    return sum(map(float, text.split()[-2:]))
+    return seconds(text)
 
 
 def figures() -> Iterator[Figure]:

@@ -2,6 +2,7 @@
 """The live path from ring to profile, on rings that are replayed natively."""
 
 import json
+import re
 import shutil
 import subprocess
 import tempfile
@@ -10,12 +11,22 @@ from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
 
+import workloads
+
 from ..figure import Figure
-from ..measure import Command, output, words
+from ..measure import Command, cost, output, stats, words
 from ..reading import perf_script
 from ..recordings import Recordings
 
+TESTING = Path(__file__).resolve().parents[2]
 RUNS = 5
+# The sleep passes over Python's imports, after which no code is mapped.
+CAPTURE_PYTHON = """
+"$@" & sleep 2
+cat /proc/$!/maps >maps
+uregsample-dump --source device --user-only -F 1999 -n 20000 -p $! \
+    --no-inline --raw capture >/dev/null
+kill $!"""
 SERVER_SECONDS = 5
 # The binary in which each program spends its time, and how many copies of it
 # the server runs. The large ones are fewer, to save disk space.
@@ -53,6 +64,33 @@ def stacks(build: Path, path: Path) -> list[str]:
     return sorted(sample.partition("\n")[2] for sample in text.split("\n\n"))
 
 
+def check(build: Path, rounds: Path) -> Figure:
+    """Against libunwind, and against a walk that reuses no frames."""
+    with rounds.open("rb") as file:
+        text = subprocess.run(
+            words([build / "bench/replay/read", rounds.with_name("checked"),
+                   "check"]),
+            stdin=file, capture_output=True, check=True, text=True).stderr
+    [(compared, different)] = re.findall(r"in (\d+) stacks, and (\d+)", text)
+    return Figure("  stacks that --unwinder=check finds to differ",
+                  int(different), "", at_most=0, beside=f"of {int(compared):,}")
+
+
+def python_frames(build: Path) -> Iterator[Figure]:
+    """perf has no such frames, so the module takes the samples, in the VM."""
+    with tempfile.TemporaryDirectory() as name:
+        folder, rounds = Path(name), Path(name, "rounds")
+        cost([TESTING / "vm/run", "--build", build, "--share", folder, "--",
+              "sh", "-ec", CAPTURE_PYTHON, "sh", *workloads.command("python3")])
+        write(build, rounds, folder / "capture", folder / "maps")
+        samples, cpu = cheapest(build, rounds)["flushes"][-1]
+        found = stats(build / "uregsample", rounds.with_suffix(".urs"))
+        yield Figure("CPU a sample from ring to profile, with Python's frames",
+                     cpu / samples * 1e6, "us", beside=f"{samples:,} samples, "
+                     f"{found['languages']['python']['complete']:,} with all")
+        yield check(build, rounds)
+
+
 def programs(build: Path) -> Iterator[Figure]:
     ratios = []
     for name, path in Recordings(build).four().items():
@@ -62,13 +100,16 @@ def programs(build: Path) -> Iterator[Figure]:
             samples, cpu = cheapest(build, rounds)["flushes"][-1]
             if stacks(build, rounds.with_suffix(".urs")) != stacks(build, path):
                 raise SystemExit(f"bench: {name}'s replay has other stacks")
+            checked = check(build, rounds)
         perf, beside = perf_script(path, "--no-inline")
         ratios.append(perf.cpu / cpu)
         yield Figure(f"CPU a sample from ring to profile, {name}",
                      cpu / samples * 1e6, "us",
                      beside=f"perf {perf.cpu / samples * 1e6:.0f} us: {beside}")
+        yield checked
     yield Figure("  less than perf script --no-inline", geometric_mean(ratios),
                  "times", at_least=80)
+    yield from python_frames(build)
 
 
 def write_server(build: Path, rounds: Path) -> None:

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 REPLAY := $(TESTING)/bench/replay
 
-$(O)/bench/replay/write: $(addprefix $(REPLAY)/,write.c recording.c rounds.c server.c) \
+$(O)/bench/replay/write: $(addprefix $(REPLAY)/,write.c capture.c recording.c rounds.c server.c) \
 	$(O)/suites/unit/helpers.a
 $(O)/bench/replay/write: $(REPLAY)/rounds.h $(USER_LIB)
 	$(say) CC $@

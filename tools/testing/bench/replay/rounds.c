@@ -116,6 +116,12 @@ void round_add_sample(struct round_writer *writer,
 	memcpy(&ring->bytes.items[start], &head, sizeof(head));
 }
 
+void round_add_record(struct round_writer *writer,
+		      const struct uregsample_header *record)
+{
+	put(&writer->rings[record->cpu], record, record->size);
+}
+
 static void write_bytes(struct round_writer *writer, const void *bytes,
 			size_t size)
 {

@@ -50,6 +50,7 @@ struct recording {
 void recording_load(const char *path, struct recording *recording);
 
 struct round_writer;
+struct uregsample_header;
 
 struct round_writer *round_writer_new(FILE *file, u32 nr_rings);
 void round_add_change(struct round_writer *writer,
@@ -57,7 +58,13 @@ void round_add_change(struct round_writer *writer,
 /* Encodes @sample into its CPU's ring, with the module's encoder. */
 void round_add_sample(struct round_writer *writer,
 		      const struct stored_sample *sample);
+/* Adds one that the module has encoded. */
+void round_add_record(struct round_writer *writer,
+		      const struct uregsample_header *record);
 void round_write(struct round_writer *writer, u64 time);
+
+/* @maps is a copy of /proc/PID/maps, for the one process in the capture. */
+void capture_replay(FILE *file, const char *path, const char *maps);
 
 /* @programs has four words for each: PERF.DATA BINARY FOLDER COPIES. */
 void server_simulate(FILE *file, u32 seconds, char **programs, u32 count);

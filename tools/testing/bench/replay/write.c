@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Usage: write PERF.DATA
+ *        write CAPTURE MAPS
  *        write SECONDS {PERF.DATA BINARY FOLDER COPIES}...
  *
  * Prints what the module's rings would have held for the samples of
- * "perf record --call-graph dwarf,65528 --sample-cpu", or for a simulated
- * server. FOLDER holds copies of BINARY, named 0, 1, and so on.
+ * "perf record --call-graph dwarf,65528 --sample-cpu", for a raw capture, or for a
+ * simulated server. FOLDER holds copies of BINARY, named 0, 1, and so on.
  */
 #include <err.h>
 
@@ -41,6 +42,8 @@ int main(int argc, char **argv)
 {
 	if (argc == 2)
 		replay_as_recorded(argv[1]);
+	else if (argc == 3)
+		capture_replay(stdout, argv[1], argv[2]);
 	else if (argc > 2 && argc % 4 == 2)
 		server_simulate(stdout, strtoul(argv[1], NULL, 10), &argv[2],
 				argc / 4);
