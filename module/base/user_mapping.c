@@ -1,18 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/mm.h>
 #include <linux/rwsem.h>
-#include <linux/version.h>
 
 #include "base/user_mapping.h"
 
-/*
- * With per-VMA locks, VMAs are freed by RCU. But before 6.6 a writer marks a node
- * of the tree dead before it replaces it, and a search retries in between. That
- * writer may be preempted on this CPU, or be waiting for our ring's lock in an
- * interrupt. No header shows the difference.
- */
-#if defined(CONFIG_PER_VMA_LOCK) && \
-	LINUX_VERSION_CODE >= KERNEL_VERSION(6, 6, 0)
+#ifdef URS_HAVE_LOCKLESS_VMA_SEARCH
 
 static bool may_search(struct urs_mapping_search *search, struct mm_struct *mm)
 {

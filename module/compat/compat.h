@@ -128,4 +128,15 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, unsigned long set,
 #define mm_flags_test(flag, mm) test_bit(flag, &(mm)->flags)
 #endif
 
+/*
+ * With per-VMA locks, VMAs are freed by RCU. But before 6.6 a writer marks a node
+ * of the tree dead before it replaces it, and a search retries in between. That
+ * writer may be preempted on this CPU, or be waiting for our ring's lock in an
+ * interrupt. No header shows the difference.
+ */
+#if defined(CONFIG_PER_VMA_LOCK) && \
+	LINUX_VERSION_CODE >= KERNEL_VERSION(6, 6, 0)
+#define URS_HAVE_LOCKLESS_VMA_SEARCH
+#endif
+
 #endif /* URS_COMPAT_H */
