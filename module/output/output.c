@@ -32,8 +32,7 @@ unsigned int urs_output_count_hosts(const struct cpumask *cpus)
 	unsigned int hosts = 0, cpu;
 	int node;
 
-	for_each_node(node)
-	{
+	for_each_node(node) {
 		unsigned int count = 0;
 
 		for_each_cpu(cpu, cpus)

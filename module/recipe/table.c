@@ -28,8 +28,7 @@ static struct urs_recipe *find(struct urs_recipe_table *table,
 	struct urs_recipe *recipe;
 
 	hash_for_each_possible_rcu(table->buckets, recipe, node, bucket_key(id),
-				   true)
-	{
+				   true) {
 		if (recipe->file.inode == id->inode &&
 		    recipe->file.size == id->size &&
 		    recipe->file.device == id->device &&

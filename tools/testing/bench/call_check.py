@@ -2,6 +2,7 @@
 """Checks return addresses with Capstone, which the unwinder does not use."""
 
 import functools
+import os
 import re
 
 import capstone  # type: ignore[import]
@@ -10,6 +11,15 @@ from .measure import output
 
 LONGEST_CALL = 10
 SIGRETURN = re.compile(rb"(\x48\xc7\xc0|\xb8)\x0f\0\0\0\x0f\x05")
+
+
+@functools.cache
+def is_elf(path: str) -> bool:
+    """An interpreted frame has its source file instead."""
+    if not os.path.isfile(path):
+        return False
+    with open(path, "rb") as file:
+        return file.read(4) == b"\x7fELF"
 
 
 @functools.cache
@@ -48,5 +58,5 @@ class Code:
         return self.checked[path, address]
 
     def is_sigreturn(self, path: str, address: int) -> bool:
-        return path.startswith("/") and bool(
+        return is_elf(path) and bool(
             SIGRETURN.search(read(path, address - 9, 18)))

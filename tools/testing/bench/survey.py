@@ -4,14 +4,13 @@
 The programs run in the VM, under the module. Their profiles are read here.
 """
 
-import os
 import re
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from .call_check import Code
+from .call_check import Code, is_elf
 from .figure import Figure
 from .measure import cost, output, stats
 
@@ -45,7 +44,7 @@ def stacks(build: Path, profile: Path) -> set[tuple[Frame, ...]]:
 def refuted(code: Code, stack: tuple[Frame, ...]) -> Iterator[Frame]:
     """Unmarked callers that follow no call. A root may be a planted address."""
     for callee, frame in zip(stack, stack[1:-1]):
-        if ("_[g]" not in frame.name and os.path.isfile(frame.file) and
+        if ("_[g]" not in frame.name and is_elf(frame.file) and
                 not code.is_in_call(frame.file, frame.address) and
                 not code.is_sigreturn(frame.file, frame.address) and
                 not code.is_sigreturn(callee.file, callee.address) and
