@@ -106,7 +106,7 @@ $(TEST_SUITES:%=test-%): test-%:
 	@$(RUN_TESTS) $*
 test-all:
 	@tools/scripts/install-packages test-slow
-	@URS_SLOW=1 $(RUN_TESTS) matrix asan-guest system unit native
+	@URS_SLOW=1 $(RUN_TESTS) --kernel 5.10 matrix asan-guest system unit native
 test-install:
 	@$(RUN_TESTS) --only install system
 test-sanitize:

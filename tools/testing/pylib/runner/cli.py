@@ -19,7 +19,8 @@ from .tree import Tree
 SUITES = ["unit", "native", "selftests", "guest", "matrix", "system", "asan",
           "tsan", "asan-guest", "fuzz"]
 
-WITH_PROGRAMS = ("5.10", catalog.DEFAULT, "latest")
+# make test-all runs them on the oldest kernel too, there under ASan.
+WITH_PROGRAMS = (catalog.DEFAULT, "latest")
 
 Step = tuple[str, Callable[[], Tally]]
 
