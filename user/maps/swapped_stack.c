@@ -87,8 +87,10 @@ static u64 sleepers_sp(u32 tid)
 	urs_autofree char *text = NULL;
 	char *blank;
 
-	if (urs_read_file(path, KIB, &text, NULL) ||
-	    !(blank = strrchr(text, ' ')))
+	if (urs_read_file(path, KIB, &text, NULL))
+		return 0;
+	blank = strrchr(text, ' ');
+	if (!blank)
 		return 0;
 	*blank = '\0';
 	blank = strrchr(text, ' ');

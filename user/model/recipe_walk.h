@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 #ifndef URS_MODEL_RECIPE_WALK_H
 #define URS_MODEL_RECIPE_WALK_H
 

@@ -19,7 +19,7 @@ PACKAGE = "encoding/gob"
 TOP_FUNCTIONS = 40
 # Go's profiler starts after the first of these, and ends by running the second.
 NOT_IN_GOS_PROFILE = r"runtime\.doInit|runtime/pprof\."
-# Its signal often waits behind the one that preempts a goroutine, and then finds
+# Its signal often waits behind the one that preempts a goroutine, and finds
 # the thread at the first instruction of this function.
 PREEMPTION = r"runtime\.asyncPreempt$"
 
@@ -54,7 +54,7 @@ def shares(profile: Path) -> Counter[str]:
                    "-nodefraction=0", "-relative_percentages", "-ignore",
                    NOT_IN_GOS_PROFILE, "-hide", PREEMPTION, profile])
     rows = re.findall(r"(?m)^ +\S+ +\S+% +\S+% +\S+ +(\S+)% +(\S+)", text)
-    return Counter({name: float(share) for share, name in rows})  # type: ignore[misc]
+    return Counter({name: float(share) for share, name in rows})
 
 
 def read(build: Path, version: str, folder: Path) -> Iterator[Figure]:
@@ -65,7 +65,7 @@ def read(build: Path, version: str, folder: Path) -> Iterator[Figure]:
     gaps = {name: abs(ours[name] - share)
             for name, share in theirs.most_common(TOP_FUNCTIONS)}
     worst = max(gaps, key=gaps.__getitem__)
-    yield Figure(f"  largest gap to Go's profiler, top {TOP_FUNCTIONS} functions",
+    yield Figure(f"  widest gap to Go's profile, top {TOP_FUNCTIONS} functions",
                  gaps[worst], "points", at_most=3,
                  beside=f"{worst}: {ours[worst]:.1f}%, Go {theirs[worst]:.1f}%")
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""How many stacks of javac and tsc are complete and named, through the module."""
+"""How many stacks of javac and tsc are complete and named, in the VM."""
 
 import tempfile
 from collections.abc import Iterator

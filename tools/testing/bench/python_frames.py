@@ -76,7 +76,8 @@ def peers(python: Path, path: Path) -> Iterator[tuple[str, Stacks]]:
     if not prefix:
         return
     work: Command = [python, SHORT_CALLS, PEER_SECONDS]
-    for flags in [], ["--nonblocking"]:
+    modes: list[list[str]] = [[], ["--nonblocking"]]
+    for flags in modes:
         yield " ".join(["py-spy", *flags]), read_folded(peer_output(
             [prefix / "bin/py-spy", "record", "-r", 1000, "-f", "raw", "-o",
              path, *flags, "--", *work], path), r"(\S+) \(.*\)")
@@ -88,7 +89,7 @@ def peers(python: Path, path: Path) -> Iterator[tuple[str, Stacks]]:
 
 
 def judge(truth: set[tuple[str, ...]], stacks: Stacks) -> tuple[int, int]:
-    """Of the stacks with a function of the loop: the impossible ones, and all."""
+    """Of the stacks with a function of the loop: the impossible, and all."""
     functions = {name for stack in truth for name in stack[2:]
                  if not name.startswith("__")}
     counts = [(stack in truth, count) for stack, count in stacks.items()

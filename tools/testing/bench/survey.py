@@ -17,7 +17,7 @@ from .measure import cost, output, stats
 TESTING = Path(__file__).resolve().parents[1]
 FRAME = re.compile(r"\s+([0-9a-f]+) (.*) \((.*)\)")
 COMPLETE = {"root", "kernel-thread", "io-worker", "exec", "exit"}
-# Go fakes a call of the first two, and libgcc returns to an exception's handler.
+# Go fakes a call of the first two, and libgcc returns to a catch block.
 NOT_CALLED = re.compile(r"(runtime\.(asyncPreempt|sigpanic)|"
                         r"_Unwind_(RaiseException|Resume|ForcedUnwind))")
 
@@ -68,7 +68,8 @@ def completeness(name: str, build: Path, profile: Path,
 
 
 def read(build: Path, folder: Path) -> Iterator[Figure]:
-    code, false = Code(), set()
+    code = Code()
+    false: set[Frame] = set()
     for profile in sorted(folder.glob("*.urs")):
         yield completeness(profile.stem, build, profile, 99)
         for stack in stacks(build, profile):

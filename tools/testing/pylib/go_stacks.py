@@ -46,7 +46,8 @@ def calls_go(function):
 
 
 IN_C = rf"main\.callsC {calls_c('in_c')}"
-CALLED_BACK = rf"main\.isCalledBack {calls_c('calls_back')} {calls_go('callback')}"
+CALLED_BACK = (rf"main\.isCalledBack {calls_c('calls_back')} "
+               f"{calls_go('callback')}")
 NESTED = (rf"{WORKER} main\.nests {calls_c('calls_back_to_c')} "
           + calls_go("reenters"))
 WITH_CGO = {

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 #ifndef URS_SOURCE_DEVICE_RECIPES_H
 #define URS_SOURCE_DEVICE_RECIPES_H
 

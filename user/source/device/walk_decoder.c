@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "source/device/walk_decoder.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 #ifndef URS_SOURCE_DEVICE_WALK_DECODER_H
 #define URS_SOURCE_DEVICE_WALK_DECODER_H
 

@@ -54,7 +54,7 @@ def read(build: Path, rounds: Path, *options: str) -> Any:
 
 def cheapest(build: Path, rounds: Path) -> Any:
     return min((read(build, rounds) for _ in range(RUNS)),
-               key=lambda result: result["flushes"][-1][1])
+               key=lambda result: float(result["flushes"][-1][1]))
 
 
 def stacks(build: Path, path: Path) -> list[str]:

@@ -66,7 +66,7 @@ void round_write(struct round_writer *writer, u64 time);
 /* @maps is a copy of /proc/PID/maps, for the one process in the capture. */
 void capture_replay(FILE *file, const char *path, const char *maps);
 
-/* @programs has four words for each: PERF.DATA BINARY FOLDER COPIES. */
-void server_simulate(FILE *file, u32 seconds, char **programs, u32 count);
+/* @words has four for each program: PERF.DATA BINARY FOLDER COPIES. */
+void server_simulate(FILE *file, u32 seconds, char **words, u32 count);
 
 #endif

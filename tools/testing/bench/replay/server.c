@@ -148,6 +148,8 @@ void server_simulate(FILE *file, u32 seconds, char **words, u32 count)
 	u64 round_end = SERVER_ROUND_NS;
 	u32 running[CPUS];
 
+	if (!count)
+		errx(2, "the server has no program");
 	for (size_t i = 0; i < count; i++)
 		load_program(&programs[i], &words[4 * i]);
 	start_threads(writer, programs, count, threads);

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Two threads hold the GIL in turn, and each keeps another thread waiting.
 
-Each waiting thread prints its name, and the least and the most microseconds that
+Each waiting thread prints its name, and the least and most microseconds that
 it can have been off the CPU.
 """
 

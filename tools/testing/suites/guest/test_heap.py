@@ -163,6 +163,7 @@ def test_python_frames_come_with_the_stacks():
         "    time.sleep(0.1)\n"
         "    hoard()\n")
     record("-q", "python3", "-S", "hoard.py")
-    hoarded = sum(size for stack, size in folded("--event", "peak-bytes").items()
+    at_peak = folded("--event", "peak-bytes")
+    hoarded = sum(size for stack, size in at_peak.items()
                   if ";hoard" in stack)
     assert hoarded // (2 * MIB) == 20

@@ -17,7 +17,7 @@ SQLITE = "sqlite3", ":memory:", f".read '{workloads.HERE / 'strings.sql'}'"
 
 
 def key_of(addresses):
-    """A stack, as the offsets in their pages: those are the same in each run."""
+    """A stack, as the offsets in their pages, which no run changes."""
     return tuple(address % 4096 for address in addresses)
 
 

@@ -37,8 +37,10 @@ static char *find_in_file(const char *path, const char *start, const char *ends)
 	urs_autofree char *text = NULL;
 	char *found;
 
-	if (urs_read_file(path, 16 * MIB, &text, NULL) ||
-	    !(found = strstr(text, start)))
+	if (urs_read_file(path, 16 * MIB, &text, NULL))
+		return NULL;
+	found = strstr(text, start);
+	if (!found)
 		return NULL;
 	found += strlen(start);
 	found[strcspn(found, ends)] = '\0';

@@ -111,6 +111,7 @@ def test_a_file_gets_advice_and_no_false_callers():
 def test_a_library_that_is_not_hotspot_gets_advice():
     run("gcc", "-shared", "-o", "libjvm.so", "-xc", "-", input="int other;")
     done = record(*QUICK, "env", f"LD_PRELOAD={Path('libjvm.so').resolve()}",
-                  "sh", "-c", "i=0; while [ $i -lt 99999 ]; do i=$((i+1)); done",
+                  "sh", "-c",
+                  "i=0; while [ $i -lt 99999 ]; do i=$((i+1)); done",
                   stdout=subprocess.DEVNULL)
     assert done.stderr.count("Java frames need a 64-bit HotSpot JVM") == 1

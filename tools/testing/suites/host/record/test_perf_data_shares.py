@@ -126,7 +126,7 @@ def test_shares_are_those_of_perf_report(options):
 
 @pytest.mark.skipif(
     [int(n) for n in re.findall(r"\d+", platform.release())[:2]] < [6, 12],
-    reason="a counter that is read in samples is inherited only from Linux 6.12")
+    reason="a counter read in samples is inherited only from Linux 6.12")
 def test_each_thread_that_inherits_a_counter_has_its_own_value():
     def faults(options):
         record(options)

@@ -82,7 +82,8 @@ def test_exports_tell_the_language():
     gecko = json.loads(report("-f", "firefox"))
     [thread] = gecko["threads"]
     categories = {
-        thread["stringTable"][row[0]]: gecko["meta"]["categories"][row[7]]["name"]
+        thread["stringTable"][row[0]]:
+        gecko["meta"]["categories"][row[7]]["name"]
         for row in thread["frameTable"]["data"]}
     assert categories.items() >= {
         "C.run (in b.py)": "Python", "p.A.f (in A.java)": "Java",

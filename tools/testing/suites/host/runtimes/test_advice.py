@@ -21,7 +21,8 @@ def test_record_gives_it_once_for_all_processes():
 def test_report_gives_it_for_a_perf_data():
     run("perf", "record", "-o", "perf.data", "--no-buildid",
         "-e", "cpu-clock:u", "-F", 999, *PERL)
-    assert run(UREGSAMPLE, "report", "-i", "perf.data").stderr.count(ADVICE) == 1
+    said = run(UREGSAMPLE, "report", "-i", "perf.data").stderr
+    assert said.count(ADVICE) == 1
 
 
 def test_a_script_in_passing_gets_none():
