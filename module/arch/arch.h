@@ -102,9 +102,9 @@ void urs_arch_interrupted_regs(struct pt_regs *frame, struct urs_reg_set *regs);
 struct pt_regs *urs_arch_interrupt_frame(void);
 
 /*
- * Puts the kernel's call chain from @frame outwards into @chain, without walking
- * the handler's own frames first. Returns their number, or 0 if the kernel has
- * no walker that starts from this frame. Any context, NMI too.
+ * Puts the kernel's call chain into @chain, and returns its length. It starts at
+ * @frame, which spares the handler's own frames, unless that is NULL or the kernel
+ * has no walker that starts there. Then it starts here. Any context, NMI too.
  */
 unsigned int urs_arch_kernel_chain(struct pt_regs *frame, unsigned long *chain,
 				   unsigned int size);

@@ -111,9 +111,8 @@ static void walk_from(struct urs_snapshot *snapshot, struct pt_regs *frame)
 	}
 
 	if (!is_on_foreign_stack(frame))
-		end = urs_arch_kernel_chain(frame, snapshot->frames, ARRAY_SIZE(snapshot->frames)) ?:
-			      stack_trace_save(snapshot->frames,
-					       ARRAY_SIZE(snapshot->frames), 0);
+		end = urs_arch_kernel_chain(frame, snapshot->frames,
+					    ARRAY_SIZE(snapshot->frames));
 	while (first < end && snapshot->frames[first] != ip)
 		first++;
 	if (first == end) {
@@ -150,8 +149,8 @@ void urs_snapshot_add_caller(struct urs_snapshot *snapshot,
 
 	if (!mark_kernel_mode(snapshot, sampling))
 		return;
-	end = stack_trace_save(snapshot->frames, ARRAY_SIZE(snapshot->frames),
-			       0);
+	end = urs_arch_kernel_chain(NULL, snapshot->frames,
+				    ARRAY_SIZE(snapshot->frames));
 	while (first < end &&
 	       within_module(snapshot->frames[first], THIS_MODULE))
 		first++;

@@ -104,9 +104,16 @@ test:
 	@$(RUN_TESTS) unit native selftests guest
 $(TEST_SUITES:%=test-%): test-%:
 	@$(RUN_TESTS) $*
-test-all:
-	@tools/scripts/install-packages test-slow
-	@URS_SLOW=1 $(RUN_TESTS) --kernel 5.10 matrix asan-guest system unit native
+# With -j2 the two halves run side by side, so what both need is built first.
+.PHONY: test-all-programs test-all-guests test-all-host
+test-all: test-all-guests test-all-host
+test-all-programs:
+	@tools/scripts/install-packages build libraries vm test test-slow
+	@$(MAKE) -s programs test-programs unit-tests >/dev/null
+test-all-guests: test-all-programs
+	@URS_SLOW=1 $(RUN_TESTS) --kernel 5.10 matrix asan-guest system
+test-all-host: test-all-programs
+	@URS_SLOW=1 $(RUN_TESTS) unit native
 test-install:
 	@$(RUN_TESTS) --only install system
 test-sanitize:

@@ -39,7 +39,7 @@ def heaptrack_cpu() -> float:
 def figures() -> Iterator[Figure]:
     alone = min(run([])[0] for _ in range(3))
     ours, summary = run([*RECORD, "--heap"])
-    [said] = re.findall(r"the probes took about ([\d.]+)%", summary)
+    [said] = re.findall(r"the probes took at least ([\d.]+)%", summary)
     yield Figure("CPU time of sqlite3 under --heap, of its own", ours / alone,
                  "", beside=f"heaptrack {heaptrack_cpu() / alone:.1f}")
     yield Figure("  the probes' share, as the summary says", float(said), "%",

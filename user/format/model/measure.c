@@ -171,8 +171,10 @@ static struct urs_amount size_of(u64 bytes)
 	double value = (double)bytes;
 	struct urs_amount amount;
 
-	for (; value >= KIB; value /= KIB)
+	for (u64 rest = bytes; rest >= KIB; rest /= KIB) {
+		value /= KIB;
 		prefix++;
+	}
 	if (bytes < KIB)
 		snprintf(amount.text, sizeof(amount.text), "%llu B", bytes);
 	else

@@ -89,7 +89,7 @@ static void explain_cost(const struct urs_heap_totals *totals)
 		((double)totals->probe_hits * cost + (double)totals->busy_ns) /
 		(double)urs_max(totals->target_ns, 1);
 	urs_note(
-		"  the probes took about %.*f%% of the targets' CPU time: %llu hits of %.2f us%s",
+		"  the probes took at least %.*f%% of the targets' CPU time: %llu hits of %.2f us%s",
 		percent < 1, fmin(percent, 100), totals->probe_hits, cost / 1e3,
 		percent >= COSTLY_PERCENT ?
 			"; -e page-faults shows growth for far less" :
