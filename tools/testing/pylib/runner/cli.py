@@ -64,15 +64,18 @@ def matrix_steps(tree: Tree) -> Iterator[Step]:
     """The kselftests on every kernel, and the programs on some.
 
     The slow tests try other programs, not other kernels, so they run once.
+    The default kernels have the most tests, and come first.
     """
-    for name, kernels in catalog.NAMES.items():
+    guests = [(name, kernel) for name, kernels in catalog.NAMES.items()
+              for kernel in kernels]
+    for name, kernel in sorted(guests,
+                               key=lambda guest: guest[1] != catalog.DEFAULT):
         other = dataclasses.replace(tree, arch=arch.BY_NAME[name])
-        for kernel in kernels:
-            is_default = other.arch.native and kernel == catalog.DEFAULT
-            yield guest_step(other, kernel, [
-                "selftests", *(["guest"] if kernel in WITH_PROGRAMS else []),
-                *(["unit"] if kernel == catalog.DEFAULT else [])],
-                {} if is_default else in_guest.NO_SLOW_TESTS)
+        is_default = other.arch.native and kernel == catalog.DEFAULT
+        yield guest_step(other, kernel, [
+            "selftests", *(["guest"] if kernel in WITH_PROGRAMS else []),
+            *(["unit"] if kernel == catalog.DEFAULT else [])],
+            {} if is_default else in_guest.NO_SLOW_TESTS)
 
 
 def steps(options: argparse.Namespace) -> Iterator[Step]:
