@@ -250,11 +250,9 @@ const struct urs_jvm_site *urs_jvm_site_at(struct urs_jvm *vm, u64 ip,
 static void free_blob(struct urs_jvm *vm, struct urs_jvm_blob *blob)
 {
 	urs_map_for_each(slot, &blob->sites) {
-		struct urs_jvm_site *site = slot->pointer;
-
-		if (urs_map_get_pointer(&vm->sites, slot->key) == site)
+		free_site(slot->pointer);
+		if (urs_map_get(&vm->sites, slot->key) == slot->value)
 			urs_map_remove(&vm->sites, slot->key);
-		free_site(site);
 	}
 	urs_jvm_blob_free(blob);
 }

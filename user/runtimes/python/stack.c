@@ -77,7 +77,9 @@ void urs_python_stack_read(struct urs_python_stack *stack,
 	struct urs_python_call call = {};
 
 	clear(stack);
-	for (u32 i = 1; walk && i < walk->count; i++) {
+	if (!walk)
+		return;
+	for (u32 i = 1; i < walk->count; i++) {
 		u64 word = walk->words[i];
 
 		if (word == (u64)URS_PYTHON_ROOT) {

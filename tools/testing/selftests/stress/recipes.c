@@ -91,7 +91,7 @@ STRESS_TEST(target_scribbles_on_its_frames)
 	ASSERT_EQ(0, toy_install(&self->session, toy_recipe()));
 	for (int i = 0; i < TARGETS; i++)
 		targets[i] = child_start(scribble_in_two_threads, NULL);
-	while (now_ns() < deadline || words < 10 * walks) {
+	while (now_ns() < deadline || walks < 100 || words < 10 * walks) {
 		const struct sample *sample =
 			toy_next(&reader, &self->session, SESSION_TIMEOUT_MS);
 
