@@ -42,6 +42,15 @@ struct urs_python_layout {
 	u16 code_first_traceable;
 	u16 code_basic_size; /* the value of tp_basicsize in PyCode_Type */
 
+	/* A frame has so many words of each from frame_locals on. */
+	u16 code_local_count;
+	u16 code_stack_size;
+	u16 frame_locals;
+	/* The innermost exception state lies in the innermost running generator. */
+	u16 thread_exception;
+	u16 exception_previous; /* NULL in the thread's own state */
+	u16 exception_to_frame;
+
 	u16 object_type;
 	u16 object_size;
 	u16 type_basic_size;

@@ -25,6 +25,9 @@ enum {
 	STATE, /* of a string */
 	A,
 	ENTRY_OWNER = KEY_CODE, /* no version needs both */
+	/* Before the first frame's name needs these. */
+	EXCEPTION = DATA,
+	CALLER = STATE,
 };
 
 u64 urs_python_recipe_id(const struct urs_python_interpreter *interpreter)
@@ -235,14 +238,65 @@ static void load_position(struct urs_stack_program *p,
 	urs_op_multiply_add(p, POSITION, POSITION, OBJECT, -1);
 }
 
+static void load_code(struct urs_stack_program *p,
+		      const struct urs_python_layout *layout, u8 frame,
+		      struct urs_label *failed)
+{
+	urs_op_load(p, CODE, frame, layout->frame_code, failed);
+	if (layout->code_tag_bits)
+		urs_op_and(p, CODE, CODE, ~(u64)layout->code_tag_bits);
+}
+
+/*
+ * A compiler may publish a new frame before it stores the link to its caller,
+ * where an earlier frame's link still is. So until the innermost FRAME has begun,
+ * its caller must be the innermost running generator, an entry frame, or the frame
+ * just below it, with no generator in between.
+ */
+static void check_caller(struct urs_stack_program *p,
+			 const struct urs_python_layout *layout,
+			 struct urs_label *stale)
+{
+	struct urs_label not_generator = {}, no_generator = {}, done = {};
+
+	load_code(p, layout, FRAME, &done);
+	load_position(p, layout, &done);
+	urs_op_add(p, A, ZERO,
+		   layout->code_instructions + (layout->minor >= 13));
+	urs_op_below(p, POSITION, A, &done);
+	urs_op_load(p, CALLER, FRAME, layout->frame_previous, stale);
+
+	urs_op_load(p, A, EXCEPTION, layout->exception_previous, stale);
+	urs_op_below(p, ZERO, A, &no_generator);
+	urs_op_add(p, OBJECT, EXCEPTION, layout->exception_to_frame);
+	urs_op_equal(p, CALLER, OBJECT, &not_generator);
+	urs_op_jump(p, &done);
+	urs_op_label(p, &not_generator);
+	urs_op_load(p, A, OBJECT, layout->frame_previous, stale);
+	urs_op_equal(p, CALLER, A, &no_generator);
+	urs_op_jump(p, stale);
+	urs_op_label(p, &no_generator);
+
+	if (layout->minor >= 12) {
+		urs_op_load_sized(p, A, CALLER, layout->frame_owner, 1, stale);
+		urs_op_below(p, A, ENTRY_OWNER, &done);
+	}
+	load_code(p, layout, CALLER, stale);
+	urs_op_load_sized(p, A, CODE, layout->code_local_count, 4, stale);
+	urs_op_multiply_add(p, CALLER, CALLER, A, 8);
+	urs_op_load_sized(p, A, CODE, layout->code_stack_size, 4, stale);
+	urs_op_multiply_add(p, CALLER, CALLER, A, 8);
+	urs_op_add(p, CALLER, CALLER, layout->frame_locals);
+	urs_op_equal(p, CALLER, FRAME, stale);
+	urs_op_label(p, &done);
+}
+
 /* Emits FRAME, and moves on to the previous one. */
 static void emit_frame(struct urs_stack_program *p,
 		       const struct urs_python_layout *layout,
 		       struct urs_label *failed)
 {
-	urs_op_load(p, CODE, FRAME, layout->frame_code, failed);
-	if (layout->code_tag_bits)
-		urs_op_and(p, CODE, CODE, ~(u64)layout->code_tag_bits);
+	load_code(p, layout, FRAME, failed);
 	load_position(p, layout, failed);
 	make_key(p, layout, failed);
 	emit_name(p, layout);
@@ -292,6 +346,8 @@ static void walk_cframes(struct urs_stack_program *p,
 	struct urs_label next = {}, broken = {}, ended = {}, root = {};
 
 	urs_op_add(p, CFRAME, FRAME, 0);
+	urs_op_load(p, FRAME, CFRAME, layout->cframe_frame, failed);
+	check_caller(p, layout, &broken);
 	urs_op_loop(p, &next);
 	urs_op_load(p, A, CFRAME, layout->cframe_previous, failed);
 	/* The last one is part of the thread state, and has no frames. */
@@ -323,6 +379,7 @@ static void walk_entry_frames(struct urs_stack_program *p,
 	struct urs_label next = {}, root = {};
 
 	urs_op_below(p, ZERO, FRAME, &root);
+	check_caller(p, layout, failed);
 	urs_op_loop(p, &next);
 	emit_frames_to_entry(p, layout, failed);
 	urs_op_load(p, A, FRAME, layout->frame_previous, failed);
@@ -346,6 +403,9 @@ void urs_python_build_recipe(const struct urs_python_interpreter *interpreter,
 	urs_python_find_thread_state(interpreter, p, &end);
 	urs_op_load(p, FRAME, URS_PYTHON_VAR_THREAD_STATE, layout->thread_frame,
 		    &end);
+	if (layout->minor >= 11)
+		urs_op_load(p, EXCEPTION, URS_PYTHON_VAR_THREAD_STATE,
+			    layout->thread_exception, &end);
 	for (size_t i = 0; i < ARRAY_SIZE(cleared); i++)
 		urs_op_add(p, cleared[i], ZERO, 0);
 	urs_op_add(p, FIELDS_SIZE, ZERO,

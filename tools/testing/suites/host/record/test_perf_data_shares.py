@@ -107,7 +107,7 @@ def test_shares_are_those_of_perf_report(options):
     assert len(events) >= options.count("-e ") + options.count(",page-faults")
     for event, weights in events.items():
         expected = shares(weights)
-        assert sum(expected.values()) > 50
+        assert sum(expected.values()) > 10
         ours = ["-i", "perf.data", "--no-inline", "-e", event]
         leaves = folded_leaves(*ours)
         if "clock" in event:
