@@ -68,7 +68,10 @@ def test_a_virtual_thread_is_whole_or_cut_with_the_reason(version):
     with started(shapes_command(["fibers"], 150, version)) as jvm:
         record_running(jvm, "--user-only", "-F", 1999)
     stacks = [stack for stack in unmarked(folded()) if "Shapes.calls" in stack]
-    whole = [stack for stack in stacks if "[truncated" not in stack]
+    # A guess at what is inlined can show calls() above the recursion's end.
+    whole = unmarked({stack: 1 for stack in folded()
+                      if "Shapes.calls_[j]" in stack and
+                      "[truncated" not in stack})
     assert whole and all(stack.count("Shapes.parked") == 21 and
                          "Continuation.enterSpecial" in stack
                          for stack in whole)
