@@ -12,7 +12,7 @@ static bool has_no_caller(struct unwind_state *state)
 {
 	struct pt_regs *regs = unwind_get_entry_regs(state, NULL);
 
-	return IS_ENABLED(CONFIG_UNWINDER_FRAME_POINTER) && regs && !regs->bp;
+	return regs && IS_ENABLED(CONFIG_UNWINDER_FRAME_POINTER) && !regs->bp;
 }
 
 unsigned int urs_arch_kernel_chain(struct pt_regs *frame, unsigned long *chain,
