@@ -149,7 +149,8 @@ def main(mode):
         one_round()
         signal.raise_signal(signal.SIGWINCH)
     else:
-        while time.process_time() < float(mode):
+        end = time.process_time() + float(mode)
+        while time.process_time() < end:
             for _ in range(300):
                 one_round()
 

@@ -157,7 +157,7 @@ STRESS_TEST(endless_recipes_of_each_costly_operation)
 	urs_op_jump(&names, &start);
 	urs_op_jump(&hashes, &start);
 
-	BEGIN(ON_TRIGGER, .ring_size = 16 * MIB);
+	BEGIN(ON_TRIGGER, .ring_size = 16 * MIB, .memory_limit = 400 * MIB);
 	TH_LOG("no recipe: %llu us", time_of_sample(&self->session, &none));
 	TH_LOG("jumps: %llu us", time_of_sample(&self->session, &jumps));
 	TH_LOG("pages: %llu us", time_of_sample(&self->session, &pages));

@@ -79,9 +79,10 @@ def test_known_amounts(build, library):
     assert sums["live-bytes"]["by_realloc_to_zero"] == 0
     assert sums["peak-bytes"]["by_large"] == 100 * MIB
     assert sums["peak-bytes"]["by_mmap"] == 0
-    # No byte counts twice, as the allocator's own mappings would.
+    # No byte counts twice, as the allocator's own mappings would. tcmalloc
+    # brings libstdc++, which takes 71 KiB at each exec.
     known = sum(amounts[0] for amounts in LEAKS.values())
-    assert sum(sums["alloc-bytes"].values()) - known < 100_000
+    assert sum(sums["alloc-bytes"].values()) - known < 200_000
 
 
 @pytest.mark.parametrize("build, library", [

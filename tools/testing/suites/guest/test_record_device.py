@@ -146,9 +146,9 @@ def test_named_event_of_a_pmu():
 def test_thread_that_never_wakes_counts_until_the_end():
     with spawn("sleep", "1000") as sleeper:
         record("--off-cpu", "--user-only", "--no-inline", "-p", sleeper.pid,
-               "--duration", "700ms")
-    assert sum(folded().values()) == pytest.approx(
-        stats()["duration_ns"] / 1000, rel=0.1)
+               "--duration", "2s")
+    # Its wait counts from when the module has found it, which takes a while.
+    assert 0.5 < 1000 * sum(folded().values()) / stats()["duration_ns"] < 1.01
 
 
 def test_refusal_names_the_field():

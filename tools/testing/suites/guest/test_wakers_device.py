@@ -73,11 +73,11 @@ def test_gil_holders_get_the_time_that_they_caused():
              if "name_thread (gil.py)_[p]" not in wait[0]]
     assert [name for name, *_ in truths] == ["first", "second"]
     for (name, *bounds), holder in zip(truths, ["in_bytecode", "in_one_call"]):
-        thread = name, "want (gil.py)_[p]"
+        thread = name, "contend.<locals>.want (gil.py)_[p]"
         runnable = time_in(found, *thread, "[runnable]")
         blocked = time_in(found, *thread) - runnable
-        blamed = time_in(found, *thread, woken_by=[f"[woken by {holder}]",
-                                                   "keep (gil.py)_[p]"])
+        blamed = time_in(found, *thread, woken_by=[
+            f"[woken by {holder}]", "contend.<locals>.keep (gil.py)_[p]"])
         print(f"{holder}: blamed for {blamed} of {blocked} us blocked")
         # The program cannot tell the two parts of a wait apart.
         assert is_within("  with runnable time", blamed + runnable, *bounds)
