@@ -148,9 +148,6 @@ void urs_reuse_finish(struct urs_reuse *reuse, struct urs_frame_list *frames,
 		struct urs_kept_frame *kept =
 			&stack->frames.items[stack->frames.count];
 
-		/* A step that may find its frame pointer popped is no plain one. */
-		if (reuse->steps.items[index].step.flags & URS_STEP_POPPED_FP)
-			break;
 		*kept = keep_frame(&frames->list.items[index],
 				   &reuse->steps.items[index],
 				   stack->frames.count ? kept - 1 : NULL);
