@@ -118,6 +118,8 @@ static __always_inline bool has_room(struct urs_run *run, u64 count)
 {
 	struct urs_walk_writer *writer = run->writer;
 
+	/* Only a recipe may put out words, and it has a writer. */
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference) */
 	if (likely(count <= (u64)(writer->room.end - writer->room.next)))
 		return true;
 	if (writer->open_name)
@@ -174,6 +176,7 @@ execute(struct urs_run *run, const struct uregsample_stack_op *op, s32 *loads)
 	case UREGSAMPLE_OP_COPY:
 		return copy(run, V(a) + offset, V(b));
 	case UREGSAMPLE_OP_NAME:
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): as above */
 		if (unlikely(run->writer->open_name))
 			urs_walk_end_name(run->writer, false);
 		return has_room(run, 1) &&

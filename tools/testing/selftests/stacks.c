@@ -245,7 +245,7 @@ TEST_F(device, client_narrows_a_window_while_the_mark_stays)
 	stack.top = stack.sp + 64 * KIB + 8;
 	EXPECT_EQ(-1, ioctl(session->fd, UREGSAMPLE_IOC_STACK_TOP, &stack));
 	stack.top = 0;
-	stack.sp = (uintptr_t)mark - 8;
+	stack.sp = window_on_stack(session, area, 32 * KIB)->start;
 	ASSERT_EQ(0, ioctl(session->fd, UREGSAMPLE_IOC_STACK_TOP, &stack));
 	EXPECT_EQ(64 * KIB, window_on_stack(session, area, 32 * KIB)->size);
 }

@@ -139,10 +139,14 @@ int urs_write_script(const struct urs_profile *profile,
 			(struct sort_entry){ profile->samples.items[i].time,
 					     i };
 	urs_vec_sort(&entries, compare_times);
-	urs_vec_for_each(entry, &entries)
-		if (!ferror_unlocked(out))
-			put_sample(&script,
-				   &profile->samples.items[entry->index]);
+	urs_vec_for_each(entry, &entries) {
+		const struct urs_profile_sample *sample =
+			&profile->samples.items[entry->index];
+
+		/* An event that weighs nothing at all has no measure. */
+		if (script.measures[sample->event] && !ferror_unlocked(out))
+			put_sample(&script, sample);
+	}
 	urs_vec_free(&entries);
 	urs_overloads_free(&script.overloads);
 	urs_vec_free(&measures.list);

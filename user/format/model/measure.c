@@ -126,6 +126,7 @@ void urs_measures_find(const struct urs_profile *profile,
 	for (size_t i = measures->list.count; i--;) {
 		choose_count_unit(&measures->list.items[i]);
 		if (!measures->list.items[i].samples &&
+		    !measures->list.items[i].lost_weight &&
 		    measures->list.count > 1)
 			urs_vec_remove(&measures->list, i, 1);
 	}

@@ -44,6 +44,11 @@ bool urs_code_is_start_up(const struct urs_analysis *analysis, u64 entry)
 		      instruction.flow == URS_FLOW_TAIL_CALL) &&
 		     urs_path_sp_change(&path, &change)))
 			return false;
+		/* With no frame, a call overwrites the only return address. */
+		if (instruction.flow == URS_FLOW_CALL && contains &&
+		    analysis->arch->link != URS_NO_REG &&
+		    urs_path_sp_change(&path, &change) && !change)
+			return true;
 		if (instruction.flow == URS_FLOW_CALL)
 			has_called = true;
 		else if (instruction.flow == URS_FLOW_JUMP && !has_called)
