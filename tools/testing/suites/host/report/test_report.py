@@ -222,6 +222,17 @@ def test_lost_samples_keep_their_weight_and_are_no_samples():
     assert stats()["events"][0]["samples"] == 30
 
 
+def test_an_event_whose_samples_were_all_lost_is_shown():
+    made = MadeProfile()
+    made.add("work", 30)
+    made.add("[lost]", weight=700, count=0, flags=LOST, comm="[lost]", pid=0,
+             event=CALLS)
+    made.save("uregsample.urs")
+    assert folded()["malloc;[lost];[lost]"] == 700
+    for name in FORMATS:
+        report("-f", name, "-o", "out")
+
+
 def test_unnamed_jit_code_is_named_after_its_process():
     made = MadeProfile()
     made.add([Frame("", JIT, "[jit]", start=1234)])
