@@ -32,9 +32,8 @@ static void add_mappings(struct round_writer *writer, const char *path, u32 pid)
 		struct urs_file_ref file;
 		bool is_code;
 
-		if (!urs_proc_parse_mapping(line, &file,
-					    &stored.change.map.offset,
-					    &is_code) ||
+		if (!urs_proc_parse_mapping(
+			    line, &file, &stored.change.map.offset, &is_code) ||
 		    !is_code)
 			continue;
 		snprintf(stored.path, sizeof(stored.path), "%s",

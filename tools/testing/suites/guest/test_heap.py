@@ -129,7 +129,7 @@ def test_leak_in_a_running_server():
             summary = recorder.communicate()[1]
         ask(server)
     assert "10 samples, 0 lost, 100.0% complete" in summary
-    assert re.search(r"the probes took at least [\d.]+% of the targets' CPU time",
+    assert re.search(r"probes took at least [\d.]+% of the targets' CPU time",
                      summary)
     [(stack, size)] = folded("--event", "live-bytes").items()
     assert stack.endswith(";main;serve") and size == 8 * MIB
