@@ -4,8 +4,9 @@
 #include <err.h>
 
 #include "suites/unit/lib/native_ring.h"
+#include "unwind/arch/arch.h"
 
-/* perf leaves out the red zone, which is sent here as wholly changed. */
+/* perf leaves this out. All that rules read there is a popped frame pointer. */
 #define RED_ZONE 128
 #define RING_SIZE (256 * KIB)
 #define CACHE_SIZE (2 * MIB)
@@ -66,11 +67,13 @@ static void put_stack(struct round_writer *writer, struct ring *ring,
 		{ sample->stack_start - RED_ZONE,
 		  sample->stack_start + sample->stack_size, sample->tid }
 	};
+	u64 fp = sample->regs.value[urs_arch_of(sample->regs.machine)->fp];
 	u8 *bytes;
 
 	writer->stack.count = 0;
 	bytes = urs_vec_extend(&writer->stack, RED_ZONE + sample->stack_size);
-	memset(bytes, (u8)(sample->time >> 20), RED_ZONE);
+	for (size_t at = 0; at < RED_ZONE; at += sizeof(fp))
+		memcpy(bytes + at, &fp, sizeof(fp));
 	memcpy(bytes + RED_ZONE, sample->stack, sample->stack_size);
 	window.bytes = bytes;
 	put(ring, record + 1, native_ring_write(ring->encoder, 0, &window, 1));
