@@ -61,6 +61,8 @@ def stacks(build: Path, path: Path) -> list[str]:
     """Every frame of every sample, without the lines that name the samples."""
     text = output([build / "uregsample", "report", "-i", path, "--no-inline",
                    "--format", "script"])
+    # A replayed window does not say that perf has cut it.
+    text = re.sub(r"\[truncated: .*", "[truncated]", text)
     return sorted(sample.partition("\n")[2] for sample in text.split("\n\n"))
 
 
