@@ -57,12 +57,18 @@ def cheapest(build: Path, rounds: Path) -> Any:
                key=lambda result: float(result["flushes"][-1][1]))
 
 
+def second_half(flushes: list[list[float]]) -> str:
+    """By then the symbol tables are loaded, and most rules are cached."""
+    (before, start), (samples, cpu) = flushes[len(flushes) // 2], flushes[-1]
+    return f"{(cpu - start) / (samples - before) * 1e6:.1f} in the second half"
+
+
 def stacks(build: Path, path: Path) -> list[str]:
     """Every frame of every sample, without the lines that name the samples."""
     text = output([build / "uregsample", "report", "-i", path, "--no-inline",
                    "--format", "script"])
-    # A replayed window does not say that perf has cut it.
-    text = re.sub(r"\[truncated: .*", "[truncated]", text)
+    # A replayed sample does not say why perf's lacks its stack, or a part.
+    text = re.sub(r"\n.*\[truncated: .*", "", text)
     return sorted(sample.partition("\n")[2] for sample in text.split("\n\n"))
 
 
@@ -99,7 +105,8 @@ def programs(build: Path) -> Iterator[Figure]:
         with tempfile.TemporaryDirectory() as folder:
             rounds = Path(folder, "rounds")
             write(build, rounds, path)
-            samples, cpu = cheapest(build, rounds)["flushes"][-1]
+            flushes = cheapest(build, rounds)["flushes"]
+            samples, cpu = flushes[-1]
             if stacks(build, rounds.with_suffix(".urs")) != stacks(build, path):
                 raise SystemExit(f"bench: {name}'s replay has other stacks")
             checked = check(build, rounds)
@@ -107,7 +114,8 @@ def programs(build: Path) -> Iterator[Figure]:
         ratios.append(perf.cpu / cpu)
         yield Figure(f"CPU a sample from ring to profile, {name}",
                      cpu / samples * 1e6, "us",
-                     beside=f"perf {perf.cpu / samples * 1e6:.0f} us: {beside}")
+                     beside=f"{second_half(flushes)}; "
+                     f"perf {perf.cpu / samples * 1e6:.0f} us: {beside}")
         yield checked
     yield Figure("  less than perf script --no-inline", geometric_mean(ratios),
                  "times", at_least=80)
