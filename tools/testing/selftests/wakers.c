@@ -290,9 +290,19 @@ TEST_F(device, min_block_takes_no_waker_of_a_short_wait)
 	EXPECT_LE(seen.waker_samples, long_ones);
 }
 
-TEST_F(device, stop_tells_of_a_thread_that_is_woken_and_has_not_run)
+/* It has to end: on PREEMPT_RT it starves the threads that STOP waits for. */
+static void hog_cpu_1(void *unused)
 {
 	const struct sched_param priority = { .sched_priority = 50 };
+
+	pin_to_cpu(1);
+	MUST(!sched_setscheduler(0, SCHED_FIFO, &priority));
+	for (uint64_t end = now_ns() + 1000 * MS; now_ns() < end;)
+		;
+}
+
+TEST_F(device, stop_tells_of_a_thread_that_is_woken_and_has_not_run)
+{
 	uint64_t before, after;
 	pid_t child, hog;
 	struct seen seen;
@@ -302,15 +312,14 @@ TEST_F(device, stop_tells_of_a_thread_that_is_woken_and_has_not_run)
 	child = start_reader();
 	pin_to_cpu(0);
 	BEGIN(WITH_WAKERS(0), ONE_PID(child));
-	hog = spinner_start(1);
-	ASSERT_EQ(0, sched_setscheduler(hog, SCHED_FIFO, &priority));
-	sleep_ms(20);
+	hog = child_start(hog_cpu_1, NULL);
+	sleep_ms(100);
 	before = now_ns();
 	MUST(write(ends[1], "", 1) == 1);
 	after = now_ns();
 	sleep_ms(20);
 	seen = read_all(&self->session, child);
-	child_kill(hog);
+	child_wait(hog);
 	EXPECT_EQ(1, seen.matched);
 	EXPECT_GE(seen.woken, before);
 	EXPECT_LE(seen.woken, after);
