@@ -59,6 +59,8 @@ TEST_F_TIMEOUT(device, pages_that_balancing_hides_are_read, 120)
 
 	if (access("/sys/devices/system/node/node1", F_OK))
 		SKIP(return, "it runs in a guest with two nodes");
+	if (access("/proc/sys/kernel/numa_balancing", F_OK))
+		SKIP(return, "this kernel has no NUMA balancing");
 	setting_set("/proc/sys/kernel/numa_balancing", 1);
 	ASSERT_EQ(0, session_open(&self->session));
 	ASSERT_EQ(0, session_configure(&self->session, CONFIG(ON_TRIGGER)));
