@@ -21,6 +21,8 @@ struct python_process {
 	struct urs_python_interpreter interpreter;
 	struct urs_python_merger merger;
 	struct urs_python_stack stack;
+	/* The loop is decoded at its first use. Until then this holds its file. */
+	struct urs_mapping code;
 
 	const struct urs_source_info *info;
 	struct urs_object *executable; /* or NULL */
@@ -71,8 +73,8 @@ static void *attach(const struct urs_runtime_process *process)
 	python->merger.layout = interpreter.layout;
 	python->merger.missing = urs_frame_name_new(&(struct urs_frame_name){
 		.language = URS_LANGUAGE_PYTHON, .file = "[python]" });
-	urs_python_eval_loop_find(process->mapping, interpreter.loop,
-				  &python->merger.loop);
+	python->code = *process->mapping;
+	urs_object_ref(python->code.object);
 	urs_python_names_get();
 	return python;
 }
@@ -85,6 +87,8 @@ static void detach(void *state)
 	urs_python_names_put();
 	urs_vec_free(&python->merger.loop.parts);
 	urs_frame_name_unref(python->merger.missing);
+	if (python->code.object)
+		urs_object_unref(python->code.object);
 	if (python->executable)
 		urs_object_unref(python->executable);
 	free(python);
@@ -115,6 +119,14 @@ static void install(struct python_process *python,
 	python->is_refused = true;
 }
 
+static void find_loop(struct python_process *python)
+{
+	urs_python_eval_loop_find(&python->code, python->interpreter.loop,
+				  &python->merger.loop);
+	urs_object_unref(python->code.object);
+	python->code.object = NULL;
+}
+
 static void rewrite(void *state, struct urs_runtime_sample *sample)
 {
 	const struct urs_recipe_walk *walk = &sample->record->sample.user.walk;
@@ -127,6 +139,8 @@ static void rewrite(void *state, struct urs_runtime_sample *sample)
 		install(python, sample->record);
 	if (!has_walk && python->is_refused)
 		return;
+	if (python->code.object)
+		find_loop(python);
 	urs_python_stack_read(&python->stack, python->interpreter.layout,
 			      has_walk ? walk : NULL);
 	if (!urs_python_merge(&python->merger, &python->stack, sample) &&
