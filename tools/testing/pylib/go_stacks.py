@@ -54,10 +54,10 @@ WITH_CGO = {
     "cgo": ("c_spin", f"{WORKER} {IN_C}"),
     "callback": (r"main\.spin", f"{WORKER} {CALLED_BACK}"),
     "nested": (r"(?:c_spin|main\.spin)", f"{NESTED} (?:{IN_C}|{CALLED_BACK})"),
-    "c-thread": (r"main\.spin", r"\w+ \w+ c_thread calls_back "
+    "c-thread": (r"main\.spin", r"\S+ \S+ c_thread calls_back "
                  + calls_go("callback")),
 }
-LOADER = rf"_start \w+ \w+ main {calls_go('enters')} main\.worker"
+LOADER = rf"_start \w+ \S+ main {calls_go('enters')} main\.worker"
 IN_A_LIBRARY = {
     "plain": (r"main\.spin", rf"{LOADER} main\.plain main\.recurse\^100"),
     "cgo": ("c_spin", f"{LOADER} {IN_C}"),

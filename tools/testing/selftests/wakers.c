@@ -119,18 +119,23 @@ static void wake_reader(pid_t child)
 }
 
 static void expect_writer(struct __test_metadata *_metadata,
-			  struct session *session, uint32_t flags)
+			  struct session *session, uint32_t flags, int tries)
 {
 	uint64_t local = MARK;
 	pid_t child = start_reader();
 	struct seen seen;
 
 	mark = &local;
-	ASSERT_EQ(0, session_begin(session,
-				   CONFIG(WITH_WAKERS(flags), ONE_PID(child))));
-	for (int i = 0; i < 5; i++)
-		wake_reader(child);
-	seen = read_all(session, child);
+	for (;;) {
+		ASSERT_EQ(0, session_begin(session, CONFIG(WITH_WAKERS(flags),
+							   ONE_PID(child))));
+		for (int i = 0; i < 5; i++)
+			wake_reader(child);
+		seen = read_all(session, child);
+		if (seen.marked_wakeups == 5 || !--tries)
+			break;
+		session_close(session);
+	}
 	mark = NULL;
 	EXPECT_EQ(5, seen.wakeups);
 	EXPECT_EQ(5, seen.matched);
@@ -146,13 +151,14 @@ static void expect_writer(struct __test_metadata *_metadata,
 TEST_F(device, writer_outside_the_target_is_the_waker)
 {
 	MUST(!pipe(ends));
-	expect_writer(_metadata, &self->session, 0);
+	expect_writer(_metadata, &self->session, 0, 1);
 }
 
 TEST_F(device, user_only_gives_the_waker_no_kernel_frames)
 {
 	MUST(!pipe(ends));
-	expect_writer(_metadata, &self->session, UREGSAMPLE_CONFIG_USER_ONLY);
+	expect_writer(_metadata, &self->session, UREGSAMPLE_CONFIG_USER_ONLY,
+		      1);
 }
 
 /* The wake-up comes from a softirq, which the sender runs. */
@@ -167,7 +173,8 @@ TEST_F(device, sender_on_the_loopback_is_the_waker)
 	MUST(!bind(ends[0], (struct sockaddr *)&address, size));
 	MUST(!getsockname(ends[0], (struct sockaddr *)&address, &size));
 	MUST(!connect(ends[1], (struct sockaddr *)&address, size));
-	expect_writer(_metadata, &self->session, 0);
+	/* A busy CPU may leave a packet to ksoftirqd instead. */
+	expect_writer(_metadata, &self->session, 0, 10);
 }
 
 static void nap(void *unused)

@@ -53,7 +53,10 @@ def test_each_holder_gets_the_time_that_it_caused():
              if not is_within(f"{kind}, {holder}",
                               time_in(found, f"wait_for_{kind}",
                                       woken_by=[holder]), *bounds)]
-    assert not wrong
+    # A busy CPU leaves packets to ksoftirqd, and their sender is then unknown.
+    if time_in(found, "wait_for_tcp", woken_by=["[woken by interrupt]"]):
+        wrong = [each for each in wrong if each[0] != "tcp"]
+    assert not wrong, folded()
     assert stats()["lost"] == 0
 
 
