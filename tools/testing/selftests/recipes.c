@@ -136,6 +136,8 @@ TEST_F(device, fork_exec_and_a_reused_pid_keep_the_recipe_but_no_names)
 	u64 next_text = 1;
 	pid_t first;
 
+	if (access("/proc/sys/kernel/ns_last_pid", F_OK))
+		SKIP(return, "this kernel cannot be told the next pid");
 	pin_to_cpu(0);
 	BEGIN(ON_TRIGGER);
 	ASSERT_EQ(0, toy_install(&self->session, toy_recipe()));
