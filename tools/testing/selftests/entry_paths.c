@@ -67,6 +67,9 @@ static void check_path(struct __test_metadata *_metadata,
 	unsigned int enough = self->loop.signals ? 3 * ENOUGH : ENOUGH;
 	struct regs_tally tally = {};
 
+	/* The emulated counter seldom overflows within a short system call. */
+	if (config.event == UREGSAMPLE_EVENT_HARDWARE && !stays_outside)
+		enough /= 10;
 	ASSERT_EQ(0, session_begin(session, config));
 	while ((stays_outside ? tally.samples : tally.in_syscall) < enough ||
 	       (is_busy && !tally.busy)) {
