@@ -273,23 +273,15 @@ void urs_builder_add_loss(struct urs_builder *builder,
 			  struct urs_profile *profile,
 			  const struct urs_loss_report *loss)
 {
-	u32 name = urs_strings_intern(&profile->strings, "[lost]");
-	const struct urs_file file = { .path = name };
-	const struct urs_function function = {
-		name, urs_table_intern(&profile->files, &file)
+	u32 label = urs_profile_add_label(profile, "[lost]", 0);
+	const struct urs_thread thread = {
+		.comm = urs_strings_intern(&profile->strings, "[lost]")
 	};
-	const struct urs_location location = {
-		.function = urs_table_intern(&profile->functions, &function)
-	};
-	const struct urs_node node = {
-		.location = urs_table_intern(&profile->locations, &location)
-	};
-	const struct urs_thread thread = { .comm = name };
 
 	*urs_vec_push(&profile->samples) = (struct urs_profile_sample){
 		.time = loss->time,
 		.weight = loss->lost.weight,
-		.stack = urs_table_intern(&profile->nodes, &node),
+		.stack = urs_profile_push_frame(profile, 0, label),
 		.thread = urs_table_intern(&profile->threads, &thread),
 		.cpu = loss->cpu,
 		.event = builder->events[loss->lost.event],

@@ -4,12 +4,6 @@
 #include <asm/unistd.h>
 #include <stdio.h>
 
-#ifdef __aarch64__
-#define OWN_MACHINE URS_MACHINE_ARM64
-#else
-#define OWN_MACHINE URS_MACHINE_X86_64
-#endif
-
 static const char *const names[] = {
 #include "syscall_table.h"
 };
@@ -19,7 +13,7 @@ u32 urs_intern_syscall(struct urs_strings *strings, enum urs_machine machine,
 {
 	char text[16];
 
-	if (machine == OWN_MACHINE && number < ARRAY_SIZE(names) &&
+	if (machine == URS_MACHINE_NATIVE && number < ARRAY_SIZE(names) &&
 	    names[number])
 		return urs_strings_intern(strings, names[number]);
 	snprintf(text, sizeof(text), "#%u", number);

@@ -94,10 +94,7 @@ static void replace_sample(struct urs_map *map, u64 key,
 			   struct urs_unwound_sample *sample)
 {
 	urs_unwound_sample_free(urs_map_get_pointer(map, key));
-	if (sample)
-		urs_map_set_pointer(map, key, sample);
-	else
-		urs_map_remove(map, key);
+	urs_map_set_pointer(map, key, sample);
 }
 
 static void free_samples(struct urs_map *map)

@@ -127,20 +127,6 @@ static void read_for_ever(void *unused)
 	MUST(read(ends[0], &byte, 1) == 1);
 }
 
-static void wait_until_reading(pid_t child)
-{
-	char path[64], text[16] = "";
-
-	snprintf(path, sizeof(path), "/proc/%d/syscall", child);
-	while (!strchr(text, ' ') || strtol(text, NULL, 10) != SYS_read) {
-		int fd = open(path, O_RDONLY);
-
-		MUST(read(fd, text, sizeof(text) - 1) > 0);
-		close(fd);
-		sleep_ms(1);
-	}
-}
-
 static void expect_sleeper(struct __test_metadata *_metadata,
 			   struct session *session, uint64_t min_block_ns)
 {
@@ -150,7 +136,7 @@ static void expect_sleeper(struct __test_metadata *_metadata,
 
 	mark = &local;
 	child = child_start(read_for_ever, NULL);
-	wait_until_reading(child);
+	wait_until_blocked(child, SYS_read);
 	ASSERT_EQ(0, session_open(session));
 	ASSERT_EQ(0, session_configure(session,
 				       CONFIG(WAITS_ONLY, ONE_PID(child),
@@ -186,7 +172,7 @@ TEST_F(device, sleeper_behind_a_real_time_task_counts)
 	pin_to_cpu(1);
 	child = child_start(read_for_ever, NULL);
 	pin_to_cpu(0);
-	wait_until_reading(child);
+	wait_until_blocked(child, SYS_read);
 	ASSERT_EQ(0, session_open(&self->session));
 	ASSERT_EQ(0, session_configure(&self->session,
 				       CONFIG(WAITS_ONLY, ONE_PID(child))));
@@ -272,7 +258,7 @@ static void expect_wake_time(struct __test_metadata *_metadata,
 	pin_to_cpu(0);
 	MUST(!pipe(ends));
 	child = child_start(read_one_byte, ends);
-	wait_until_reading(child);
+	wait_until_blocked(child, SYS_read);
 	ASSERT_EQ(0,
 		  session_begin(session, CONFIG(WAITS_ONLY, ONE_PID(child),
 						.min_block_ns = min_block_ns)));

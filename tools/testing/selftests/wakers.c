@@ -85,21 +85,6 @@ static void read_to_the_end(void *unused)
 		++*bytes_read;
 }
 
-/* The file names no system call until the task is off its CPU. */
-static void wait_until_blocked(pid_t child, int syscall)
-{
-	char path[64], text[16] = "";
-
-	snprintf(path, sizeof(path), "/proc/%d/syscall", child);
-	while (!strchr(text, ' ') || strtol(text, NULL, 10) != syscall) {
-		int fd = open(path, O_RDONLY);
-
-		sleep_ms(1);
-		MUST(read(fd, text, sizeof(text) - 1) > 0);
-		close(fd);
-	}
-}
-
 static pid_t start_reader(void)
 {
 	pid_t child;
@@ -208,25 +193,33 @@ TEST_F(device, timer_shows_nothing_of_the_task_that_it_interrupts)
 	EXPECT_GT(waker->chain[UREGSAMPLE_CONTEXT_KERNEL], 2);
 }
 
+/* The children are older than the mark, so it shows only in our own wake-ups. */
+static struct seen wake_all(struct session *session, const pid_t *children)
+{
+	uint64_t local = MARK;
+	struct seen seen;
+
+	mark = &local;
+	MUST(!session_begin(session,
+			    CONFIG(WITH_WAKERS(0), .pids = (uintptr_t)children,
+				   .pid_count = SLEEPERS)));
+	close(ends[1]);
+	for (int i = 0; i < SLEEPERS; i++)
+		child_wait(children[i]);
+	seen = read_all(session, children[0]);
+	mark = NULL;
+	return seen;
+}
+
 TEST_F(device, wake_up_all_shares_a_sample)
 {
 	pid_t children[SLEEPERS];
-	uint64_t local = 0;
 	struct seen seen;
 
 	MUST(!pipe(ends));
 	for (int i = 0; i < SLEEPERS; i++)
 		children[i] = start_reader();
-	/* Only now, as the children may wake each other. */
-	mark = &local;
-	*mark = MARK;
-	BEGIN(WITH_WAKERS(0), .pids = (uintptr_t)children,
-	      .pid_count = SLEEPERS);
-	close(ends[1]);
-	for (int i = 0; i < SLEEPERS; i++)
-		child_wait(children[i]);
-	seen = read_all(&self->session, children[0]);
-	mark = NULL;
+	seen = wake_all(&self->session, children);
 	EXPECT_GE(seen.matched, 1);
 	EXPECT_GE(seen.marked_wakeups, SLEEPERS);
 	/* On PREEMPT_RT interrupts are on between two wake-ups. */
@@ -256,7 +249,6 @@ static void epoll_for_the_end(void *unused)
 TEST_F(device, unlike_waiters_share_a_sample)
 {
 	pid_t children[SLEEPERS];
-	uint64_t local = 0;
 	struct seen seen;
 
 	MUST(!pipe(ends));
@@ -266,16 +258,7 @@ TEST_F(device, unlike_waiters_share_a_sample)
 		wait_until_blocked(children[i],
 				   i % 2 ? SYS_ppoll : SYS_epoll_pwait);
 	}
-	/* Only now, as the children may wake each other. */
-	mark = &local;
-	*mark = MARK;
-	BEGIN(WITH_WAKERS(0), .pids = (uintptr_t)children,
-	      .pid_count = SLEEPERS);
-	close(ends[1]);
-	for (int i = 0; i < SLEEPERS; i++)
-		child_wait(children[i]);
-	seen = read_all(&self->session, children[0]);
-	mark = NULL;
+	seen = wake_all(&self->session, children);
 	EXPECT_GE(seen.marked_wakeups, SLEEPERS);
 	EXPECT_GT(seen.last.record.chain[UREGSAMPLE_CONTEXT_KERNEL], 2);
 	if (access("/sys/kernel/realtime", F_OK))

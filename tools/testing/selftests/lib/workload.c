@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -127,6 +128,21 @@ pid_t child_hold(void (*body)(void *), void *argument)
 void child_release(pid_t child)
 {
 	MUST(!kill(child, SIGCONT));
+}
+
+/* The file names no system call until the task is off its CPU. */
+void wait_until_blocked(pid_t child, int syscall)
+{
+	char path[64], text[16] = "";
+
+	snprintf(path, sizeof(path), "/proc/%d/syscall", child);
+	while (!strchr(text, ' ') || strtol(text, NULL, 10) != syscall) {
+		int fd = open(path, O_RDONLY);
+
+		sleep_ms(1);
+		MUST(read(fd, text, sizeof(text) - 1) > 0);
+		close(fd);
+	}
 }
 
 int child_wait(pid_t child)

@@ -38,6 +38,8 @@ pid_t child_hold(void (*body)(void *), void *argument);
 void child_release(pid_t child);
 /* Returns the exit status, or 128 + the signal. */
 int child_wait(pid_t child);
+/* Returns once the child is off its CPU, in this system call. */
+void wait_until_blocked(pid_t child, int syscall);
 void child_kill(pid_t child);
 /* A child that spins for ever in user mode, on @cpu or, for -1, anywhere. */
 pid_t spinner_start(int cpu);
