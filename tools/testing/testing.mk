@@ -111,7 +111,7 @@ test-all-programs:
 	@tools/scripts/install-packages build libraries vm test test-slow
 	@$(MAKE) -s programs test-programs unit-tests >/dev/null
 test-all-guests: test-all-programs
-	@URS_SLOW=1 $(RUN_TESTS) --kernel 5.10 matrix asan-guest system
+	@URS_SLOW=1 $(RUN_TESTS) --kernel 5.10 system asan-guest matrix
 test-all-host: test-all-programs
 	@URS_SLOW=1 $(RUN_TESTS) unit native
 test-install:

@@ -43,8 +43,9 @@ def test_only_a_leafs_inlined_methods_are_guesses():
     """They are taken from the next safepoint. A caller is at one."""
     with started(shapes_command(["calls"], 400)) as jvm:
         record_running(jvm, *QUICK)
-    trees = [re.findall(r"Shapes\.(?:tree|tiny)([^;]*)", stack)
-             for stack in folded() if stack.endswith("_[i]") and
+    method = r"Shapes\.(?:tree|tiny)([^;]*)"
+    trees = [re.findall(method, stack) for stack in folded()
+             if re.search(method + r"_\[i\]$", stack) and
              "call_stub_[j]" in stack]
     assert trees and all("_[g]" in marks[-1] for marks in trees)
     assert any("_[i]" in mark and "_[g]" not in mark
