@@ -101,7 +101,8 @@ def test_profiles_wait_in_memory_until_they_can_be_written(busy):
         running.folder.touch()
         running.wait_metric("uregsample_unwritten_profiles", 3)
         os.kill(busy, signal.SIGSTOP)
-        running.wait_metric("uregsample_unwritten_profiles", 6)
+        unwritten = running.metrics()["uregsample_unwritten_profiles"]
+        running.wait_metric("uregsample_unwritten_profiles", unwritten + 3)
         counted = running.metrics()["uregsample_samples_total"]
         assert running.reload(directory="better") == "reloaded"
     assert "are lost" not in running.log

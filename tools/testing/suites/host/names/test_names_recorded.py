@@ -13,7 +13,9 @@ from naming import address_of, build, build_id_of, symbolizer, waiting
 from urstest import UREGSAMPLE, run
 
 pytestmark = pytest.mark.perf
-RECORD = [UREGSAMPLE, "record", "--source", "perf", "-o"]
+# Lazy binding would make the dynamic loader a callee of our functions.
+RECORD = ["env", "LD_BIND_NOW=1", UREGSAMPLE, "record", "--source", "perf",
+          "-o"]
 BOOKKEEPING = r"announce|clock|_\[k\]|vdso|@plt"
 
 
@@ -22,9 +24,10 @@ def report(*words):
 
 
 def stacks_of(*words):
-    """Samples by the user frames below main."""
+    """Samples by the user frames below main, unless taken in the C library."""
     stacks = Counter()
-    for line in report("--format", "folded", *words).splitlines():
+    for line in report("--format", "folded", "--exclude", "dsos=libc.so.6",
+                       *words).splitlines():
         stack, count = line.rsplit(" ", 1)
         found = re.search(r";main(?:_\[g\])?;(.*)", stack)
         if found and not re.search(BOOKKEEPING, found[1]):

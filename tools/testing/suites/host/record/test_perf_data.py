@@ -18,7 +18,8 @@ from urstest import DUMP, UREGSAMPLE, program, run, spawn
 
 pytestmark = pytest.mark.perf
 
-DWARF = ["--call-graph", "dwarf,16384"]
+# At this size perf's ring holds a whole run, however long perf waits for a CPU.
+DWARF = ["--call-graph", "dwarf,4096"]
 FORKS = [program("lifetime"), "fork"]
 
 
@@ -67,7 +68,8 @@ def test_event_is_chosen_without_its_modifiers(plain):
 
 
 @pytest.mark.parametrize("options", [
-    ["-z"], ["-z", "-m", "16"], ["--buildid-mmap"], ["-s", "-d", "-W", "-I"],
+    ["-z"], ["-z", "-m", "16", "--call-graph", "dwarf,16384"],
+    ["--buildid-mmap"], ["-s", "-d", "-W", "-I"],
     ["-k", "monotonic", "--sample-cpu", "--sample-identifier"]])
 def test_ways_of_recording(options):
     perf_record(*DWARF, *options, *FORKS)
@@ -200,8 +202,7 @@ def test_kernel_has_names_when_perf_describes_it_last(option):
     ["--overwrite"], ["--overwrite", "-o", "-"], ["--threads"],
     ["--threads", "-z"]])
 def test_records_in_another_order(options):
-    output = perf_record("--call-graph", "dwarf,4096", "-m", 256, *options,
-                         *FORKS, text=False).stdout
+    output = perf_record(*DWARF, "-m", 256, *options, *FORKS, text=False).stdout
     if output:
         Path("perf.data").write_bytes(output)
     assert_callers(CALLERS["fork"], "-i", "perf.data")

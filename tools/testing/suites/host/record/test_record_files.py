@@ -173,6 +173,7 @@ def test_hint_for_too_few_descriptors():
 
 
 def test_unknown_register_is_answered_with_known_ones():
-    dump = [DUMP, "--source", "perf", "-n", 1, "--user-regs"]
+    # An NMI in the kernel gives only some of the user registers.
+    dump = [DUMP, "--source", "perf", "--user-only", "-n", 1, "--user-regs"]
     names = run(*dump, "nothing", status=2).stderr.split("only")[1].split()
     assert f" {names[1]} " in run(*dump, names[1], "--", *spinning()).stdout

@@ -58,7 +58,8 @@ def test_inlined_functions_and_lines(build):
     path = program(f"stacks/go/{build}")
     run(UREGSAMPLE, "record", "--source", "perf", "--", path, "inlined", 60)
     script = run(UREGSAMPLE, "report", "--format", "script").stdout
-    call = re.search(r"main\.spin\+.*\n\s+(\w+) ", script)[1]
+    # A sample in a signal handler is cut at the function that it interrupted.
+    call = re.search(r"main\.spin\+.*\n\s+(\w+) (?!\[truncated)", script)[1]
     with symbolizer() as asked:
         names = asked.names(path, offset_of(path, int(call, 16)))
     source = SOURCE / "tools/testing/programs/stacks/go/main.go"
