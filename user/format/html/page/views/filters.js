@@ -50,7 +50,10 @@ function chip(kind, name, remove) {
  * @param {import("../model/transforms.js").TransformKind} kind
  */
 function subjectName({ name, library, flags }, kind) {
-	if (kind === "language") return LANGUAGES.find(([flag]) => flags & flag)?.[1] ?? "";
+	if (kind === "language") {
+		const language = LANGUAGES.find(([flag]) => flags & flag);
+		return language ? language[1] : "";
+	}
 	return kind === "library" ? library : name;
 }
 
