@@ -19,12 +19,13 @@ static void bucket_refill(struct urs_bucket *bucket, u64 now)
 	bucket->time = now;
 }
 
-static bool bucket_is_full(struct urs_bucket *bucket, u64 now)
+/* Whether the bucket lacks no more than @ns nanoseconds of refill. */
+static bool bucket_is_full(struct urs_bucket *bucket, u64 now, s64 ns)
 {
 	if (!bucket)
 		return true;
 	bucket_refill(bucket, now);
-	return !bucket->spent;
+	return bucket->spent <= ns * bucket->refill;
 }
 
 /* Returns by how many nanoseconds of refill the bucket is overdrawn, or 0. */
@@ -100,10 +101,12 @@ static void try_to_recover(struct urs_governor *governor, u64 now)
 	u64 quiet = now - governor->changed;
 	/* One step at a time, unless the events themselves have paused. */
 	u32 steps = now - governor->rate.time > URS_BURST_NS ? 31 : 1;
+	/* Events recover first, or waits would take all time that comes free. */
+	s64 slack = governor->is_for_waits ? 0 : URS_BURST_NS / 2;
 
-	if (!bucket_is_full(&governor->rate, now) || quiet < RECOVERY_NS ||
-	    !bucket_is_full(governor->session_time, now) ||
-	    !bucket_is_full(governor->machine_time, now))
+	if (!bucket_is_full(&governor->rate, now, 0) || quiet < RECOVERY_NS ||
+	    !bucket_is_full(governor->session_time, now, slack) ||
+	    !bucket_is_full(governor->machine_time, now, slack))
 		return;
 	set_divisor(governor, max_t(u32, governor->divisor >> steps, 1), now, 0,
 		    UREGSAMPLE_RATE_RECOVERED);
@@ -166,19 +169,19 @@ u32 urs_governor_admit_wait(struct urs_governor *governor, u64 now,
 }
 
 /*
- * For waits, the divisor is also the length from which all are kept, so it must
- * not rise further than needed. An overdraft that shrinks needs no lower rate. And
- * each thread ends about one such wait in that time, so a burst of them can pass.
+ * An overdraft that shrinks needs no lower rate. For waits, the divisor is also the
+ * length from which all are kept, so it must not rise further than needed. Each
+ * thread ends about one such wait in that time, so a burst of them can pass.
  */
 static bool must_double(const struct urs_governor *governor, u64 now,
 			s64 overdraft)
 {
 	u64 step = max_t(u64, governor->divisor * MICROSECOND_NS, MIN_STEP_NS);
 
-	if (!overdraft || governor->divisor >= MAX_DIVISOR)
+	if (overdraft <= governor->overdraft ||
+	    governor->divisor >= MAX_DIVISOR)
 		return false;
-	return !governor->is_for_waits || (overdraft > governor->overdraft &&
-					   now - governor->changed >= step);
+	return !governor->is_for_waits || now - governor->changed >= step;
 }
 
 void urs_governor_charge(struct urs_governor *governor, u64 start, u64 end)

@@ -170,6 +170,35 @@ TEST(long_waits_of_very_many_threads_keep_to_the_rate)
 	EXPECT_LT(run.weight, seconds * threads * NSEC_PER_SEC / 100 * 102);
 }
 
+/* The waits alone would take four times the budget, and the events a tenth. */
+TEST(waits_leave_time_for_the_events)
+{
+	const u64 length = 16 * NSEC_PER_MSEC, cost = 50 * NSEC_PER_USEC;
+	u64 events = 0, samples = 0, next_event = 0;
+	struct urs_governor timer;
+	struct run run;
+
+	begin(&run, 20000, 250);
+	run.governor.is_for_waits = true;
+	urs_governor_init(&timer, 20000, &run.time, NULL);
+	for (; run.now < 31 * NSEC_PER_SEC; run.now += 10 * NSEC_PER_USEC) {
+		u64 period = WEIGHT;
+
+		end_wait(&run, length, cost);
+		if (run.now < next_event)
+			continue;
+		next_event = run.now + 2 * NSEC_PER_MSEC;
+		events++;
+		if (!urs_governor_admit(&timer, run.now, &period))
+			continue;
+		urs_governor_charge(&timer, run.now, run.now + cost);
+		run.now += cost;
+		samples++;
+	}
+	EXPECT_GT(samples, events / 2);
+	EXPECT_LE((samples + run.samples) * cost, 31 * NSEC_PER_SEC / 4);
+}
+
 TEST(ring_divisor_thins_until_it_is_lifted)
 {
 	struct run run;
