@@ -70,6 +70,7 @@ static void find_characters(struct urs_stack_program *p,
 		urs_op_label(p, &other);
 	}
 	urs_op_label(p, &done);
+	limit_size(p, URS_PYTHON_STRING_MAX);
 }
 
 static void copy_string(struct urs_stack_program *p,
@@ -80,7 +81,6 @@ static void copy_string(struct urs_stack_program *p,
 
 	urs_op_load(p, OBJECT, CODE, member, failed);
 	find_characters(p, layout, failed);
-	limit_size(p, URS_PYTHON_STRING_MAX);
 	/* An instance of a subclass of str has its characters elsewhere. */
 	urs_op_and(p, A, STATE, layout->string_compact_bit);
 	urs_op_equal(p, A, ZERO, &compact);

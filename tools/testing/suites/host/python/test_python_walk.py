@@ -86,6 +86,20 @@ def test_stack_that_is_too_deep_is_marked_and_keeps_its_leaf():
     assert set(frames) == {Frame("down", "<string>", 4)}
 
 
+def test_long_names_do_not_use_up_the_steps():
+    _, [(end, stack)] = trace(DEBIAN, "-c", """if True:
+        import signal
+        def odd(n):
+            return even(n - 1) if n else signal.raise_signal(signal.SIGURG)
+        def even(n):
+            return odd(n - 1)
+        for each in odd, even:
+            each.__code__ = each.__code__.replace(
+                co_qualname=each.__name__.ljust(32000, "x"))
+        odd(200)""")
+    assert (end, len(python_frames(stack))) == ("root", 202)
+
+
 def patched(python, symbol, offset, value):
     """A copy of the interpreter, with another word in one of its variables."""
     data = bytearray(python.read_bytes())
