@@ -78,7 +78,7 @@ void in_null_fiber(void)
 FRAME void calls_cipher(void)
 {
 	do
-		red_zone_spin(200000);
+		red_zone_spin(4000000);
 	while (is_time_left());
 }
 
