@@ -51,7 +51,9 @@ MORE_RECORDINGS = [
     f"{FAULTS} -F 2000 --aio -m 8 --switch-events --namespaces",
     f"{FAULTS} -F 2000 -k monotonic -W -I --user-regs=ip,sp --buildid-mmap",
     f"{FAULTS} -F 2000 --all-cgroups --running-time -R",
-    f"-e page-faults/overwrite/u {CLOCK}",
+    # The first event's ring gets the mappings. From one that is overwritten
+    # they come last, and perf report then leaves the early samples unnamed.
+    f"{CLOCK} -e page-faults/overwrite/u",
     "-e page-faults/call-graph=fp/u -e cpu-clock/call-graph=dwarf/u",
     "-e {page-faults,cpu-clock,minor-faults}:uS -F 2000 -g -z",
     "-e {cpu-clock,page-faults}:uS --overwrite",
