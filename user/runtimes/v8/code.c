@@ -346,7 +346,6 @@ static void insert(struct urs_v8_codes *codes, struct urs_v8_code *code)
 	for (; end < codes->machine_code.count &&
 	       all[end]->instructions.start < code->instructions.end;
 	     end++) {
-		code->replaces_other = true;
 		codes->memory -= memory_of(all[end]);
 		free_code(all[end]);
 	}

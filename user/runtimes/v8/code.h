@@ -36,7 +36,6 @@ struct urs_v8_code {
 	/* It is known to have been at its address between these times. */
 	u64 since;
 	u64 until;
-	bool replaces_other; /* that was seen at its address */
 };
 
 /* The code that has been read. Set @heap, and zero the rest. */

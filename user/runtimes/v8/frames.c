@@ -6,8 +6,8 @@
  * - the same code was at that address both before and after the sample; or
  * - a second word of the frame leads to the same function. That is its closure,
  *   which is soon overwritten if it is short-lived, its feedback vector, or for
- *   baseline code its bytecode. This does not do for optimized code that has
- *   replaced other code, which may have been the same function's.
+ *   baseline code its bytecode. This does not do for optimized code, which may
+ *   have replaced code of the same function that had inlined other ones.
  */
 #include "runtimes/v8/frames.h"
 
@@ -187,7 +187,6 @@ static struct urs_v8_code *find_machine_code(struct naming *naming)
 	struct urs_v8_code *code = urs_v8_known_code(codes, address);
 	const struct urs_mapping *mapping =
 		&naming->sample->space->mappings[naming->native->mapping];
-	u64 closure = naming->frame->slots[URS_V8_CLOSURE];
 
 	/* The garbage collector may have been at work when it was first read. */
 	if (code && code->is_incomplete && !naming->heap->error &&
@@ -197,10 +196,6 @@ static struct urs_v8_code *find_machine_code(struct naming *naming)
 		code = urs_v8_read_code(codes, address, mapping->start);
 	if (code && code->bytecode)
 		complete_baseline(naming, code);
-	else if (code && code->function && !naming->is_proved &&
-		 !code->replaces_other &&
-		 shared_of_closure(naming->heap, closure) == code->shared)
-		prove_by_frame(naming, code);
 	return code;
 }
 

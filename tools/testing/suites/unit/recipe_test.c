@@ -290,7 +290,7 @@ TEST_F(recipe, bad_operations_are_refused)
 	unsigned int index;
 
 	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
-		EXPECT_TRUE(urs_program_check(&bad[i], 1, true, &index));
+		EXPECT_NE(NULL, urs_program_check(&bad[i], 1, true, &index));
 }
 
 TEST_F(recipe, decoder_refuses_malformed_output)

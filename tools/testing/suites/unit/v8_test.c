@@ -52,6 +52,7 @@ static bool is_guessed_at(u64 time)
 TEST(a_closure_does_not_prove_which_of_its_compilations_ran)
 {
 	made_v8_init(&v8, URS_MACHINE_X86_64);
+	EXPECT_TRUE(is_guessed_at(urs_host_now()));
 	EXPECT_FALSE(is_guessed_at(urs_host_now()));
 	/* Only the id of the optimization tells the new code from the old. */
 	v8.objects[V8_DEOPT_DATA][7] = 1ULL << 32;
