@@ -9,6 +9,14 @@
 
 #define READ_STEP (16 * KIB)
 
+int urs_reopen(int path_fd)
+{
+	char link[32];
+
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", path_fd);
+	return open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
 int urs_write_all(int fd, const void *bytes, size_t size)
 {
 	for (size_t done = 0; done < size;) {

@@ -24,6 +24,12 @@ static inline void urs_fclose_indirect(FILE **file)
 #define urs_autoclose __attribute__((unused)) __cleanup(urs_close_indirect)
 #define urs_autofclose __cleanup(urs_fclose_indirect)
 
+/*
+ * Opens for reading the file that an O_PATH descriptor names, wherever its path
+ * leads by now. Returns as open() does.
+ */
+int urs_reopen(int path_fd);
+
 /* These two set no error message, since only the caller knows the file's name. */
 int urs_write_all(int fd, const void *bytes, size_t size);
 /* Returns how many bytes it read: fewer than @size only at the end. */

@@ -74,15 +74,13 @@ static int insert(struct urs_allocators *allocators,
 {
 	urs_autoclose int path_fd = find_original(file);
 	urs_autoclose int fd = -1;
-	urs_autofree char *link = NULL;
 	struct stat status;
 
 	if (path_fd < 0 || fstat(path_fd, &status))
 		return urs_fail_errno("open");
 	if (!S_ISREG(status.st_mode) || (size_t)status.st_size != image->size)
 		return urs_fail(-ESTALE, "the file has changed");
-	link = urs_format("/proc/self/fd/%d", path_fd);
-	fd = open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	fd = urs_reopen(path_fd);
 	if (fd < 0)
 		return urs_fail_errno("open");
 	if (!has_same_code(fd, image, probes))

@@ -67,14 +67,13 @@ static size_t count_lines(const char *text, size_t size)
 static int open_regular(const char *path, struct stat *status)
 {
 	urs_autoclose int handle = open(path, O_PATH | O_CLOEXEC);
-	urs_autofree char *link = urs_format("/proc/self/fd/%d", handle);
 	int fd;
 
 	if (handle < 0 || fstat(handle, status))
 		return urs_fail_errno("it could not be opened");
 	if (!S_ISREG(status->st_mode))
 		return urs_fail(-EINVAL, "it is not a regular file");
-	fd = open(link, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	fd = urs_reopen(handle);
 	return fd < 0 ? urs_fail_errno("it could not be opened") : fd;
 }
 

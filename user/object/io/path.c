@@ -99,12 +99,9 @@ static dev_t device_of(int path_fd)
 	return makedev(status.stx_dev_major, status.stx_dev_minor);
 }
 
-/* Opens through the descriptor, since the path may lead elsewhere by now. */
 static int reopen(const struct request *request)
 {
-	urs_autofree char *link =
-		urs_format("/proc/self/fd/%d", request->path_fd);
-	int fd = open(link, READ_FLAGS);
+	int fd = urs_reopen(request->path_fd);
 
 	if (fd < 0 && errno == ENOENT && request->root < 0 && request->path)
 		fd = open(request->path, READ_FLAGS); /* there is no /proc */
