@@ -3,6 +3,7 @@
 
 import json
 import os
+import platform
 import re
 import shutil
 from pathlib import Path
@@ -21,6 +22,7 @@ from urstest import DUMP, UREGSAMPLE, program, run, wait_for
 
 AT_REST = workloads.HERE / "threads_at_rest.py"
 CHECKPOINT = ["--at", "libc.so.6:raise"]
+CLOCK_NANOSLEEP = {"x86_64": "230", "aarch64": "115"}
 COMPRESSING = (r"work \(threads_at_rest.py\)_\[p\];"
                r"compress \(threads_at_rest.py\)_\[p\];[^(]*;deflate")
 
@@ -63,8 +65,9 @@ def test_samples_of_short_calls_are_possible(package):
 
 
 def is_asleep(pid):
-    return "nanosleep" in Path(f"/proc/{pid}/wchan").read_text() or \
-        "schedule" in Path(f"/proc/{pid}/wchan").read_text()
+    """Not by wchan, which is always 0 with the ORC unwinder before 5.16."""
+    call = Path(f"/proc/{pid}/syscall").read_text().split()[0]
+    return call == CLOCK_NANOSLEEP[platform.machine()]
 
 
 def test_running_process_with_threads_that_have_released_the_gil():
