@@ -114,6 +114,22 @@ static void set_switching_row(const struct urs_go_table *table,
 	}
 }
 
+/*
+ * Assembly may grow its frame after it has saved the link register, which is
+ * then no longer at the stack pointer. The table has only the frame's size.
+ */
+static void find_saved_link(const struct urs_go_table *table,
+			    const struct urs_go_function *function, u64 ip,
+			    bool is_return, struct urs_row *row)
+{
+	struct urs_row analyzed;
+
+	analyze(table, function, ip, is_return, &analyzed);
+	if (is_sp_based(table->arch, &analyzed) &&
+	    analyzed.cfa.value == row->cfa.value)
+		*row = analyzed;
+}
+
 static bool is_root(const struct urs_go_function *function)
 {
 	/* sigtramp is outermost for Go, but the kernel's signal frame lies above. */
@@ -146,6 +162,9 @@ bool urs_go_find_row(const struct urs_go_table *table, u64 ip, bool is_return,
 		if (urs_go_is_named(&function, "asyncPreempt") ||
 		    urs_go_is_named(&function, "sigpanic"))
 			set_faked_call(table->arch, size, row);
+		else if (size && (function.flags & URS_GO_ASSEMBLY) &&
+			 table->arch->link != URS_NO_REG)
+			find_saved_link(table, &function, ip, is_return, row);
 	}
 	return true;
 }

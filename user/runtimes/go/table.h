@@ -31,6 +31,7 @@ struct urs_go_table {
 enum urs_go_function_flags {
 	URS_GO_OUTERMOST = 1 << 0,
 	URS_GO_WRITES_SP = 1 << 1,
+	URS_GO_ASSEMBLY = 1 << 2,
 };
 
 struct urs_go_function {
