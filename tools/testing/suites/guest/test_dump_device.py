@@ -80,7 +80,8 @@ def test_loss_is_reported_in_the_stream(busy):
                stdout=subprocess.PIPE) as reader:
         reader.stdout.readline()
         reader.send_signal(signal.SIGSTOP)
-        run(*spinning(ms=300))
+        # The ring's last samples come at a 64th of the rate.
+        run(*spinning(ms=3000))
         reader.send_signal(signal.SIGCONT)
         lost = next(record for record in map(json.loads, reader.stdout)
                     if record["type"] == "lost")

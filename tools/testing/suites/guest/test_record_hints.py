@@ -40,7 +40,7 @@ def test_dead_file_server_costs_no_samples():
                 stdin=subprocess.PIPE) as remote,
           spawn("sh", "-c", 'read go; exec "$@"', "sh", *RECORD, *QUICK, "-p",
                 f"{local.pid},{remote.pid}", "--no-deltas", "-F", 250,
-                "--stack-size", "4k", "--buffer-size", ring,
+                "--stack-size", "4k", "--buffer-size", ring, "-e", "cpu-clock",
                 stdin=subprocess.PIPE) as recorder):
         with fuse_server.mounted(
                 "mnt", program("lifetime").read_bytes()) as silent:
