@@ -42,6 +42,7 @@ struct result {
 	struct regs_tally tally;
 	unsigned int interrupts_off; /* of those in the kernel */
 	unsigned int bad_chains;
+	unsigned int switched;
 };
 
 FIXTURE(nmi)
@@ -125,6 +126,7 @@ static void judge(struct result *result, const struct known_loop *loop,
 	const uint64_t *interrupted = sample->interrupted.value;
 
 	regs_tally_add(&result->tally, loop, sample, marker_of(sample));
+	result->switched += sample->record.user == UREGSAMPLE_USER_SWITCHED;
 	if (!(sample->record.flags & UREGSAMPLE_SAMPLE_KERNEL))
 		return;
 	result->interrupts_off +=
@@ -228,6 +230,7 @@ TEST_F_TIMEOUT(nmi, registers_are_true, TIMEOUT_SECONDS)
 		regs_tally_sum(&total, &result.tally);
 		interrupts_off += result.interrupts_off;
 		EXPECT_EQ(0, result.bad_chains);
+		EXPECT_EQ(result.switched, result.tally.absent);
 		if (!self->loops[i].signals)
 			EXPECT_EQ(0, result.tally.busy);
 	}
@@ -237,8 +240,13 @@ TEST_F_TIMEOUT(nmi, registers_are_true, TIMEOUT_SECONDS)
 
 	EXPECT_EQ(0, total.wrong);
 	EXPECT_EQ(0, total.incomplete);
-	/* A short run varies by chance. The long one holds the sum to 0.1%. */
-	EXPECT_LE(total.absent, total.kernel / 50);
+	/*
+	 * A short run varies by chance. The long one holds the sum to 0.1%.
+	 * Single steps slow all but the tick, so task switches take a larger
+	 * share, above all on PREEMPT_RT, which runs its timers in a thread.
+	 */
+	EXPECT_LE(total.absent,
+		  total.kernel / (variant->single_steps ? 10 : 50));
 	EXPECT_GT(interrupts_off, total.kernel / 10);
 }
 
