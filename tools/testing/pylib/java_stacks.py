@@ -20,7 +20,9 @@ LINES = (SOURCE / "tools/testing/programs/java/Shapes.java"
          ).read_text().splitlines()
 # perf copies no more. The module's default is enough.
 WHOLE_STACKS = [] if IN_GUEST else ["--stack-size", 65000]
-ROOT = (r"[^;]+;(_*clone3?|thread_start);start_thread;.*"
+# Without libc's debug file, a thread's first two functions have no names.
+ROOT = (r"[^;]+;((_*clone3?|thread_start);start_thread;|"
+        r"(\[libc\.so\.6\];){2}thread_native_entry;).*"
         r"JavaCalls::call_helper;call_stub;Shapes\$Worker\.run")
 
 # What each shape must be seen to call. Marks such as _[j] are left out.

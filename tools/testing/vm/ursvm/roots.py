@@ -23,6 +23,10 @@ def unpacked(suite: str, arch: Arch, packages: Sequence[str]) -> Path:
         archive.unpack(archive.closure(packages), root)
         keep_links_inside(root)
         (root / "usr/bin/awk").symlink_to("mawk")
+        for java in root.glob("usr/lib/jvm/java-*-openjdk-*/bin/java"):
+            if not java.parents[1].is_symlink():
+                (root / "usr/bin/java").symlink_to(
+                    f"../{java.relative_to(root / 'usr')}")
         for name in "passwd", "group":
             shutil.copy(root / f"usr/share/base-passwd/{name}.master",
                         root / "etc" / name)
