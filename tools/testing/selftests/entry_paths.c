@@ -10,6 +10,12 @@
 
 #define ENOUGH 100
 #define TOO_MANY 20000
+/* Of a 64-bit loop that only takes signals. Emulated arm64 gives 2 to 6%. */
+#ifdef __aarch64__
+#define BUSY_PERCENT 10
+#else
+#define BUSY_PERCENT 4
+#endif
 
 FIXTURE(path)
 {
@@ -89,7 +95,7 @@ static void check_path(struct __test_metadata *_metadata,
 	if (!self->loop.signals)
 		EXPECT_EQ(0, tally.busy);
 	if (!is_busy)
-		EXPECT_LE(tally.busy, 5 + tally.samples / 25);
+		EXPECT_LE(tally.busy, 5 + tally.samples * BUSY_PERCENT / 100);
 }
 
 #define CONFIG(pid, ...)                                                  \

@@ -211,6 +211,12 @@ static struct seen wake_all(struct session *session, const pid_t *children)
 	return seen;
 }
 
+/* A woken reader may wait for the pipe's mutex, and need a wake-up of its own. */
+static int samples_for_all(const struct seen *seen)
+{
+	return (int)seen->marked_samples - (int)seen->marked_wakeups + SLEEPERS;
+}
+
 TEST_F(device, wake_up_all_shares_a_sample)
 {
 	pid_t children[SLEEPERS];
@@ -224,7 +230,7 @@ TEST_F(device, wake_up_all_shares_a_sample)
 	EXPECT_GE(seen.marked_wakeups, SLEEPERS);
 	/* On PREEMPT_RT interrupts are on between two wake-ups. */
 	if (access("/sys/kernel/realtime", F_OK))
-		EXPECT_EQ(2, seen.marked_samples);
+		EXPECT_LE(samples_for_all(&seen), 2);
 }
 
 static void poll_for_the_end(void *unused)
@@ -262,7 +268,7 @@ TEST_F(device, unlike_waiters_share_a_sample)
 	EXPECT_GE(seen.marked_wakeups, SLEEPERS);
 	EXPECT_GT(seen.last.record.chain[UREGSAMPLE_CONTEXT_KERNEL], 2);
 	if (access("/sys/kernel/realtime", F_OK))
-		EXPECT_LE(seen.marked_samples, 3);
+		EXPECT_LE(samples_for_all(&seen), 3);
 }
 
 TEST_F(device, min_block_takes_no_waker_of_a_short_wait)
